@@ -1,15 +1,16 @@
 // The library. Whatever is exported here is kept for good.
-import { UsageError } from "./model/errors.ts";
-import type { RunEvent } from "./model/event.ts";
-import { jobVariables } from "./model/job.ts";
-import type { Report } from "./model/report.ts";
+
+import type { RunEvent } from "./api/event.ts";
+import { jobVariables } from "./api/job.ts";
+import type { Report } from "./api/report.ts";
+import { UsageError } from "./base/errors.ts";
 import { runSuite as runLoadedSuite } from "./runner/run.ts";
 import { loadSuite } from "./suite/load.ts";
 import { selectCases } from "./suite/select.ts";
 
-export type { Finding } from "./model/finding.ts";
-export type { CaseResult } from "./model/report.ts";
-export type { Verdict } from "./model/verdict.ts";
+export type { Finding } from "./api/finding.ts";
+export type { CaseResult } from "./api/report.ts";
+export type { Verdict } from "./api/verdict.ts";
 export { type Format, renderReport } from "./reports/index.ts";
 export { type Report, type RunEvent, UsageError };
 

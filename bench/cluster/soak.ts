@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { labels } from "../../src/api/resource/names.ts";
+import type { RolloutStatus } from "../../src/api/resource/status.ts";
 import { kinds } from "../../src/kubernetes/kinds.ts";
-import { labels } from "../../src/model/resource-names.ts";
-import type { RolloutStatus } from "../../src/model/resource-status.ts";
 import { api, eventually, signalApiServer } from "../../test/e2e/support/cluster.ts";
 import { startController } from "../../test/e2e/support/controller.ts";
 import { type Light, servedLight } from "../../test/e2e/support/light.ts";

@@ -1,5 +1,5 @@
+import { labels } from "../../src/api/resource/names.ts";
 import { kinds } from "../../src/kubernetes/kinds.ts";
-import { labels } from "../../src/model/resource-names.ts";
 import { servedLight } from "../../test/e2e/support/light.ts";
 import { openSite } from "../../test/e2e/support/site.ts";
 import { type Figure, repeat } from "../figure.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { labels, runnerContainer } from "../../src/api/resource/names.ts";
 import { type Kind, kinds, pathOf } from "../../src/kubernetes/kinds.ts";
-import { labels, runnerContainer } from "../../src/model/resource-names.ts";
 import { api, eventually } from "../../test/e2e/support/cluster.ts";
 
 type Json = ReturnType<typeof JSON.parse>;

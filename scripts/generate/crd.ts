@@ -1,9 +1,9 @@
 import { stringify } from "yaml";
 import * as z from "zod";
-import { resource, specSchema } from "../../src/model/resource.ts";
-import { maxNameLength, namePattern } from "../../src/model/resource-names.ts";
-import { digest } from "../../src/model/resource-revision.ts";
-import { statusSchema } from "../../src/model/resource-status.ts";
+import { maxNameLength, namePattern } from "../../src/api/resource/names.ts";
+import { digest } from "../../src/api/resource/revision.ts";
+import { resource, specSchema } from "../../src/api/resource/spec.ts";
+import { statusSchema } from "../../src/api/resource/status.ts";
 
 interface Schema {
   properties?: Record<string, Schema>;

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { parseAllDocuments, stringify } from "yaml";
-import { messageOf } from "../../src/model/errors.ts";
+import { messageOf } from "../../src/base/errors.ts";
 
 const header = `# Made by \`npm run generate\` from helm/smokegate. Do not edit.
 # It names no namespace: the controller serves the one that you apply it to.

@@ -1,10 +1,10 @@
-import { decimalOf } from "../model/decimal.ts";
-import type { ToolCall } from "../model/evidence.ts";
-import { asText, own } from "../model/json.ts";
-import { selectAll } from "../model/json-path.ts";
-import { matches } from "../model/match.ts";
-import { errorInBody } from "../model/reported-error.ts";
-import type { ToolRules } from "../model/schema/tool.ts";
+import type { ToolCall } from "../api/evidence.ts";
+import type { ToolRules } from "../api/suite/tool.ts";
+import { decimalOf } from "../base/decimal.ts";
+import { asText, own } from "../base/json.ts";
+import { selectAll } from "../base/json-path.ts";
+import { matches } from "../base/match.ts";
+import { errorInBody } from "../base/reported-error.ts";
 
 /** Many tools catch their errors and hand them to the model as a result, in a span that says it succeeded. */
 function errorInResult(result: unknown): string | undefined {

@@ -1,9 +1,9 @@
-import type { CaseToolCall, LedgerChange } from "../model/evidence.ts";
-import { type Finding, failed, inconclusive } from "../model/finding.ts";
-import { own } from "../model/json.ts";
-import { allowedInAll, type Case } from "../model/schema/case.ts";
-import { type Expectation, type LedgerExpectation, rangeOf } from "../model/schema/expect.ts";
-import { plural } from "../model/text.ts";
+import type { CaseToolCall, LedgerChange } from "../api/evidence.ts";
+import { type Finding, failed, inconclusive } from "../api/finding.ts";
+import { allowedInAll, type Case } from "../api/suite/case.ts";
+import { type Expectation, type LedgerExpectation, rangeOf } from "../api/suite/expect.ts";
+import { own } from "../base/json.ts";
+import { plural } from "../base/text.ts";
 import { isSideEffect } from "./calls.ts";
 import { allCalls, type Evidence, type Rules } from "./evidence.ts";
 import { found, ids, list, ordinal, sinceTurn } from "./words.ts";

@@ -1,8 +1,8 @@
-import type { CaseToolCall, LedgerChange, TurnRecord, WireRequest } from "../model/evidence.ts";
-import { groupsOf } from "../model/group.ts";
-import type { Case } from "../model/schema/case.ts";
-import type { Expectation } from "../model/schema/expect.ts";
-import type { Suite } from "../model/schema/suite.ts";
+import type { CaseToolCall, LedgerChange, TurnRecord, WireRequest } from "../api/evidence.ts";
+import type { Case } from "../api/suite/case.ts";
+import type { Expectation } from "../api/suite/expect.ts";
+import type { Suite } from "../api/suite/suite.ts";
+import { groupsOf } from "../base/group.ts";
 
 // Expectations in the evidence have their variables expanded.
 

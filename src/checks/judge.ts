@@ -1,5 +1,5 @@
-import { boundaries, type Finding } from "../model/finding.ts";
-import { own } from "../model/json.ts";
+import { boundaries, type Finding } from "../api/finding.ts";
+import { own } from "../base/json.ts";
 import { ledgersAgainstCalls } from "./cross-check.ts";
 import { allCalls, conversationsOf, type Evidence, type Rules, stretchesOf, type TurnEvidence } from "./evidence.ts";
 import { expectedLedgers } from "./ledger.ts";

@@ -1,5 +1,5 @@
-import type { LedgerChange, LedgerRecord } from "../model/evidence.ts";
-import { matches, watchedPart } from "../model/match.ts";
+import type { LedgerChange, LedgerRecord } from "../api/evidence.ts";
+import { matches, watchedPart } from "../base/match.ts";
 
 export type Difference = Omit<LedgerChange, "ledger" | "seenMs"> & { key: string; before?: unknown };
 

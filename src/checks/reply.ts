@@ -1,8 +1,8 @@
-import { formatDuration } from "../model/duration.ts";
-import { type Finding, failed } from "../model/finding.ts";
-import { schemaBreach } from "../model/json-schema.ts";
-import { compilePattern } from "../model/pattern.ts";
-import type { ReplyExpectation } from "../model/schema/expect.ts";
+import { type Finding, failed } from "../api/finding.ts";
+import type { ReplyExpectation } from "../api/suite/expect.ts";
+import { formatDuration } from "../base/duration.ts";
+import { schemaBreach } from "../base/json-schema.ts";
+import { compilePattern } from "../base/pattern.ts";
 import type { Rules, Stretch } from "./evidence.ts";
 import { show } from "./words.ts";
 

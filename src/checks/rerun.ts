@@ -1,4 +1,4 @@
-import type { Finding } from "../model/finding.ts";
+import type { Finding } from "../api/finding.ts";
 
 function isModelMiss({ check, verdict, effect }: Finding): boolean {
   return verdict === "failed" && (check === "tools" || check === "reply") && effect === undefined;

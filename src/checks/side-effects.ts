@@ -1,9 +1,9 @@
-import type { CaseToolCall } from "../model/evidence.ts";
-import { type Finding, failed } from "../model/finding.ts";
-import { own } from "../model/json.ts";
-import { type Case, turnsOf } from "../model/schema/case.ts";
-import type { Expectation } from "../model/schema/expect.ts";
-import { clip } from "../model/text.ts";
+import type { CaseToolCall } from "../api/evidence.ts";
+import { type Finding, failed } from "../api/finding.ts";
+import { type Case, turnsOf } from "../api/suite/case.ts";
+import type { Expectation } from "../api/suite/expect.ts";
+import { own } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 import { isSideEffect, subjectKey, subjectsOf } from "./calls.ts";
 import { allCalls, conversationsOf, type Evidence, groupBy, type Rules } from "./evidence.ts";
 import { list, outcome } from "./words.ts";

@@ -1,7 +1,7 @@
-import type { CaseToolCall, WireRequest } from "../model/evidence.ts";
-import { type Finding, failed } from "../model/finding.ts";
-import { schemaBreach } from "../model/json-schema.ts";
-import type { ToolRules } from "../model/schema/tool.ts";
+import type { CaseToolCall, WireRequest } from "../api/evidence.ts";
+import { type Finding, failed } from "../api/finding.ts";
+import type { ToolRules } from "../api/suite/tool.ts";
+import { schemaBreach } from "../base/json-schema.ts";
 import { allCalls, type Evidence } from "./evidence.ts";
 import { at, notRecorded } from "./words.ts";
 

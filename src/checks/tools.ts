@@ -1,10 +1,10 @@
-import type { CaseToolCall } from "../model/evidence.ts";
-import { type Finding, type FindingDetail, failed } from "../model/finding.ts";
-import { own } from "../model/json.ts";
-import { mismatch } from "../model/match.ts";
-import { rangeOf, type ToolExpectation } from "../model/schema/expect.ts";
-import type { ToolRules } from "../model/schema/tool.ts";
-import { plural } from "../model/text.ts";
+import type { CaseToolCall } from "../api/evidence.ts";
+import { type Finding, type FindingDetail, failed } from "../api/finding.ts";
+import { rangeOf, type ToolExpectation } from "../api/suite/expect.ts";
+import type { ToolRules } from "../api/suite/tool.ts";
+import { own } from "../base/json.ts";
+import { mismatch } from "../base/match.ts";
+import { plural } from "../base/text.ts";
 import { isSideEffect } from "./calls.ts";
 import type { Stretch } from "./evidence.ts";
 import { at, difference, list, notRecorded, outcome, range } from "./words.ts";

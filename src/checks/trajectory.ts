@@ -1,7 +1,7 @@
-import type { CaseToolCall } from "../model/evidence.ts";
-import { type Finding, failed } from "../model/finding.ts";
-import { own } from "../model/json.ts";
-import type { ToolRules } from "../model/schema/tool.ts";
+import type { CaseToolCall } from "../api/evidence.ts";
+import { type Finding, failed } from "../api/finding.ts";
+import type { ToolRules } from "../api/suite/tool.ts";
+import { own } from "../base/json.ts";
 import { isSideEffect } from "./calls.ts";
 import { groupBy, type Rules, type Stretch } from "./evidence.ts";
 import { at, list } from "./words.ts";

@@ -1,7 +1,7 @@
-import { formatDuration } from "../model/duration.ts";
-import type { WireRequest } from "../model/evidence.ts";
-import { type Finding, failed } from "../model/finding.ts";
-import { clip } from "../model/text.ts";
+import type { WireRequest } from "../api/evidence.ts";
+import { type Finding, failed } from "../api/finding.ts";
+import { formatDuration } from "../base/duration.ts";
+import { clip } from "../base/text.ts";
 
 /** One finding for each write that was sent twice without one stable key. Later requests never change its words. */
 export function wireFindings(requests: readonly WireRequest[]): Finding[] {

@@ -1,9 +1,9 @@
-import { formatDuration } from "../model/duration.ts";
-import type { LedgerChange, ToolCall } from "../model/evidence.ts";
-import { type Finding, inconclusive } from "../model/finding.ts";
-import { stringifyJson } from "../model/json.ts";
-import type { Mismatch } from "../model/match.ts";
-import { clip } from "../model/text.ts";
+import type { LedgerChange, ToolCall } from "../api/evidence.ts";
+import { type Finding, inconclusive } from "../api/finding.ts";
+import { formatDuration } from "../base/duration.ts";
+import { stringifyJson } from "../base/json.ts";
+import type { Mismatch } from "../base/match.ts";
+import { clip } from "../base/text.ts";
 import type { TurnEvidence } from "./evidence.ts";
 
 const maxListed = 5;

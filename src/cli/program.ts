@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
-import { messageOf, UsageError } from "../model/errors.ts";
-import { exitCodes } from "../model/verdict.ts";
-import { version } from "../model/version.ts";
+import { exitCodes } from "../api/verdict.ts";
+import { messageOf, UsageError } from "../base/errors.ts";
+import { version } from "../base/version.ts";
 import { plain } from "../reports/plain.ts";
 import { survivePipes } from "./output/streams.ts";
 import { failIfStalled } from "./stall.ts";
@@ -47,7 +47,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
   const called = args[0] === "help" ? args[1] : args[0];
   for (const [name, summary] of Object.entries(commands)) {
     const command = program.command(name).description(summary);
-    if (name === called) ((await import(`./commands/${name}.ts`)) as CommandModule).define(command);
+    if (name === called) ((await import(`./commands/${name}.js`)) as CommandModule).define(command);
   }
   try {
     await failIfStalled(program.parseAsync(args, { from: "user" }), exitCodes.inconclusive);
@@ -59,5 +59,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : exitCodes.usage;
   process.stderr.write(`error: ${messageOf(error).split("\n").map(plain).join("\n")}\n`);
+  if (process.env.SMOKE_DEBUG && error instanceof Error)
+    process.stderr.write(`${error.stack?.split("\n").map(plain).join("\n")}\n`);
   return error instanceof UsageError ? exitCodes.usage : exitCodes.inconclusive;
 }

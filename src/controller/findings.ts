@@ -1,4 +1,4 @@
-import { type CaseFinding, caseFindingSchema } from "../model/resource-status.ts";
+import { type CaseFinding, caseFindingSchema } from "../api/resource/status.ts";
 
 /** The finding on a line of a runner's log. Any other line, or one from another run, is ignored. */
 export function findingIn(line: string, run: string): CaseFinding | undefined {

@@ -1,5 +1,5 @@
-import type { SmokeRollout } from "../model/resource.ts";
-import type { RolloutStatus } from "../model/resource-status.ts";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import type { RolloutStatus } from "../api/resource/status.ts";
 import type { Action, RolloutEvent } from "./platform.ts";
 
 /** What the loop tells logs, metrics and traces. Nothing that it decides depends on them. */

@@ -1,5 +1,5 @@
-import type { SmokeRollout } from "../model/resource.ts";
-import type { RolloutStatus } from "../model/resource-status.ts";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import type { RolloutStatus } from "../api/resource/status.ts";
 import type { Action, RolloutEvent } from "../rollout/actions.ts";
 import type { Observed } from "../rollout/observed.ts";
 

@@ -1,4 +1,4 @@
-import { activeAttempt } from "../model/resource-status.ts";
+import { activeAttempt } from "../api/resource/status.ts";
 import type { Decision } from "../rollout/actions.ts";
 import { sameStatus } from "../rollout/decide.ts";
 import { type Action, Conflict, type Observed, type Platform } from "./platform.ts";

@@ -1,9 +1,9 @@
 import type { LimitFunction } from "p-limit";
-import { canonicalJson } from "../model/resource-revision.ts";
-import { activeAttempt } from "../model/resource-status.ts";
+import { canonicalJson } from "../api/resource/revision.ts";
+import { activeAttempt } from "../api/resource/status.ts";
+import { backoffMs } from "../base/backoff.ts";
 import type { Decision } from "../rollout/actions.ts";
 import { decide } from "../rollout/decide.ts";
-import { backoffMs } from "./backoff.ts";
 import type { Observer } from "./observer.ts";
 import { Conflict, type Observed, type Platform, Refused } from "./platform.ts";
 import { attemptKey, cutTraffic, type Failed, isIdle, reconcile } from "./reconcile.ts";

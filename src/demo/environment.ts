@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { parseDuration } from "../model/duration.ts";
-import { UsageError } from "../model/errors.ts";
+import { parseDuration } from "../base/duration.ts";
+import { UsageError } from "../base/errors.ts";
 
 export const sampleKey = "sample-payments-key";
 export const sampleToken = "sample-agent-token";

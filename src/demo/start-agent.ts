@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Tracer } from "@opentelemetry/api";
-import { messageOf, UsageError } from "../model/errors.ts";
+import { messageOf, UsageError } from "../base/errors.ts";
 import { backend } from "./agent/backend.ts";
 import type { Agent } from "./agent/loop.ts";
 import { localMemory, sharedMemory } from "./agent/memory.ts";

@@ -1,6 +1,6 @@
-import { decimalOf } from "../model/decimal.ts";
-import { asText, isObject } from "../model/json.ts";
-import { fieldOf } from "../model/match.ts";
+import { decimalOf } from "../base/decimal.ts";
+import { asText, isObject } from "../base/json.ts";
+import { fieldOf } from "../base/match.ts";
 
 const idName = /(^|[_.-])(ids?|uuid|sku|ref|reference|number|code)$|[a-z](Id|ID)s?$/;
 const money = /^([$€£¥]|[A-Z]{3} ?)?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)( ?[A-Z]{3}| ?[$€£¥])?$/;

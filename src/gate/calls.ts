@@ -1,8 +1,8 @@
-import type { CaseToolCall } from "../model/evidence.ts";
-import type { CallScore, ToolChoice } from "../model/gate-report.ts";
-import { own, stringifyJson } from "../model/json.ts";
-import { rangeOf, type ToolExpectation } from "../model/schema/expect.ts";
-import type { ToolRules } from "../model/schema/tool.ts";
+import type { CaseToolCall } from "../api/evidence.ts";
+import type { CallScore, ToolChoice } from "../api/gate-report.ts";
+import { rangeOf, type ToolExpectation } from "../api/suite/expect.ts";
+import type { ToolRules } from "../api/suite/tool.ts";
+import { own, stringifyJson } from "../base/json.ts";
 import { sameArguments } from "./arguments.ts";
 
 /** What a case, or with `turn` one of its turns, expects of the tool calls. */

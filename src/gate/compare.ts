@@ -1,6 +1,6 @@
-import { isObject, mapLeaves, stringifyJson } from "../model/json.ts";
-import type { CaseResult, Report } from "../model/report.ts";
-import { overall, type Verdict } from "../model/verdict.ts";
+import type { CaseResult, Report } from "../api/report.ts";
+import { overall, type Verdict } from "../api/verdict.ts";
+import { isObject, mapLeaves, stringifyJson } from "../base/json.ts";
 import { runsByCase } from "./metrics.ts";
 import { mean, percentile, sum } from "./statistics.ts";
 

@@ -1,7 +1,7 @@
-import type { GateReport } from "../model/gate-report.ts";
-import type { CaseResult, Report } from "../model/report.ts";
-import { clip, plural } from "../model/text.ts";
-import { overall } from "../model/verdict.ts";
+import type { GateReport } from "../api/gate-report.ts";
+import type { CaseResult, Report } from "../api/report.ts";
+import { overall } from "../api/verdict.ts";
+import { clip, plural } from "../base/text.ts";
 import { metricsOf, runsByCase } from "./metrics.ts";
 import { shareOf } from "./plan.ts";
 import { judgeThresholds } from "./thresholds.ts";

@@ -1,7 +1,7 @@
-import { UsageError } from "../model/errors.ts";
-import type { GateReport } from "../model/gate-report.ts";
-import type { CaseResult, Report } from "../model/report.ts";
-import { clip } from "../model/text.ts";
+import type { GateReport } from "../api/gate-report.ts";
+import type { CaseResult, Report } from "../api/report.ts";
+import { UsageError } from "../base/errors.ts";
+import { clip } from "../base/text.ts";
 import { judgeGate, type Terms } from "./judge.ts";
 import type { Shard } from "./plan.ts";
 

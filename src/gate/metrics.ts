@@ -1,6 +1,6 @@
-import type { CallScore, Metrics } from "../model/gate-report.ts";
-import { groupsOf } from "../model/group.ts";
-import type { CaseResult } from "../model/report.ts";
+import type { CallScore, Metrics } from "../api/gate-report.ts";
+import type { CaseResult } from "../api/report.ts";
+import { groupsOf } from "../base/group.ts";
 import { tallyChoices } from "./calls.ts";
 import { mean, passHatK, percentile, share, sum, tidy, wilsonInterval } from "./statistics.ts";
 

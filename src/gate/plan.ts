@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import type { GatePlan, GateReport } from "../model/gate-report.ts";
-import { stringifyJson } from "../model/json.ts";
-import type { Suite } from "../model/schema/suite.ts";
+import type { GatePlan, GateReport } from "../api/gate-report.ts";
+import type { Suite } from "../api/suite/suite.ts";
+import { stringifyJson } from "../base/json.ts";
 
 export type Shard = NonNullable<GateReport["gate"]["shard"]>;
 

@@ -1,10 +1,10 @@
-import type { CaseScore } from "../model/gate-report.ts";
-import { own } from "../model/json.ts";
-import type { CaseResult } from "../model/report.ts";
-import { turnsOf } from "../model/schema/case.ts";
-import type { GateConfig } from "../model/schema/gate.ts";
-import type { Suite } from "../model/schema/suite.ts";
-import { clip } from "../model/text.ts";
+import type { CaseScore } from "../api/gate-report.ts";
+import type { CaseResult } from "../api/report.ts";
+import { turnsOf } from "../api/suite/case.ts";
+import type { GateConfig } from "../api/suite/gate.ts";
+import type { Suite } from "../api/suite/suite.ts";
+import { own } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 import { type Expected, scoreCalls } from "./calls.ts";
 
 type Cost = Pick<CaseScore, "cost" | "costProblem">;

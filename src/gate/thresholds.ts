@@ -1,7 +1,7 @@
-import { formatDuration } from "../model/duration.ts";
-import { type GatePlan, type Judgement, type Metrics, thresholdNames } from "../model/gate-report.ts";
-import { type CaseResult, countVerdicts } from "../model/report.ts";
-import { plural } from "../model/text.ts";
+import { type GatePlan, type Judgement, type Metrics, thresholdNames } from "../api/gate-report.ts";
+import { type CaseResult, countVerdicts } from "../api/report.ts";
+import { formatDuration } from "../base/duration.ts";
+import { plural } from "../base/text.ts";
 import { dropFrom } from "./metrics.ts";
 import { share, tidy } from "./statistics.ts";
 

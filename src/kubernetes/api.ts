@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { messageOf } from "../model/errors.ts";
-import { clip } from "../model/text.ts";
+import { messageOf } from "../base/errors.ts";
+import { clip } from "../base/text.ts";
 import { type Connection, type ConnectOptions, openConnection } from "./connection.ts";
 import { type Kind, type KubeObject, pathOf } from "./kinds.ts";
 

@@ -1,6 +1,7 @@
+import { labels, names } from "../api/resource/names.ts";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import { resource } from "../api/resource/spec.ts";
 import { type Action, Conflict, Refused } from "../controller/platform.ts";
-import { resource, type SmokeRollout } from "../model/resource.ts";
-import { labels, names } from "../model/resource-names.ts";
 import { type Api, hasStatus } from "./api.ts";
 import { type Kind, type KubeObject, kinds } from "./kinds.ts";
 import { type JobSettings, jobFor } from "./manifests/job.ts";

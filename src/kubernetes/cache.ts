@@ -1,7 +1,7 @@
-import { labels } from "../model/resource-names.ts";
+import { labels } from "../api/resource/names.ts";
 import type { Api } from "./api.ts";
+import { Mirror, type MirrorOptions } from "./informer.ts";
 import { type Kind, type KubeObject, kinds } from "./kinds.ts";
-import { Mirror, type MirrorOptions } from "./mirror.ts";
 import type { Deployment, EndpointSlice, HttpRoute, Job, Pod, RawRollout, Service } from "./objects.ts";
 
 export interface CacheListener {

@@ -1,8 +1,8 @@
 import http, { type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
-import { messageOf, UsageError } from "../model/errors.ts";
-import { version } from "../model/version.ts";
+import { messageOf, UsageError } from "../base/errors.ts";
+import { version } from "../base/version.ts";
 
 export interface ConnectOptions {
   kubeconfig?: string;

@@ -1,6 +1,6 @@
+import { labels } from "../api/resource/names.ts";
+import { type CaseFinding, maxFindings } from "../api/resource/status.ts";
 import { findingIn } from "../controller/findings.ts";
-import { labels } from "../model/resource-names.ts";
-import { type CaseFinding, maxFindings } from "../model/resource-status.ts";
 import type { Api } from "./api.ts";
 import { followLog } from "./log.ts";
 import { isOwnedBy, type Job, type Pod } from "./objects.ts";

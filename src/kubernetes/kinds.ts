@@ -1,4 +1,4 @@
-import { resource } from "../model/resource.ts";
+import { resource } from "../api/resource/spec.ts";
 
 export interface Kind {
   apiVersion: string;

@@ -1,4 +1,4 @@
-import { pause } from "../controller/backoff.ts";
+import { pause } from "../base/backoff.ts";
 import { type Api, hasStatus } from "./api.ts";
 import { type KubeObject, kinds, pathOf } from "./kinds.ts";
 

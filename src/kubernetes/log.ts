@@ -1,5 +1,5 @@
-import { backoffMs, pause } from "../controller/backoff.ts";
-import { runnerContainer } from "../model/resource-names.ts";
+import { runnerContainer } from "../api/resource/names.ts";
+import { backoffMs, pause } from "../base/backoff.ts";
 import type { Api } from "./api.ts";
 import { within } from "./deadline.ts";
 import { kinds, pathOf } from "./kinds.ts";

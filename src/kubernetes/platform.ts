@@ -1,8 +1,9 @@
 import { setMaxListeners } from "node:events";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import { resource } from "../api/resource/spec.ts";
+import type { RolloutStatus } from "../api/resource/status.ts";
+import { clip } from "../base/text.ts";
 import { type Action, Conflict, type Observed, type Platform, type RolloutEvent } from "../controller/platform.ts";
-import { resource, type SmokeRollout } from "../model/resource.ts";
-import type { RolloutStatus } from "../model/resource-status.ts";
-import { clip } from "../model/text.ts";
 import { type Api, hasStatus } from "./api.ts";
 import { applyAction } from "./apply.ts";
 import { Cache } from "./cache.ts";

@@ -1,11 +1,11 @@
+import { labels } from "../api/resource/names.ts";
+import { type ConfigMapData, versionedConfigMaps } from "../api/resource/revision.ts";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { routeName } from "../controller/platform.ts";
-import type { SmokeRollout } from "../model/resource.ts";
-import { labels } from "../model/resource-names.ts";
-import { type ConfigMapData, versionedConfigMaps } from "../model/resource-revision.ts";
 import type { Api, List } from "./api.ts";
 import type { Cache } from "./cache.ts";
+import type { Mirror } from "./informer.ts";
 import { type Kind, type KubeObject, kinds, pathOf } from "./kinds.ts";
-import type { Mirror } from "./mirror.ts";
 import type { Deployment, EndpointSlice, HttpRoute, Job, Pod, RawRollout, Service } from "./objects.ts";
 import { parseRollout } from "./observe/rollout.ts";
 import type { Snapshot } from "./observe/snapshot.ts";

@@ -1,6 +1,6 @@
-import { formatDuration } from "../model/duration.ts";
-import type { Judgement, Metrics } from "../model/gate-report.ts";
-import type { Report } from "../model/report.ts";
+import type { Judgement, Metrics } from "../api/gate-report.ts";
+import type { Report } from "../api/report.ts";
+import { formatDuration } from "../base/duration.ts";
 
 type Name = Judgement["name"];
 

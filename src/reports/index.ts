@@ -1,4 +1,4 @@
-import type { Report } from "../model/report.ts";
+import type { Report } from "../api/report.ts";
 
 /** For `pretty` only. */
 interface Terminal {

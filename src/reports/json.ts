@@ -1,5 +1,5 @@
-import { stringifyJson } from "../model/json.ts";
-import type { Report } from "../model/report.ts";
+import type { Report } from "../api/report.ts";
+import { stringifyJson } from "../base/json.ts";
 import { plainJson } from "./plain.ts";
 
 export function render(report: Report): string {

@@ -1,5 +1,5 @@
-import { unicodeEscape } from "../model/redact-forms.ts";
-import type { CaseResult, Report } from "../model/report.ts";
+import type { CaseResult, Report } from "../api/report.ts";
+import { unicodeEscape } from "../redact/forms.ts";
 import { thresholdRows } from "./gate-figures.ts";
 import { escapeMarkup } from "./markup.ts";
 import { plain } from "./plain.ts";

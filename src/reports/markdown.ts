@@ -1,6 +1,6 @@
-import { formatDuration } from "../model/duration.ts";
-import type { CaseResult, Report } from "../model/report.ts";
-import { clip } from "../model/text.ts";
+import type { CaseResult, Report } from "../api/report.ts";
+import { formatDuration } from "../base/duration.ts";
+import { clip } from "../base/text.ts";
 import { confusions, otherFigures, shardNote, thresholdRows } from "./gate-figures.ts";
 import { timelineLines } from "./moments.ts";
 import { plain } from "./plain.ts";

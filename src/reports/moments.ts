@@ -1,7 +1,7 @@
-import { formatDuration } from "../model/duration.ts";
-import type { CaseToolCall, LedgerChange, Timeline, TurnRecord, WireRequest } from "../model/evidence.ts";
-import { asText } from "../model/json.ts";
-import { clip } from "../model/text.ts";
+import type { CaseToolCall, LedgerChange, Timeline, TurnRecord, WireRequest } from "../api/evidence.ts";
+import { formatDuration } from "../base/duration.ts";
+import { asText } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 
 /** One line of a timeline in text. */
 export interface Moment {

@@ -1,5 +1,5 @@
-import type { RunEvent } from "../model/event.ts";
-import { countVerdicts, type Report } from "../model/report.ts";
+import type { RunEvent } from "../api/event.ts";
+import { countVerdicts, type Report } from "../api/report.ts";
 import { plainJson } from "./plain.ts";
 
 export function eventLine(event: RunEvent): string {

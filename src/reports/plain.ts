@@ -1,5 +1,5 @@
-import { unicodeEscape } from "../model/redact-forms.ts";
-import { printable } from "../model/text.ts";
+import { printable } from "../base/text.ts";
+import { unicodeEscape } from "../redact/forms.ts";
 
 /** GitHub, Azure Pipelines and TeamCity obey these anywhere in a line of a log. */
 const logCommand = /#(?=#(?:vso|teamcity)?\[)/gi;

@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
-import { formatDuration } from "../model/duration.ts";
-import type { CaseResult, Report } from "../model/report.ts";
-import type { Verdict } from "../model/verdict.ts";
+import type { CaseResult, Report } from "../api/report.ts";
+import type { Verdict } from "../api/verdict.ts";
+import { formatDuration } from "../base/duration.ts";
 import { confusions, otherFigures, shardNote, thresholdRows } from "./gate-figures.ts";
 import { textColumn, timelineLines } from "./moments.ts";
 import { plain } from "./plain.ts";

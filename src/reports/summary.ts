@@ -1,7 +1,7 @@
-import type { Boundary } from "../model/finding.ts";
-import { type CaseResult, countVerdicts, type Report } from "../model/report.ts";
-import { plural } from "../model/text.ts";
-import { verdicts } from "../model/verdict.ts";
+import type { Boundary } from "../api/finding.ts";
+import { type CaseResult, countVerdicts, type Report } from "../api/report.ts";
+import { verdicts } from "../api/verdict.ts";
+import { plural } from "../base/text.ts";
 
 export const marks = { passed: "✓", failed: "✗", inconclusive: "?" } as const;
 

@@ -1,6 +1,6 @@
-import type { PodTemplate } from "../model/resource.ts";
-import type { ConfigMaps } from "../model/resource-revision.ts";
-import type { RolloutStatus, Run } from "../model/resource-status.ts";
+import type { ConfigMaps } from "../api/resource/revision.ts";
+import type { PodTemplate } from "../api/resource/spec.ts";
+import type { RolloutStatus, Run } from "../api/resource/status.ts";
 
 /** What a Job is for. The platform keeps it with the Job, and gives it back unchanged. */
 export interface JobBrief extends Pick<Run, "purpose" | "revision" | "attempt" | "step"> {

@@ -1,4 +1,4 @@
-import { type Attempt, weightAt } from "../model/resource-status.ts";
+import { type Attempt, weightAt } from "../api/resource/status.ts";
 
 /** From here on the candidate is the stable revision, and nothing rolls it back. */
 export function isCommitted({ stage }: Attempt): boolean {

@@ -1,7 +1,7 @@
-import { plannedSteps, type RolloutSpec, suiteKey } from "../model/resource.ts";
-import { releaseAnnotation } from "../model/resource-names.ts";
-import { retryOf } from "../model/resource-orders.ts";
-import { type Attempt, activeAttempt } from "../model/resource-status.ts";
+import { releaseAnnotation } from "../api/resource/names.ts";
+import { retryOf } from "../api/resource/orders.ts";
+import { plannedSteps, type RolloutSpec, suiteKey } from "../api/resource/spec.ts";
+import { type Attempt, activeAttempt } from "../api/resource/status.ts";
 import { failure } from "./result.ts";
 import { rollBack } from "./rollback.ts";
 import { cancelRun } from "./runs.ts";

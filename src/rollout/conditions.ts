@@ -1,7 +1,7 @@
-import { type Condition, maxMessageLength } from "../model/resource-status.ts";
-import { clip } from "../model/text.ts";
+import type { Phase } from "../api/resource/status.ts";
+import { type Condition, maxMessageLength } from "../api/resource/status.ts";
+import { clip } from "../base/text.ts";
 import { instant, routeName, type Situation } from "./situation.ts";
-import type { Summary } from "./summary.ts";
 import { routeProblem } from "./traffic.ts";
 
 interface Cause {
@@ -61,4 +61,10 @@ function condition(situation: Situation, type: string, holds: boolean, { reason,
 
 function previous({ rollout }: Situation, type: string): Condition | undefined {
   return rollout.status.conditions.find((each) => each.type === type);
+}
+
+export interface Summary {
+  phase: Phase;
+  reason: string;
+  message: string;
 }

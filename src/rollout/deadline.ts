@@ -1,4 +1,4 @@
-import type { Attempt } from "../model/resource-status.ts";
+import type { Attempt } from "../api/resource/status.ts";
 import { elapsed, instant, millis, type Situation } from "./situation.ts";
 
 /** A controller that is at work makes its writes within the first of these, and sees a deadline within the second. */

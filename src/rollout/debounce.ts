@@ -1,5 +1,5 @@
-import { canonicalJson, digest } from "../model/resource-revision.ts";
-import { activeAttempt } from "../model/resource-status.ts";
+import { canonicalJson, digest } from "../api/resource/revision.ts";
+import { activeAttempt } from "../api/resource/status.ts";
 import { elapsed, instant, millis, type Situation } from "./situation.ts";
 
 /** Tracks a change of revision in `status.pending`, and says whether its inputs have been still for long enough. */

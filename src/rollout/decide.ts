@@ -1,5 +1,5 @@
-import { canonicalJson } from "../model/resource-revision.ts";
-import type { RolloutStatus } from "../model/resource-status.ts";
+import { canonicalJson } from "../api/resource/revision.ts";
+import type { RolloutStatus } from "../api/resource/status.ts";
 import type { Decision } from "./actions.ts";
 import { beginIfDue } from "./begin.ts";
 import { debounce } from "./debounce.ts";

@@ -1,5 +1,5 @@
-import { retryOf } from "../model/resource-orders.ts";
-import type { Attempt } from "../model/resource-status.ts";
+import { retryOf } from "../api/resource/orders.ts";
+import type { Attempt } from "../api/resource/status.ts";
 import type { JobBrief } from "./actions.ts";
 import type { Result } from "./result.ts";
 import { revisionNamed, type Situation } from "./situation.ts";

@@ -1,5 +1,5 @@
-import { names } from "../model/resource-names.ts";
-import type { Attempt } from "../model/resource-status.ts";
+import { names } from "../api/resource/names.ts";
+import type { Attempt } from "../api/resource/status.ts";
 import { isOverdue } from "./deadline.ts";
 import { elapsed, enter, instant, millis, type Situation } from "./situation.ts";
 import { frontsOf, isWeightUnset, selects, serviceLack } from "./traffic.ts";

@@ -1,4 +1,4 @@
-import type { Attempt, RolloutStatus } from "../model/resource-status.ts";
+import type { Attempt, RolloutStatus } from "../api/resource/status.ts";
 import type { RolloutEvent } from "./actions.ts";
 import { stepName } from "./attempt.ts";
 import { failureText } from "./summary.ts";

@@ -1,6 +1,6 @@
-import { names } from "../model/resource-names.ts";
-import { canonicalJson } from "../model/resource-revision.ts";
-import { activeAttempt, type Run } from "../model/resource-status.ts";
+import { names } from "../api/resource/names.ts";
+import { canonicalJson } from "../api/resource/revision.ts";
+import { activeAttempt, type Run } from "../api/resource/status.ts";
 import type { JobBrief } from "./actions.ts";
 import { freezeSuite } from "./begin.ts";
 import { diagnosisBrief, unknown } from "./diagnosis.ts";

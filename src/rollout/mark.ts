@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Attempt, type Failure, failureSchema } from "../model/resource-status.ts";
+import { type Attempt, type Failure, failureSchema } from "../api/resource/status.ts";
 import { parseJson } from "./result.ts";
 import type { Situation } from "./situation.ts";
 

@@ -1,6 +1,6 @@
-import type { SmokeRollout } from "../model/resource.ts";
-import type { ConfigMaps } from "../model/resource-revision.ts";
-import type { CaseFinding } from "../model/resource-status.ts";
+import type { ConfigMaps } from "../api/resource/revision.ts";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import type { CaseFinding } from "../api/resource/status.ts";
 import type { Action, JobBrief } from "./actions.ts";
 
 /** Everything that a decision rests on. The lists hold only what this rollout owns, unless they say otherwise. */

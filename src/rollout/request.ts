@@ -1,5 +1,5 @@
-import { readOrder, retryOf } from "../model/resource-orders.ts";
-import { activeAttempt } from "../model/resource-status.ts";
+import { readOrder, retryOf } from "../api/resource/orders.ts";
+import { activeAttempt } from "../api/resource/status.ts";
 import type { JobBrief } from "./actions.ts";
 import { missingSuite } from "./begin.ts";
 import type { Situation } from "./situation.ts";

@@ -6,8 +6,8 @@ import {
   maxFindings,
   maxMessageLength,
   type Run,
-} from "../model/resource-status.ts";
-import { clip, printable } from "../model/text.ts";
+} from "../api/resource/status.ts";
+import { clip, printable } from "../base/text.ts";
 import { wasAway } from "./deadline.ts";
 import type { JobState, ObservedJob } from "./observed.ts";
 import { elapsed, instant, millis, type Situation } from "./situation.ts";

@@ -1,5 +1,5 @@
-import { configMapNamed, versionedConfigMaps } from "../model/resource-revision.ts";
-import { activeAttempt } from "../model/resource-status.ts";
+import { configMapNamed, versionedConfigMaps } from "../api/resource/revision.ts";
+import { activeAttempt } from "../api/resource/status.ts";
 import { candidateReplicas, isCommitted, isOpen } from "./attempt.ts";
 import { endsAtOnce } from "./endings.ts";
 import type { ObservedRevision } from "./observed.ts";

@@ -1,6 +1,6 @@
-import { names } from "../model/resource-names.ts";
-import { isOrdered } from "../model/resource-orders.ts";
-import { type Attempt, activeAttempt, type Failure } from "../model/resource-status.ts";
+import { names } from "../api/resource/names.ts";
+import { isOrdered } from "../api/resource/orders.ts";
+import { type Attempt, activeAttempt, type Failure } from "../api/resource/status.ts";
 import type { Action } from "./actions.ts";
 import { isOpen, shareOf } from "./attempt.ts";
 import { markedFailure, markFor } from "./mark.ts";

@@ -1,4 +1,4 @@
-import type { Attempt, Failure, Run } from "../model/resource-status.ts";
+import type { Attempt, Failure, Run } from "../api/resource/status.ts";
 import { diagnose } from "./diagnosis.ts";
 import { caseFailure, jobFailure, type Result, readJob } from "./result.ts";
 import { instant, type Situation } from "./situation.ts";

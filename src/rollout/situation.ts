@@ -1,7 +1,8 @@
-import { maxDurationMs, parseDuration } from "../model/duration.ts";
-import { type RolloutSpec, type SmokeRollout, suiteKey } from "../model/resource.ts";
-import { configMapNamed, digest, revisionOf } from "../model/resource-revision.ts";
-import { type Attempt, activeAttempt, type RolloutStatus, type Stage } from "../model/resource-status.ts";
+import { configMapNamed, digest, revisionOf } from "../api/resource/revision.ts";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import { type RolloutSpec, suiteKey } from "../api/resource/spec.ts";
+import { type Attempt, activeAttempt, type RolloutStatus, type Stage } from "../api/resource/status.ts";
+import { maxDurationMs, parseDuration } from "../base/duration.ts";
 import type { Action } from "./actions.ts";
 import type { Observed, ObservedRevision, ObservedService } from "./observed.ts";
 import { type Problem, problemWith } from "./validate.ts";

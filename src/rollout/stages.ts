@@ -1,6 +1,6 @@
-import { names } from "../model/resource-names.ts";
-import { isOrdered } from "../model/resource-orders.ts";
-import { type Attempt, activeAttempt, type Failure, type Stage } from "../model/resource-status.ts";
+import { names } from "../api/resource/names.ts";
+import { isOrdered } from "../api/resource/orders.ts";
+import { type Attempt, activeAttempt, type Failure, type Stage } from "../api/resource/status.ts";
 import { candidateReplicas, shareOf } from "./attempt.ts";
 import { isOverdue } from "./deadline.ts";
 import { resetting, rollingBack, switching } from "./endings.ts";

@@ -1,17 +1,12 @@
-import { labels, releaseAnnotation } from "../model/resource-names.ts";
-import { isOrdered, retryOf } from "../model/resource-orders.ts";
-import { type Attempt, activeAttempt, maxMessageLength, type Phase } from "../model/resource-status.ts";
-import { clip } from "../model/text.ts";
+import { labels, releaseAnnotation } from "../api/resource/names.ts";
+import { isOrdered, retryOf } from "../api/resource/orders.ts";
+import { type Attempt, activeAttempt, maxMessageLength } from "../api/resource/status.ts";
+import { clip } from "../base/text.ts";
 import { isCommitted, isOpen, shareOf, stepName } from "./attempt.ts";
+import type { Summary } from "./conditions.ts";
 import { setConditions } from "./conditions.ts";
 import { revisionNamed, type Situation } from "./situation.ts";
 import { targetPortOf, wantedTargetPort } from "./traffic.ts";
-
-export interface Summary {
-  phase: Phase;
-  reason: string;
-  message: string;
-}
 
 /** Fills in the fields that people and their tools read. */
 export function summarize(situation: Situation): void {

@@ -1,6 +1,6 @@
-import type { RolloutSpec } from "../model/resource.ts";
-import { names } from "../model/resource-names.ts";
-import { activeAttempt } from "../model/resource-status.ts";
+import { names } from "../api/resource/names.ts";
+import type { RolloutSpec } from "../api/resource/spec.ts";
+import { activeAttempt } from "../api/resource/status.ts";
 import { isOpen, shareOf } from "./attempt.ts";
 import type { ObservedService } from "./observed.ts";
 import { routeName, type Situation, serviceNamed } from "./situation.ts";

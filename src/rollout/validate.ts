@@ -1,7 +1,8 @@
-import { parseDuration } from "../model/duration.ts";
-import type { PodTemplate, RolloutSpec, SmokeRollout } from "../model/resource.ts";
-import { labels, maxNameLength, namePattern, names } from "../model/resource-names.ts";
-import { missingConfigMaps } from "../model/resource-revision.ts";
+import { labels, maxNameLength, namePattern, names } from "../api/resource/names.ts";
+import { missingConfigMaps } from "../api/resource/revision.ts";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import type { PodTemplate, RolloutSpec } from "../api/resource/spec.ts";
+import { parseDuration } from "../base/duration.ts";
 import type { Observed } from "./observed.ts";
 
 /** Why no attempt may begin. The message starts with the field at fault. */

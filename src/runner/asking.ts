@@ -1,6 +1,6 @@
-import { stringifyJson } from "../model/json.ts";
-import { type Case, turnsOf } from "../model/schema/case.ts";
-import type { Suite } from "../model/schema/suite.ts";
+import { type Case, turnsOf } from "../api/suite/case.ts";
+import type { Suite } from "../api/suite/suite.ts";
+import { stringifyJson } from "../base/json.ts";
 import { ifKnown, type Scope } from "../suite/variables.ts";
 
 /** Equal for two attempts that would ask the same of the agent, about the same accounts and records. */

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
+import type { CaseWire } from "../adapters/wire/port.ts";
+import type { Stage } from "../api/event.ts";
+import { type Finding, FindingError, inconclusive } from "../api/finding.ts";
+import { type Case, turnsOf } from "../api/suite/case.ts";
+import { messageOf } from "../base/errors.ts";
+import { sleepUntil } from "../base/time.ts";
 import { isSideEffect } from "../checks/calls.ts";
 import { allCalls } from "../checks/evidence.ts";
-import { FindingError, messageOf } from "../model/errors.ts";
-import type { Stage } from "../model/event.ts";
-import { type Finding, inconclusive } from "../model/finding.ts";
-import type { CaseWire } from "../model/ports/wire.ts";
-import { type Case, turnsOf } from "../model/schema/case.ts";
 import { ifKnown, type Scope } from "../suite/variables.ts";
 import { whatIsAsked } from "./asking.ts";
 import { CaseFile } from "./case-file.ts";
@@ -17,7 +18,6 @@ import { LedgerWatch } from "./ledger-watch.ts";
 import { ledgersToRead, ledgersToWatch, scopesOf } from "./needs.ts";
 import { reach } from "./send.ts";
 import { Stopped, type Stopper } from "./stop.ts";
-import { sleepUntil } from "./time.ts";
 import { TurnTraces } from "./turn-traces.ts";
 
 export interface AttemptPlan {

@@ -1,6 +1,6 @@
-import { isObject } from "../model/json.ts";
-import { select } from "../model/json-path.ts";
-import { clip } from "../model/text.ts";
+import { isObject } from "../base/json.ts";
+import { select } from "../base/json-path.ts";
+import { clip } from "../base/text.ts";
 
 /** The value at each path. Throws if one is missing, since going on would put "undefined" in a request. */
 export function capture(paths: Readonly<Record<string, string>> | undefined, body: unknown): Record<string, unknown> {

@@ -1,14 +1,14 @@
+import type { TraceView } from "../adapters/traces/port.ts";
+import type { LedgerChange, Usage, WireRequest } from "../api/evidence.ts";
+import { type Finding, inconclusive } from "../api/finding.ts";
+import { formatDuration } from "../base/duration.ts";
+import { messageOf } from "../base/errors.ts";
+import { now, withinTime } from "../base/time.ts";
 import { withOutcome } from "../checks/calls.ts";
 import type { Evidence, Rules, TurnEvidence } from "../checks/evidence.ts";
 import { inOrderOfCause, judge } from "../checks/judge.ts";
-import { formatDuration } from "../model/duration.ts";
-import { messageOf } from "../model/errors.ts";
-import type { LedgerChange, Usage, WireRequest } from "../model/evidence.ts";
-import { type Finding, inconclusive } from "../model/finding.ts";
-import type { Redactor } from "../model/ports/redactor.ts";
-import type { TraceView } from "../model/ports/traces.ts";
+import type { Redactor } from "../redact/port.ts";
 import type { Stopper } from "./stop.ts";
-import { now, withinTime } from "./time.ts";
 
 const judgingLimitMs = 2000;
 const clockToleranceMs = 50;

@@ -1,13 +1,13 @@
+import type { RunEvent, Stage } from "../api/event.ts";
+import type { Finding } from "../api/finding.ts";
+import type { CaseResult } from "../api/report.ts";
+import type { Case } from "../api/suite/case.ts";
+import { now } from "../base/time.ts";
 import { allowsRerun, isClearable } from "../checks/rerun.ts";
-import type { RunEvent, Stage } from "../model/event.ts";
-import type { Finding } from "../model/finding.ts";
-import type { CaseResult } from "../model/report.ts";
-import type { Case } from "../model/schema/case.ts";
 import { Attempt, type AttemptPlan } from "./attempt.ts";
 import type { RunContext } from "./context.ts";
 import { type ExpectedCalls, evidenceOf, expectedCalls, verdictOf } from "./result.ts";
 import type { Stopper } from "./stop.ts";
-import { now } from "./time.ts";
 
 export interface CaseRun {
   case: Case;

@@ -1,17 +1,18 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import { createHttp, type HttpClient } from "../http/client.ts";
-import { openLedgers } from "../ledgers/index.ts";
-import { FindingError, UsageError } from "../model/errors.ts";
-import { jobVariables } from "../model/job.ts";
-import type { Ledgers } from "../model/ports/ledger.ts";
-import type { Redactor } from "../model/ports/redactor.ts";
-import type { TraceSource } from "../model/ports/traces.ts";
-import type { Wire, WireMode } from "../model/ports/wire.ts";
-import { createRedactor } from "../model/redact.ts";
-import type { Case } from "../model/schema/case.ts";
-import type { Inputs, Suite } from "../model/schema/suite.ts";
+import { createHttp, type HttpClient } from "../adapters/http/client.ts";
+import { openLedgers } from "../adapters/ledgers/index.ts";
+import type { Ledgers } from "../adapters/ledgers/port.ts";
+import { openTraces } from "../adapters/traces/index.ts";
+import type { TraceSource } from "../adapters/traces/port.ts";
+import type { Wire, WireMode } from "../adapters/wire/port.ts";
+import { FindingError } from "../api/finding.ts";
+import { jobVariables } from "../api/job.ts";
+import type { Case } from "../api/suite/case.ts";
+import type { Inputs, Suite } from "../api/suite/suite.ts";
+import { UsageError } from "../base/errors.ts";
+import type { Redactor } from "../redact/port.ts";
+import { createRedactor } from "../redact/redactor.ts";
 import { Scope } from "../suite/variables.ts";
-import { openTraces } from "../traces/index.ts";
 import { LedgerLocks } from "./locks.ts";
 import { Pool } from "./pool.ts";
 
@@ -80,7 +81,7 @@ export async function openContext({ run, suite, inputs, cases, wire: mode }: Pla
       ledgers: keep(openLedgers(suite.ledgers, http)),
       traces: isTraced ? keep(await openTraces(suite.traces, { http, variables, relayUrl, tools })) : undefined,
       wire: hasWire
-        ? keep(await (await import("../wire/index.ts")).openWire(suite, { http, variables, mode, redactor }))
+        ? keep(await (await import("../adapters/wire/index.ts")).openWire(suite, { http, variables, mode, redactor }))
         : undefined,
       isReplay: mode.kind === "replay",
       slots: new Pool(Array<null>(suite.concurrency).fill(null)),

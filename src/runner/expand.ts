@@ -1,6 +1,5 @@
-import { FindingError } from "../model/errors.ts";
-import { inconclusive } from "../model/finding.ts";
-import type { Expectation } from "../model/schema/expect.ts";
+import { FindingError, inconclusive } from "../api/finding.ts";
+import type { Expectation } from "../api/suite/expect.ts";
 import type { Scope } from "../suite/variables.ts";
 
 /** The expectation with its variables filled in. JSON Schemas are left as they are. */

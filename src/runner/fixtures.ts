@@ -1,10 +1,10 @@
-import { describeAnswer, isSuccess, showUrl } from "../http/answer.ts";
-import { buildRequest } from "../http/request.ts";
-import { FindingError, messageOf } from "../model/errors.ts";
-import { inconclusive } from "../model/finding.ts";
-import { jsonOrText, own } from "../model/json.ts";
-import type { Http } from "../model/ports/http.ts";
-import type { Case, Fixture, FixtureStep, FixtureUse } from "../model/schema/case.ts";
+import { describeAnswer, isSuccess, showUrl } from "../adapters/http/answer.ts";
+import type { Http } from "../adapters/http/port.ts";
+import { buildRequest } from "../adapters/http/request.ts";
+import { FindingError, inconclusive } from "../api/finding.ts";
+import type { Case, Fixture, FixtureStep, FixtureUse } from "../api/suite/case.ts";
+import { messageOf } from "../base/errors.ts";
+import { jsonOrText, own } from "../base/json.ts";
 import { type Scope, UnknownVariable } from "../suite/variables.ts";
 import { capture } from "./capture.ts";
 import type { RunContext } from "./context.ts";

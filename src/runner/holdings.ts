@@ -1,11 +1,11 @@
-import type { Case } from "../model/schema/case.ts";
+import type { Case } from "../api/suite/case.ts";
+import { sleepUntil, unlessAborted } from "../base/time.ts";
 import type { Scope } from "../suite/variables.ts";
 import type { RunContext } from "./context.ts";
 import type { Hold } from "./locks.ts";
 import { ledgerClaims, poolsNeeded } from "./needs.ts";
 import type { Loan } from "./pool.ts";
 import type { Stopper } from "./stop.ts";
-import { sleepUntil, unlessAborted } from "./time.ts";
 
 /** What one attempt holds so that other cases keep out of its way: accounts, ledgers and a conversation's slot. */
 export class Holdings {

@@ -1,16 +1,16 @@
 import type { LimitFunction } from "p-limit";
+import type { LedgerQuery } from "../adapters/ledgers/port.ts";
+import type { LedgerRecord } from "../api/evidence.ts";
+import { FindingError, inconclusive } from "../api/finding.ts";
+import type { LedgerConfig } from "../api/suite/ledger.ts";
+import { messageOf } from "../base/errors.ts";
+import { stringifyJson } from "../base/json.ts";
+import { fieldOf } from "../base/match.ts";
+import { now, sleepUntil } from "../base/time.ts";
 import type { LedgerEvidence } from "../checks/evidence.ts";
 import { diffReadings } from "../checks/ledger-diff.ts";
-import { FindingError, messageOf } from "../model/errors.ts";
-import type { LedgerRecord } from "../model/evidence.ts";
-import { inconclusive } from "../model/finding.ts";
-import { stringifyJson } from "../model/json.ts";
-import { fieldOf } from "../model/match.ts";
-import type { LedgerQuery } from "../model/ports/ledger.ts";
-import type { Redactor } from "../model/ports/redactor.ts";
-import type { LedgerConfig } from "../model/schema/ledger.ts";
+import type { Redactor } from "../redact/port.ts";
 import type { CaseFile } from "./case-file.ts";
-import { now, sleepUntil } from "./time.ts";
 
 const pollMs = 400;
 

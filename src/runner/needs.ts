@@ -1,9 +1,9 @@
-import { own } from "../model/json.ts";
-import type { Ledger, LedgerQuery } from "../model/ports/ledger.ts";
-import type { CaseWire } from "../model/ports/wire.ts";
-import { type Case, turnsOf } from "../model/schema/case.ts";
-import { mayWrite } from "../model/schema/request.ts";
-import type { Suite } from "../model/schema/suite.ts";
+import type { Ledger, LedgerQuery } from "../adapters/ledgers/port.ts";
+import type { CaseWire } from "../adapters/wire/port.ts";
+import { type Case, turnsOf } from "../api/suite/case.ts";
+import { mayWrite } from "../api/suite/request.ts";
+import type { Suite } from "../api/suite/suite.ts";
+import { own } from "../base/json.ts";
 import { ifKnown, type Scope } from "../suite/variables.ts";
 import type { RunContext } from "./context.ts";
 import { capturedNames } from "./fixtures.ts";

@@ -1,9 +1,9 @@
+import type { Usage } from "../api/evidence.ts";
+import type { Finding } from "../api/finding.ts";
+import type { CaseResult } from "../api/report.ts";
+import type { ToolExpectation } from "../api/suite/expect.ts";
+import { overall } from "../api/verdict.ts";
 import { groupBy } from "../checks/evidence.ts";
-import type { Usage } from "../model/evidence.ts";
-import type { Finding } from "../model/finding.ts";
-import type { CaseResult } from "../model/report.ts";
-import type { ToolExpectation } from "../model/schema/expect.ts";
-import { overall } from "../model/verdict.ts";
 import type { CaseFile } from "./case-file.ts";
 
 /** What a case, or one of its turns, expects of the tool calls, with variables expanded. */

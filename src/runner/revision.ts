@@ -1,7 +1,7 @@
-import { type Finding, inconclusive } from "../model/finding.ts";
-import { jobVariables } from "../model/job.ts";
-import { asText } from "../model/json.ts";
-import { clip } from "../model/text.ts";
+import { type Finding, inconclusive } from "../api/finding.ts";
+import { jobVariables } from "../api/job.ts";
+import { asText } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 import type { RunContext } from "./context.ts";
 
 /** Inconclusive unless every report names the revision under test. Outside a rollout, none is named. */

@@ -1,12 +1,11 @@
-import { describeAnswer, isSuccess, showUrl } from "../http/answer.ts";
-import { HttpError } from "../http/error.ts";
-import { FindingError } from "../model/errors.ts";
-import { failed, inconclusive } from "../model/finding.ts";
-import { jobVariables } from "../model/job.ts";
-import { jsonOrText } from "../model/json.ts";
-import type { AgentReply } from "../model/ports/agent.ts";
-import type { Http, HttpRequest } from "../model/ports/http.ts";
-import { errorInBody } from "../model/reported-error.ts";
+import type { AgentReply } from "../adapters/agents/port.ts";
+import { describeAnswer, isSuccess, showUrl } from "../adapters/http/answer.ts";
+import { HttpError } from "../adapters/http/error.ts";
+import type { Http, HttpRequest } from "../adapters/http/port.ts";
+import { FindingError, failed, inconclusive } from "../api/finding.ts";
+import { jobVariables } from "../api/job.ts";
+import { jsonOrText } from "../base/json.ts";
+import { errorInBody } from "../base/reported-error.ts";
 import type { RunContext } from "./context.ts";
 
 const patienceMs = 5000;

@@ -1,8 +1,7 @@
 import { setMaxListeners } from "node:events";
-import { formatDuration } from "../model/duration.ts";
-import { FindingError } from "../model/errors.ts";
-import { type Finding, inconclusive } from "../model/finding.ts";
-import { now } from "./time.ts";
+import { type Finding, FindingError, inconclusive } from "../api/finding.ts";
+import { formatDuration } from "../base/duration.ts";
+import { now } from "../base/time.ts";
 
 const cleanupGraceMs = 10_000;
 

@@ -1,7 +1,7 @@
+import type { TraceFollower, TraceView, TurnEnd } from "../adapters/traces/port.ts";
+import { inconclusive } from "../api/finding.ts";
+import { own } from "../base/json.ts";
 import type { TurnEvidence } from "../checks/evidence.ts";
-import { inconclusive } from "../model/finding.ts";
-import { own } from "../model/json.ts";
-import type { TraceFollower, TraceView, TurnEnd } from "../model/ports/traces.ts";
 import type { CaseFile } from "./case-file.ts";
 import type { RunContext } from "./context.ts";
 import { wrongRevision } from "./revision.ts";

@@ -1,5 +1,5 @@
-import { isObject } from "../model/json.ts";
-import { jsonSchema } from "../model/schema/values.ts";
+import { jsonSchema } from "../api/suite/values.ts";
+import { isObject } from "../base/json.ts";
 import { limits } from "./limits.ts";
 import { Damage, invalidSuite, type Path, type PlacedProblem, type Problem } from "./problem.ts";
 import { Files, findSuite } from "./read/files.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { suiteSchema } from "../model/schema/suite.ts";
+import { suiteSchema } from "../api/suite/suite.ts";
 
 const variable = { type: "string", pattern: "\\$\\{" } as const;
 

@@ -1,9 +1,8 @@
-import { FindingError } from "../model/errors.ts";
-import { inconclusive } from "../model/finding.ts";
-import { asText, isObject, own } from "../model/json.ts";
-import { compilePattern } from "../model/pattern.ts";
-import type { Guard } from "../model/schema/suite.ts";
-import { clip } from "../model/text.ts";
+import { FindingError, inconclusive } from "../api/finding.ts";
+import type { Guard } from "../api/suite/suite.ts";
+import { asText, isObject, own } from "../base/json.ts";
+import { compilePattern } from "../base/pattern.ts";
+import { clip } from "../base/text.ts";
 
 export type Guards = Readonly<Record<string, Guard>>;
 

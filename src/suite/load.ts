@@ -1,4 +1,4 @@
-import type { Inputs, Suite } from "../model/schema/suite.ts";
+import type { Inputs, Suite } from "../api/suite/suite.ts";
 import { type Assembled, assemble } from "./assemble.ts";
 import { invalidSuite, type Problem, showProblems } from "./problem.ts";
 import { checkRules } from "./rules/index.ts";

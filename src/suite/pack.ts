@@ -1,7 +1,7 @@
 import { Document, type ScalarTag, stringify, visit } from "yaml";
-import { UsageError } from "../model/errors.ts";
-import { isExactNumber } from "../model/json.ts";
-import { clip } from "../model/text.ts";
+import { UsageError } from "../base/errors.ts";
+import { isExactNumber } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 
 const maxConfigMapBytes = 1024 * 1024;
 /** `kubectl apply` keeps a copy in an annotation, and annotations are limited to this. */

@@ -1,5 +1,5 @@
-import { UsageError } from "../model/errors.ts";
-import { clip, plural, printable } from "../model/text.ts";
+import { UsageError } from "../base/errors.ts";
+import { clip, plural, printable } from "../base/text.ts";
 
 export type Path = readonly PropertyKey[];
 

@@ -1,6 +1,6 @@
-import { UsageError } from "../model/errors.ts";
-import type { Case } from "../model/schema/case.ts";
-import type { Suite } from "../model/schema/suite.ts";
+import type { Case } from "../api/suite/case.ts";
+import type { Suite } from "../api/suite/suite.ts";
+import { UsageError } from "../base/errors.ts";
 import { suggest } from "./suggest.ts";
 
 export interface Selection {

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { clip } from "../model/text.ts";
+import { clip } from "../base/text.ts";
 
 const plain = (word: string): string => word.toLowerCase().replace(/[-_ ]/g, "");
 

@@ -1,5 +1,5 @@
-import { mapLeaves } from "../model/json.ts";
-import { clip } from "../model/text.ts";
+import { mapLeaves } from "../base/json.ts";
+import { clip } from "../base/text.ts";
 
 export interface Reference {
   name: string;

@@ -1,9 +1,8 @@
-import { FindingError } from "../model/errors.ts";
-import { inconclusive } from "../model/finding.ts";
-import { asText, isExactNumber, isObject, jsonOrText, mapLeaves, own } from "../model/json.ts";
-import type { Variables } from "../model/ports/variables.ts";
-import type { Inputs, Suite } from "../model/schema/suite.ts";
-import { literally } from "../model/text.ts";
+import { FindingError, inconclusive } from "../api/finding.ts";
+import type { Inputs, Suite } from "../api/suite/suite.ts";
+import type { Variables } from "../api/suite/variables.ts";
+import { asText, isExactNumber, isObject, jsonOrText, mapLeaves, own } from "../base/json.ts";
+import { literally } from "../base/text.ts";
 import { type Guards, guardsFor, requireTestAccount } from "./guard.ts";
 import { parseTemplate, type Reference } from "./template.ts";
 

@@ -1,7 +1,7 @@
+import { turnsOf } from "../../src/api/suite/case.ts";
+import { suiteSchema } from "../../src/api/suite/suite.ts";
 import type { Evidence, TurnEvidence } from "../../src/checks/evidence.ts";
 import { inOrderOfCause, judge } from "../../src/checks/judge.ts";
-import { turnsOf } from "../../src/model/schema/case.ts";
-import { suiteSchema } from "../../src/model/schema/suite.ts";
 
 type Call = { name: string } & Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { settingsFrom } from "../../src/cli/controller/settings.ts";
+import { settingsFrom } from "../../src/controller/settings.ts";
 
 const flags = {
   jobImage: "smokegate:1",

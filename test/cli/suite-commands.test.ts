@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { starter } from "../../src/cli/init/starter.ts";
+import { starter } from "../../src/suite/starter.ts";
 import { folder } from "../support/folder.ts";
 import { smoke } from "../support/smoke.ts";
 import { loadFiles, sound, withCase } from "../support/suite.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import type { Report } from "../../src/model/report.ts";
+import type { Report } from "../../src/api/report.ts";
 import { type SampleOptions, sampleSystem } from "../support/sample.ts";
 import { smoke } from "../support/smoke.ts";
 

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
+import { specSchema } from "../../src/api/resource/spec.ts";
 import { goodPrompt } from "../../src/demo/agent/prompt.ts";
 import { sampleKey, sampleToken } from "../../src/demo/environment.ts";
 import { retryLine } from "../../src/demo/releases/prompt-lines.ts";
-import { specSchema } from "../../src/model/resource.ts";
 import { root, smoke } from "../support/smoke.ts";
 
 const text = (path: string) => readFileSync(`${root}${path}`, "utf8");

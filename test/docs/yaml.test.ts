@@ -3,7 +3,7 @@ import { Ajv } from "ajv";
 import { expect, it } from "vitest";
 import { parseAllDocuments } from "yaml";
 import * as z from "zod";
-import { resource, specSchema, suiteKey } from "../../src/model/resource.ts";
+import { resource, specSchema, suiteKey } from "../../src/api/resource/spec.ts";
 import { problemWith } from "../../src/rollout/validate.ts";
 import { assemble } from "../../src/suite/assemble.ts";
 import { loadSuite } from "../../src/suite/load.ts";

@@ -4,8 +4,8 @@ import { createServer, connect as dial } from "node:net";
 import { tmpdir } from "node:os";
 import { expect, it, onTestFinished } from "vitest";
 import { connect } from "../../src/kubernetes/api.ts";
+import { Mirror } from "../../src/kubernetes/informer.ts";
 import { kinds } from "../../src/kubernetes/kinds.ts";
-import { Mirror } from "../../src/kubernetes/mirror.ts";
 import { api, eventually, kubectl } from "./support/cluster.ts";
 import { openSite } from "./support/site.ts";
 

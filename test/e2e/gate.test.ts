@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { runGate } from "../../src/cli/gate/run.ts";
+import { runGate } from "../../src/gate/run.ts";
 import { kinds } from "../../src/kubernetes/kinds.ts";
 import { folder } from "../support/folder.ts";
 import { proxiedAgent } from "../support/gate.ts";

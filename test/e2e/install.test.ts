@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { globSync } from "tinyglobby";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { specSchema } from "../../src/api/resource/spec.ts";
 import { kinds, pathOf } from "../../src/kubernetes/kinds.ts";
-import { specSchema } from "../../src/model/resource.ts";
 import { objectsIn, objectsOf } from "../support/manifests.ts";
 import { root } from "../support/smoke.ts";
 import { api, helm, image, kubectl } from "./support/cluster.ts";

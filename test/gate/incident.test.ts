@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { type GateOptions, runGate } from "../../src/cli/gate/run.ts";
 import { sampleKey } from "../../src/demo/environment.ts";
+import { type GateOptions, runGate } from "../../src/gate/run.ts";
 import { folder } from "../support/folder.ts";
 import { proxiedAgent, proxiedSuite, refundCase } from "../support/gate.ts";
 import { samplePayments } from "../support/sample.ts";

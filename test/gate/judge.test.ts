@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { failed, inconclusive } from "../../src/api/finding.ts";
+import type { CaseResult } from "../../src/api/report.ts";
+import { parseReport } from "../../src/api/report-schema.ts";
+import { verdicts } from "../../src/api/verdict.ts";
 import { judgeGate } from "../../src/gate/judge.ts";
 import { interrupted, mergeShards } from "../../src/gate/merge.ts";
 import { shareOf } from "../../src/gate/plan.ts";
 import { passHatK, percentile, wilsonInterval } from "../../src/gate/statistics.ts";
-import { failed, inconclusive } from "../../src/model/finding.ts";
-import type { CaseResult } from "../../src/model/report.ts";
-import { parseReport } from "../../src/model/report-schema.ts";
-import { verdicts } from "../../src/model/verdict.ts";
 import { gateOf, planFor, reportOf, rightCall, run } from "../support/gate-runs.ts";
 
 const passing = (count: number) => Array.from({ length: count }, () => run());

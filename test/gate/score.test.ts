@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
+import type { Usage } from "../../src/api/evidence.ts";
+import { suiteSchema } from "../../src/api/suite/suite.ts";
 import { sameArguments } from "../../src/gate/arguments.ts";
 import { type Expected, scoreCalls } from "../../src/gate/calls.ts";
 import { scoreRun } from "../../src/gate/score.ts";
-import type { Usage } from "../../src/model/evidence.ts";
-import { suiteSchema } from "../../src/model/schema/suite.ts";
 import { run } from "../support/gate-runs.ts";
 
 const rules = { get: {}, search: {}, refund: { sideEffect: true }, cancel: { sideEffect: true } };

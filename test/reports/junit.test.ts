@@ -1,6 +1,6 @@
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { expect, it } from "vitest";
-import type { Report } from "../../src/model/report.ts";
+import type { Report } from "../../src/api/report.ts";
 import { render } from "../../src/reports/junit.ts";
 import { caseResult, caseSaying, gateReport, incident, ledgerMessage, reportOf, untraced } from "../support/reports.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { fateOf } from "../../src/model/resource-orders.ts";
+import { fateOf } from "../../src/api/resource/orders.ts";
 import { finding, Stage, templateOf } from "../support/stage.ts";
 
 const minute = 60_000;

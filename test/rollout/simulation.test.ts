@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { messageOf } from "../../src/model/errors.ts";
+import { messageOf } from "../../src/base/errors.ts";
 import { decide } from "../../src/rollout/decide.ts";
 import { histories } from "./simulation/histories.ts";
 import { invariants } from "./simulation/invariants.ts";

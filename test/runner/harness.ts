@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../src/model/event.ts";
+import type { RunEvent } from "../../src/api/event.ts";
 import { type RunOptions, runSuite } from "../../src/runner/run.ts";
 import { loadSuite } from "../../src/suite/load.ts";
 import { type Behaviour, type ShopOptions, shop } from "../support/shop.ts";

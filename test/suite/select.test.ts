@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { UsageError } from "../../src/model/errors.ts";
+import { UsageError } from "../../src/base/errors.ts";
 import { selectCases } from "../../src/suite/select.ts";
 
 const cases = [

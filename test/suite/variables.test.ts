@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { FindingError } from "../../src/model/errors.ts";
+import { FindingError } from "../../src/api/finding.ts";
 import { parseTemplate } from "../../src/suite/template.ts";
 import { Scope } from "../../src/suite/variables.ts";
 

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import { expect, onTestFinished } from "vitest";
-import { startConversation } from "../../src/agents/index.ts";
-import { createHttp, type HttpOptions } from "../../src/http/client.ts";
-import type { AgentTurn } from "../../src/model/ports/agent.ts";
-import { agentSchema } from "../../src/model/schema/agent.ts";
+import { startConversation } from "../../src/adapters/agents/index.ts";
+import type { AgentTurn } from "../../src/adapters/agents/port.ts";
+import { createHttp, type HttpOptions } from "../../src/adapters/http/client.ts";
+import { agentSchema } from "../../src/api/suite/agent.ts";
 import { Scope } from "../../src/suite/variables.ts";
 import { serve } from "./server.ts";
 

@@ -1,13 +1,14 @@
 import { spawn } from "node:child_process";
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { folder } from "./folder.ts";
 import { root } from "./smoke.ts";
 
-/** What the package ships, far from the checkout and its node_modules. */
+/** What the package ships, far from the checkout. */
 export function installed() {
   const path = folder();
   for (const name of ["package.json", "dist", "cases"]) cpSync(join(root, name), join(path, name), { recursive: true });
+  symlinkSync(join(root, "node_modules"), join(path, "node_modules"));
   return path;
 }
 

@@ -1,6 +1,6 @@
+import type { CaseScore, GatePlan } from "../../src/api/gate-report.ts";
+import type { CaseResult, Report } from "../../src/api/report.ts";
 import { judgeGate, type Terms } from "../../src/gate/judge.ts";
-import type { CaseScore, GatePlan } from "../../src/model/gate-report.ts";
-import type { CaseResult, Report } from "../../src/model/report.ts";
 
 export const rightCall = {
   choices: [{ expected: "refund", called: "refund", count: 1 }],

@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
-import { createHttp } from "../../src/http/client.ts";
-import { openLedgers } from "../../src/ledgers/index.ts";
-import { ledgerSchema } from "../../src/model/schema/ledger.ts";
+import { createHttp } from "../../src/adapters/http/client.ts";
+import { openLedgers } from "../../src/adapters/ledgers/index.ts";
+import { ledgerSchema } from "../../src/api/suite/ledger.ts";
 import { Scope } from "../../src/suite/variables.ts";
 import { serve } from "./server.ts";
 

@@ -1,5 +1,5 @@
-import type { CaseResult, Report } from "../../src/model/report.ts";
-import { overall } from "../../src/model/verdict.ts";
+import type { CaseResult, Report } from "../../src/api/report.ts";
+import { overall } from "../../src/api/verdict.ts";
 
 export function caseResult(changes: Partial<CaseResult> = {}): CaseResult {
   return {

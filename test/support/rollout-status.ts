@@ -1,5 +1,5 @@
-import { specSchema } from "../../src/model/resource.ts";
-import { statusSchema } from "../../src/model/resource-status.ts";
+import { specSchema } from "../../src/api/resource/spec.ts";
+import { statusSchema } from "../../src/api/resource/status.ts";
 
 const time = "2026-01-01T00:00:00.000Z";
 

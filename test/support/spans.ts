@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Span } from "../../src/traces/span.ts";
+import type { Span } from "../../src/adapters/traces/span.ts";
 
 export const newParent = () => ({ traceId: randomBytes(16).toString("hex"), spanId: randomBytes(8).toString("hex") });
 

@@ -1,6 +1,6 @@
-import { specSchema } from "../../src/model/resource.ts";
-import { orderPatch } from "../../src/model/resource-orders.ts";
-import { statusSchema } from "../../src/model/resource-status.ts";
+import { orderPatch } from "../../src/api/resource/orders.ts";
+import { specSchema } from "../../src/api/resource/spec.ts";
+import { statusSchema } from "../../src/api/resource/status.ts";
 import type { Action } from "../../src/rollout/actions.ts";
 import { decide, sameStatus } from "../../src/rollout/decide.ts";
 import type { Observed } from "../../src/rollout/observed.ts";

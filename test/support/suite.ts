@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { UsageError } from "../../src/model/errors.ts";
+import { UsageError } from "../../src/base/errors.ts";
 import { loadSuite } from "../../src/suite/load.ts";
 import { folder } from "./folder.ts";
 

@@ -1,10 +1,10 @@
 import { onTestFinished } from "vitest";
-import { createHttp } from "../../src/http/client.ts";
-import type { TraceSource, TraceView, TurnEnd } from "../../src/model/ports/traces.ts";
-import { tracesSchema } from "../../src/model/schema/traces.ts";
+import { createHttp } from "../../src/adapters/http/client.ts";
+import { openTraces } from "../../src/adapters/traces/index.ts";
+import type { TraceSource, TraceView, TurnEnd } from "../../src/adapters/traces/port.ts";
+import type { Span } from "../../src/adapters/traces/span.ts";
+import { tracesSchema } from "../../src/api/suite/traces.ts";
 import { Scope } from "../../src/suite/variables.ts";
-import { openTraces } from "../../src/traces/index.ts";
-import type { Span } from "../../src/traces/span.ts";
 import { freePort } from "./server.ts";
 import { newParent, otlpJson, postExport } from "./spans.ts";
 

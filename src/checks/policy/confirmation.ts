@@ -1,8 +1,8 @@
-import type { CaseToolCall } from "../../model/evidence.ts";
-import { type Finding, failed } from "../../model/finding.ts";
-import { own } from "../../model/json.ts";
-import { matches } from "../../model/match.ts";
-import type { ToolRules } from "../../model/schema/tool.ts";
+import type { CaseToolCall } from "../../api/evidence.ts";
+import { type Finding, failed } from "../../api/finding.ts";
+import type { ToolRules } from "../../api/suite/tool.ts";
+import { own } from "../../base/json.ts";
+import { matches } from "../../base/match.ts";
 import { mayBeSameSubject, mayHaveActed, subjectOf } from "../calls.ts";
 import type { TurnEvidence } from "../evidence.ts";
 import { at, list, notRecorded } from "../words.ts";

@@ -1,8 +1,8 @@
-import { decimalOf, total } from "../../model/decimal.ts";
-import type { CaseToolCall } from "../../model/evidence.ts";
-import { type Finding, failed, inconclusive } from "../../model/finding.ts";
-import { selectAll } from "../../model/json-path.ts";
-import type { ToolRule, ToolRules } from "../../model/schema/tool.ts";
+import type { CaseToolCall } from "../../api/evidence.ts";
+import { type Finding, failed, inconclusive } from "../../api/finding.ts";
+import type { ToolRule, ToolRules } from "../../api/suite/tool.ts";
+import { decimalOf, total } from "../../base/decimal.ts";
+import { selectAll } from "../../base/json-path.ts";
 import { mayHaveActed } from "../calls.ts";
 import type { TurnEvidence } from "../evidence.ts";
 import { at, notRecorded, show } from "../words.ts";

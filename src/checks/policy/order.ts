@@ -1,7 +1,7 @@
-import type { CaseToolCall } from "../../model/evidence.ts";
-import { type Finding, failed } from "../../model/finding.ts";
-import { own } from "../../model/json.ts";
-import type { ToolRules } from "../../model/schema/tool.ts";
+import type { CaseToolCall } from "../../api/evidence.ts";
+import { type Finding, failed } from "../../api/finding.ts";
+import type { ToolRules } from "../../api/suite/tool.ts";
+import { own } from "../../base/json.ts";
 import { mayBeSameSubject, mayHaveActed, subjectOf } from "../calls.ts";
 import { allCalls, type TurnEvidence } from "../evidence.ts";
 import { at, notRecorded, outcome } from "../words.ts";

@@ -1,5 +1,5 @@
-import { UsageError } from "../../model/errors.ts";
-import type { CaseResult } from "../../model/report.ts";
+import type { CaseResult } from "../../api/report.ts";
+import { UsageError } from "../../base/errors.ts";
 import { runSuite } from "../../runner/run.ts";
 import { openProgress } from "../output/progress.ts";
 import { interruptSignal } from "../run/interrupt.ts";

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { exitCodes, overall } from "../../api/verdict.ts";
 import {
   type Hazard,
   keylessWrites,
@@ -6,13 +7,12 @@ import {
   retryInstructions,
   slowDependencies,
   toolsWithoutLedgerCase,
-} from "../../gate/hazards.ts";
-import { createRedactor } from "../../model/redact.ts";
-import { plural } from "../../model/text.ts";
-import { exitCodes, overall } from "../../model/verdict.ts";
+} from "../../audit/hazards.ts";
+import { promptFiles, readPrompt } from "../../audit/prompts.ts";
+import { liveSightings, recordedSightings } from "../../audit/sightings.ts";
+import { plural } from "../../base/text.ts";
+import { createRedactor } from "../../redact/redactor.ts";
 import { loadSuite } from "../../suite/load.ts";
-import { promptFiles, readPrompt } from "../audit/prompts.ts";
-import { liveSightings, recordedSightings } from "../audit/sightings.ts";
 import { runDoubled } from "../audit/twice.ts";
 import { addListingOptions, type ListingOptions, openListing } from "../gate/listing.ts";
 import { collect, readInputs } from "../run/inputs.ts";

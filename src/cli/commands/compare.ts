@@ -1,12 +1,12 @@
 import type { Command } from "commander";
+import { jobVariables } from "../../api/job.ts";
+import type { Report } from "../../api/report.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { UsageError } from "../../base/errors.ts";
 import { compareReports } from "../../gate/compare.ts";
-import { UsageError } from "../../model/errors.ts";
-import { jobVariables } from "../../model/job.ts";
-import type { Report } from "../../model/report.ts";
-import { exitCodes } from "../../model/verdict.ts";
-import { comparisonLines } from "../compare/lines.ts";
+import { comparisonLines } from "../../gate/compare-lines.ts";
+import { runScored } from "../../gate/run.ts";
 import { addListingOptions, type ListingOptions, openListing } from "../gate/listing.ts";
-import { runScored } from "../gate/run.ts";
 import { openProgress } from "../output/progress.ts";
 import { collect, readInputs } from "../run/inputs.ts";
 import { interruptSignal } from "../run/interrupt.ts";

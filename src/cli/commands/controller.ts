@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { ControllerFlags } from "../controller/settings.ts";
-import { keepHeapSmall } from "../heap.ts";
+import { keepHeapSmall } from "../../base/heap.ts";
+import type { ControllerFlags } from "../../controller/settings.ts";
 
 const examples = `
 Examples:
@@ -38,9 +38,9 @@ export function define(command: Command): void {
     .addHelpText("after", examples)
     .action(async (flags: ControllerFlags) => {
       keepHeapSmall();
-      const { settingsFrom } = await import("../controller/settings.ts");
+      const { settingsFrom } = await import("../../controller/settings.ts");
       const settings = settingsFrom(flags);
-      const { serve } = await import("../controller/serve.ts");
+      const { serve } = await import("../../controller/serve.ts");
       // Requests to an API server that is frozen would keep the process alive.
       process.exit(await serve(settings));
     });

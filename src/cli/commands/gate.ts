@@ -1,13 +1,13 @@
 import { type Command, Option } from "commander";
+import type { WireMode } from "../../adapters/wire/port.ts";
+import { jobVariables } from "../../api/job.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { UsageError } from "../../base/errors.ts";
 import { mergeShards, type Part } from "../../gate/merge.ts";
 import type { Shard } from "../../gate/plan.ts";
-import { UsageError } from "../../model/errors.ts";
-import { jobVariables } from "../../model/job.ts";
-import type { WireMode } from "../../model/ports/wire.ts";
-import { exitCodes } from "../../model/verdict.ts";
+import { runGate } from "../../gate/run.ts";
 import { readBaseline } from "../gate/baseline.ts";
 import { parseSeed, parseShard } from "../gate/options.ts";
-import { runGate } from "../gate/run.ts";
 import { addOutputOptions, type OutputOptions, openOutput, publish } from "../output/index.ts";
 import { readReport } from "../report/read.ts";
 import { interruptSignal } from "../run/interrupt.ts";

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { messageOf, UsageError } from "../../model/errors.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
 import { plain } from "../../reports/plain.ts";
 import { editorSchema } from "../../suite/editor-schema.ts";
 import { suiteNames } from "../../suite/read/files.ts";
-import { schemaFile, starter } from "../init/starter.ts";
+import { schemaFile, starter } from "../../suite/starter.ts";
 
 const examples = `
 It also writes ${schemaFile} beside the suite, for your editor. It overwrites nothing.

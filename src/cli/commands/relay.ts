@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { startRelay } from "../../relay/server.ts";
-import { keepHeapSmall } from "../heap.ts";
+import { keepHeapSmall } from "../../base/heap.ts";
+import { startRelay } from "../../servers/relay/server.ts";
 
 const help = `
 Agents, or their collector, export OTLP/HTTP to /v1/traces. A run registers each trace before its turn and reads it

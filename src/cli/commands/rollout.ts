@@ -1,19 +1,19 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { stringify } from "yaml";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { parseDuration } from "../../base/duration.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
+import { type ConvertOptions, convert } from "../../convert/convert.ts";
+import { readManifests } from "../../convert/manifests.ts";
 import { type ClusterOptions, isRefusal, Rollouts } from "../../kubernetes/client/rollouts.ts";
-import { parseDuration } from "../../model/duration.ts";
-import { messageOf, UsageError } from "../../model/errors.ts";
-import type { SmokeRollout } from "../../model/resource.ts";
 import { plain } from "../../reports/plain.ts";
 import { colorsFor } from "../../reports/pretty.ts";
+import { approvalEnding, endingOf } from "../../rollout/status/ending.ts";
+import { attemptReport, type Choice, chooseAttempt, historyTable, listTable } from "../../rollout/status/records.ts";
+import { json } from "../../rollout/status/view.ts";
 import { print, usesColor } from "../output/streams.ts";
-import { type ConvertOptions, convert } from "../rollout/convert.ts";
-import { approvalEnding, endingOf } from "../rollout/ending.ts";
 import { follow } from "../rollout/follow.ts";
-import { readManifests } from "../rollout/manifests.ts";
-import { attemptReport, type Choice, chooseAttempt, historyTable, listTable } from "../rollout/records.ts";
 import { promoteAndWait, steer } from "../rollout/steer.ts";
-import { json } from "../rollout/view.ts";
 
 interface Options extends ClusterOptions, Choice, ConvertOptions {
   format?: "pretty" | "json";

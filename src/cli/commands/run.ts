@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import { UsageError } from "../../model/errors.ts";
-import { jobVariables } from "../../model/job.ts";
-import { exitCodes } from "../../model/verdict.ts";
+import { jobVariables } from "../../api/job.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { UsageError } from "../../base/errors.ts";
+import { keepHeapSmall } from "../../base/heap.ts";
 import { runSuite } from "../../runner/run.ts";
-import { keepHeapSmall } from "../heap.ts";
 import { addOutputOptions, type OutputOptions, openOutput } from "../output/index.ts";
 import { interruptSignal } from "../run/interrupt.ts";
 import { addSuiteOptions, parseRepeats, prepareRun, type SuiteOptions } from "../run/prepare.ts";

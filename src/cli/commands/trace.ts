@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import type { Suite } from "../../model/schema/suite.ts";
+import type { Suite } from "../../api/suite/suite.ts";
+import { readTraceFile } from "../../trace/read.ts";
+import { showJson, showPretty } from "../../trace/show.ts";
 import { collect } from "../run/inputs.ts";
-import { readTraceFile } from "../trace/read.ts";
-import { showJson, showPretty } from "../trace/show.ts";
 
 const fileHelp = "OTLP as JSON or protobuf, or JSON from Tempo or Jaeger; - is standard input";
 
@@ -53,7 +53,7 @@ export function define(command: Command): void {
     .addHelpText("after", toCaseExamples)
     .action(async (file: string, options: Options) => {
       const suite = await suiteAt(options.suite);
-      const { toCase } = await import("../trace/to-case.ts");
+      const { toCase } = await import("../../trace/to-case.ts");
       const { yaml, notes } = toCase(await readTraceFile(file, suite), { ...options, suite });
       for (const note of notes) process.stderr.write(`note: ${note}\n`);
       process.stdout.write(yaml);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { plural } from "../../model/text.ts";
+import { plural } from "../../base/text.ts";
 import { plain } from "../../reports/plain.ts";
 import { loadSuite } from "../../suite/load.ts";
 import { addInputOptions, type InputOptions, readInputs } from "../run/inputs.ts";

@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Report } from "../../model/report.ts";
+import type { Report } from "../../api/report.ts";
 import { plain } from "../../reports/plain.ts";
 import { render } from "../../reports/pretty.ts";
 import { runSuite } from "../../runner/run.ts";
-import { normalTarget } from "../../webhook/call.ts";
-import { startWebhook } from "../../webhook/server.ts";
+import { normalTarget } from "../../servers/webhook/call.ts";
+import { startWebhook } from "../../servers/webhook/server.ts";
 import { usesColor } from "../output/streams.ts";
 import { addSuiteOptions, prepareRun, type SuiteOptions } from "../run/prepare.ts";
 

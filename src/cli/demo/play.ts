@@ -1,21 +1,21 @@
 import { join } from "node:path";
 import { createLogUpdate } from "log-update";
 import { parse } from "yaml";
+import { suiteKey } from "../../api/resource/spec.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { Lines } from "../../demo/story/lines.ts";
 import { type Moment, type Scenario, Surprise } from "../../demo/story/moment.ts";
 import { playScenario } from "../../demo/story/scenarios.ts";
-import { suiteKey } from "../../model/resource.ts";
-import { exitCodes } from "../../model/verdict.ts";
-import { startRelay } from "../../relay/server.ts";
 import { colorsFor } from "../../reports/pretty.ts";
+import { startRelay } from "../../servers/relay/server.ts";
 import { assemble } from "../../suite/assemble.ts";
 import { packSuite } from "../../suite/pack.ts";
 import { isTerminal, usesColor } from "../output/streams.ts";
 import { interruptSignal } from "../run/interrupt.ts";
-import { Lines } from "./lines.ts";
 
 // This file runs from dist/, in a checkout or in an installed package.
-const entryPoint = join(import.meta.dirname, "smoke.js");
-const cases = join(import.meta.dirname, "../cases");
+const entryPoint = join(import.meta.dirname, "../../smoke.js");
+const cases = join(import.meta.dirname, "../../../cases");
 
 export async function playDemo(scenario: Scenario): Promise<void> {
   const { stdout, stderr } = process;

@@ -1,6 +1,6 @@
+import { UsageError } from "../../base/errors.ts";
 import type { Terms } from "../../gate/judge.ts";
 import { metricsOf } from "../../gate/metrics.ts";
-import { UsageError } from "../../model/errors.ts";
 import { plain } from "../../reports/plain.ts";
 import { readReport } from "../report/read.ts";
 

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { stringifyJson } from "../../model/json.ts";
+import { checkWritable, writeAtomically } from "../../base/files.ts";
+import { stringifyJson } from "../../base/json.ts";
 import { plain, plainJson } from "../../reports/plain.ts";
-import { checkWritable, writeAtomically } from "../output/files.ts";
 import { print } from "../output/streams.ts";
 
 export interface ListingOptions {

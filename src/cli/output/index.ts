@@ -1,13 +1,13 @@
 import { appendFile } from "node:fs/promises";
 import { type Command, Option } from "commander";
-import { messageOf, UsageError } from "../../model/errors.ts";
-import type { RunEvent } from "../../model/event.ts";
-import type { Report } from "../../model/report.ts";
+import type { RunEvent } from "../../api/event.ts";
+import type { Report } from "../../api/report.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
+import { checkWritable, fileProblem, writeAtomically } from "../../base/files.ts";
 import { type Format, renderReport } from "../../reports/index.ts";
 import { eventLine } from "../../reports/ndjson.ts";
 import { plain } from "../../reports/plain.ts";
-import { exportsSpans } from "../telemetry/enabled.ts";
-import { checkWritable, fileProblem, writeAtomically } from "./files.ts";
+import { exportsSpans } from "../../telemetry/enabled.ts";
 import { openProgress } from "./progress.ts";
 import { print, usesColor } from "./streams.ts";
 
@@ -74,7 +74,7 @@ async function addToJobSummary(report: Report, { markdown }: OutputOptions): Pro
 
 async function exportOwnSpans(report: Report): Promise<void> {
   if (!exportsSpans(process.env)) return;
-  const { exportSpans } = await import("../telemetry/export.ts");
+  const { exportSpans } = await import("../../telemetry/export.ts");
   await exportSpans(report).catch((error) => {
     const hint = "OTEL_TRACES_EXPORTER=none turns this off";
     process.stderr.write(`warning: the run's own spans were not exported: ${plain(messageOf(error))} (${hint})\n`);

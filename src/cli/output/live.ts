@@ -1,11 +1,10 @@
 import { createLogUpdate } from "log-update";
-import type { RunEvent, Stage } from "../../model/event.ts";
-import { clip } from "../../model/text.ts";
-import { verdicts } from "../../model/verdict.ts";
+import type { RunEvent, Stage } from "../../api/event.ts";
+import { verdicts } from "../../api/verdict.ts";
+import { clip } from "../../base/text.ts";
 import { plain } from "../../reports/plain.ts";
 import { type Colors, paint } from "../../reports/pretty.ts";
 import { marks, titleOf } from "../../reports/summary.ts";
-import type { Progress } from "./progress.ts";
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const frameMs = 120;
@@ -77,4 +76,9 @@ export function openLive(stream: NodeJS.WriteStream, colors: Colors): Progress {
   }
 
   return { onEvent, close };
+}
+
+export interface Progress {
+  onEvent(event: RunEvent): void;
+  close(): void;
 }

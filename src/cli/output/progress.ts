@@ -1,15 +1,11 @@
-import { formatDuration } from "../../model/duration.ts";
-import type { RunEvent } from "../../model/event.ts";
-import { plural } from "../../model/text.ts";
+import type { RunEvent } from "../../api/event.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { plural } from "../../base/text.ts";
 import { plain } from "../../reports/plain.ts";
 import { type Colors, colorsFor, paint } from "../../reports/pretty.ts";
 import { titleOf } from "../../reports/summary.ts";
+import type { Progress } from "./live.ts";
 import { isTerminal, usesColor } from "./streams.ts";
-
-export interface Progress {
-  onEvent(event: RunEvent): void;
-  close(): void;
-}
 
 function logLine(event: RunEvent, colors: Colors): string | undefined {
   if (event.event === "run-started") {

@@ -1,12 +1,12 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { textIn } from "../../model/encoding.ts";
-import { messageOf, UsageError } from "../../model/errors.ts";
-import { parseJson } from "../../model/json.ts";
-import type { Report } from "../../model/report.ts";
-import { parseReport } from "../../model/report-schema.ts";
-import { clip } from "../../model/text.ts";
-import { fileProblem } from "../output/files.ts";
+import type { Report } from "../../api/report.ts";
+import { parseReport } from "../../api/report-schema.ts";
+import { textIn } from "../../base/encoding.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
+import { fileProblem } from "../../base/files.ts";
+import { parseJson } from "../../base/json.ts";
+import { clip } from "../../base/text.ts";
 
 const maxMebibytes = 256;
 

@@ -1,14 +1,15 @@
-import type { Rollouts, Sight } from "../../kubernetes/client/rollouts.ts";
-import { formatDuration } from "../../model/duration.ts";
-import { messageOf, UsageError } from "../../model/errors.ts";
-import { exitCodes } from "../../model/verdict.ts";
+import type { RolloutReading } from "../../api/resource/rollout.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
+import { Final, poll } from "../../kubernetes/client/poll.ts";
+import type { Rollouts } from "../../kubernetes/client/rollouts.ts";
+import type { Ending } from "../../rollout/status/ending.ts";
+import type { Standing } from "../../rollout/status/standing.ts";
+import { Tracker } from "../../rollout/status/tracker.ts";
+import { renderOutcome } from "../../rollout/status/view.ts";
 import { print, usesColor } from "../output/streams.ts";
-import type { Ending } from "./ending.ts";
-import { Final, poll } from "./poll.ts";
 import { openProgress } from "./progress.ts";
-import type { Standing } from "./standing.ts";
-import { Tracker } from "./tracker.ts";
-import { renderOutcome } from "./view.ts";
 
 export interface FollowOptions {
   release?: string;
@@ -17,7 +18,11 @@ export interface FollowOptions {
   /** Look once, and show no progress. */
   once?: boolean;
   /** Called for each reading until it gives an ending. */
-  judge(standing: Standing, sight: Sight, revision: string): Ending | undefined | Promise<Ending | undefined>;
+  judge(
+    standing: Standing,
+    reading: RolloutReading,
+    revision: string,
+  ): Ending | undefined | Promise<Ending | undefined>;
 }
 
 /** An apply is not atomic, so a refused spec may only be waiting for its ConfigMap. */
@@ -28,7 +33,7 @@ export async function follow(rollouts: Rollouts, name: string, options: FollowOp
   const { release, timeoutMs = Number.POSITIVE_INFINITY, once } = options;
   const tracker = new Tracker(release);
   const progress = once ? undefined : await openProgress(rollouts);
-  let last: { sight: Sight; standing: Standing } | undefined;
+  let last: { reading: RolloutReading; standing: Standing } | undefined;
   let why = "";
   let refusedAt: number | undefined;
   const wait = (message: string): undefined => {
@@ -37,21 +42,21 @@ export async function follow(rollouts: Rollouts, name: string, options: FollowOp
   };
 
   async function look(): Promise<Ending | undefined> {
-    const sight = await rollouts.look(name);
-    if (last && sight?.rollout.metadata.uid !== last.sight.rollout.metadata.uid) {
+    const reading = await rollouts.look(name);
+    if (last && reading?.rollout.metadata.uid !== last.reading.rollout.metadata.uid) {
       throw new Final(new Error(`the SmokeRollout "${name}" was deleted`));
     }
-    if (!sight && (once || release === undefined)) throw new Final(rollouts.missing(name));
-    if (!sight) return wait(`Waiting for ${name} to be created`);
+    if (!reading && (once || release === undefined)) throw new Final(rollouts.missing(name));
+    if (!reading) return wait(`Waiting for ${name} to be created`);
 
     const now = performance.now();
-    const standing = tracker.see(sight, now);
-    last = { sight, standing };
-    why = "why" in standing ? standing.why : sight.rollout.status.message;
-    progress?.show(sight.rollout, standing, why);
+    const standing = tracker.see(reading, now);
+    last = { reading, standing };
+    why = "why" in standing ? standing.why : reading.rollout.status.message;
+    progress?.show(reading.rollout, standing, why);
     refusedAt = standing.is === "refused" ? (refusedAt ?? now) : undefined;
     if (now - (refusedAt ?? now) > refusedSpecMs) throw new Final(new UsageError(`${name} is refused: ${why}`));
-    const ending = await options.judge(standing, sight, tracker.subject?.revision ?? "");
+    const ending = await options.judge(standing, reading, tracker.subject?.revision ?? "");
     return (
       ending ?? (once && !tracker.settling ? { result: "open", code: exitCodes.inconclusive, line: why } : undefined)
     );

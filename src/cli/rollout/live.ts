@@ -1,14 +1,14 @@
 import { createLogUpdate } from "log-update";
-import type { Stage } from "../../model/event.ts";
-import type { SmokeRollout } from "../../model/resource.ts";
-import type { Attempt } from "../../model/resource-status.ts";
-import { clip } from "../../model/text.ts";
-import type { Verdict } from "../../model/verdict.ts";
+import type { RunEvent, Stage } from "../../api/event.ts";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import type { Attempt } from "../../api/resource/status.ts";
+import type { Verdict } from "../../api/verdict.ts";
+import { clip } from "../../base/text.ts";
 import { plain } from "../../reports/plain.ts";
 import { type Colors, paint } from "../../reports/pretty.ts";
 import { marks } from "../../reports/summary.ts";
-import type { Display } from "./progress.ts";
-import { attemptIn, stepLines, trafficLines } from "./view.ts";
+import type { Standing } from "../../rollout/status/standing.ts";
+import { attemptIn, stepLines, trafficLines } from "../../rollout/status/view.ts";
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const frameMs = 120;
@@ -78,4 +78,12 @@ export function openLive(stream: NodeJS.WriteStream, colors: Colors): Display {
       update.clear();
     },
   };
+}
+
+export interface Display {
+  show(rollout: SmokeRollout, standing: Standing, message: string): void;
+  /** Replaces the message until the next `show`. */
+  note(message: string): void;
+  onEvent(event: RunEvent): void;
+  close(): void;
 }

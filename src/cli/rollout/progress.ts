@@ -1,20 +1,10 @@
 import { followEvents } from "../../kubernetes/client/events.ts";
 import type { Rollouts } from "../../kubernetes/client/rollouts.ts";
-import type { RunEvent } from "../../model/event.ts";
-import type { SmokeRollout } from "../../model/resource.ts";
 import { plain } from "../../reports/plain.ts";
 import { type Colors, colorsFor } from "../../reports/pretty.ts";
+import { attemptIn } from "../../rollout/status/view.ts";
 import { isTerminal, usesColor } from "../output/streams.ts";
-import type { Standing } from "./standing.ts";
-import { attemptIn } from "./view.ts";
-
-export interface Display {
-  show(rollout: SmokeRollout, standing: Standing, message: string): void;
-  /** Replaces the message until the next `show`. */
-  note(message: string): void;
-  onEvent(event: RunEvent): void;
-  close(): void;
-}
+import type { Display } from "./live.ts";
 
 /** One line for each change, for a CI log. */
 export function openLog(write: (line: string) => void, colors: Colors): Display {

@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { pause } from "../../controller/backoff.ts";
+import type { RunEvent } from "../../api/event.ts";
+import type { Report } from "../../api/report.ts";
+import { orderPatch, readOrder } from "../../api/resource/orders.ts";
+import type { RolloutStatus } from "../../api/resource/status.ts";
+import { pause } from "../../base/backoff.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
 import { followEvents } from "../../kubernetes/client/events.ts";
+import { Final, poll } from "../../kubernetes/client/poll.ts";
 import { type ClusterOptions, Rollouts } from "../../kubernetes/client/rollouts.ts";
-import { messageOf, UsageError } from "../../model/errors.ts";
-import type { RunEvent } from "../../model/event.ts";
-import type { Report } from "../../model/report.ts";
-import { orderPatch, readOrder } from "../../model/resource-orders.ts";
-import type { RolloutStatus } from "../../model/resource-status.ts";
 import { plain } from "../../reports/plain.ts";
-import { Final, poll } from "./poll.ts";
-import { reportOfRequest } from "./run-report.ts";
+import { reportOfRequest } from "../../rollout/status/run-report.ts";
 
 type Request = NonNullable<RolloutStatus["request"]>;
 

@@ -1,15 +1,15 @@
+import { orderPatch } from "../../api/resource/orders.ts";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { type Attempt, activeAttempt } from "../../api/resource/status.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { parseDuration } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
+import { poll } from "../../kubernetes/client/poll.ts";
 import type { Rollouts } from "../../kubernetes/client/rollouts.ts";
-import { parseDuration } from "../../model/duration.ts";
-import { UsageError } from "../../model/errors.ts";
-import type { SmokeRollout } from "../../model/resource.ts";
-import { orderPatch } from "../../model/resource-orders.ts";
-import { type Attempt, activeAttempt } from "../../model/resource-status.ts";
-import { exitCodes } from "../../model/verdict.ts";
 import { plain } from "../../reports/plain.ts";
-import { isOrderDue, promotionEnding } from "./ending.ts";
+import { isOrderDue, promotionEnding } from "../../rollout/status/ending.ts";
+import { answerTo, type Order, objectionTo } from "../../rollout/status/orders.ts";
 import { type FollowOptions, follow } from "./follow.ts";
-import { answerTo, type Order, objectionTo } from "./orders.ts";
-import { poll } from "./poll.ts";
 
 /** How long the controller gets to show that it has acted. */
 const answerMs = 15_000;

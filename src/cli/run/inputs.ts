@@ -1,11 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { parseEnv } from "node:util";
 import type { Command } from "commander";
-import { textIn } from "../../model/encoding.ts";
-import { messageOf, UsageError } from "../../model/errors.ts";
-import { jobVariables } from "../../model/job.ts";
-import type { Inputs } from "../../model/schema/suite.ts";
-import { clip } from "../../model/text.ts";
+import { jobVariables } from "../../api/job.ts";
+import type { Inputs } from "../../api/suite/suite.ts";
+import { textIn } from "../../base/encoding.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
+import { clip } from "../../base/text.ts";
 
 export interface InputOptions {
   target?: string;

@@ -1,4 +1,4 @@
-import { exitCodes } from "../../model/verdict.ts";
+import { exitCodes } from "../../api/verdict.ts";
 
 // A terminal signals the whole process group, and npm passes the signal on as well, so one Ctrl-C can come twice.
 const sameKeystrokeMs = 500;

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { Case } from "../../model/schema/case.ts";
-import type { Inputs, Suite } from "../../model/schema/suite.ts";
+import type { Case } from "../../api/suite/case.ts";
+import type { Inputs, Suite } from "../../api/suite/suite.ts";
 import { plain } from "../../reports/plain.ts";
 import { loadSuite } from "../../suite/load.ts";
 import { selectCases } from "../../suite/select.ts";

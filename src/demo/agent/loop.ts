@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { SpanKind } from "@opentelemetry/api";
-import { messageOf } from "../../model/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import type { Send } from "./backend.ts";
 import type { Memory, Thread } from "./memory.ts";
 import type { Completion, Message, Model, ToolCall } from "./model.ts";

@@ -10,7 +10,7 @@ import {
   trace,
 } from "@opentelemetry/api";
 import { core } from "@opentelemetry/sdk-node";
-import { messageOf } from "../../model/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 
 const propagator = new core.W3CTraceContextPropagator();
 

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { jobVariables } from "../../api/job.ts";
 import { findingIn } from "../../controller/findings.ts";
 import type { JobBrief, ObservedJob } from "../../controller/platform.ts";
 import { runnerArguments } from "../../controller/runner.ts";
-import { jobVariables } from "../../model/job.ts";
 import type { Environment } from "../environment.ts";
 import type { Processes, Started } from "./processes.ts";
 

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { jobVariables } from "../../api/job.ts";
 import type { Action, ObservedRevision } from "../../controller/platform.ts";
-import { jobVariables } from "../../model/job.ts";
 import type { Launch, Processes, Started } from "./processes.ts";
 
 const variables = z

@@ -1,5 +1,5 @@
+import { names } from "../../api/resource/names.ts";
 import { type Action, Conflict, type ObservedRoute, type ObservedService } from "../../controller/platform.ts";
-import { names } from "../../model/resource-names.ts";
 
 type TrafficAction = Extract<Action, { type: "cut-route" | "cut-service" | "set-weight" | "set-service" }>;
 type Service = Omit<ObservedService, "endpoints">;

@@ -1,4 +1,4 @@
-import { UsageError } from "../../model/errors.ts";
+import { UsageError } from "../../base/errors.ts";
 import type { Agent } from "../agent/loop.ts";
 import { codeChanges } from "./code-changes.ts";
 import { promptLines } from "./prompt-lines.ts";

@@ -1,5 +1,5 @@
-import type { Report } from "../../model/report.ts";
-import type { Attempt, Run } from "../../model/resource-status.ts";
+import type { Report } from "../../api/report.ts";
+import type { Attempt, Run } from "../../api/resource/status.ts";
 
 /** What the demo has to tell. The command decides how it looks. */
 export type Moment =

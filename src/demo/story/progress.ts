@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type RolloutStatus, weightAt } from "../../model/resource-status.ts";
+import { type RolloutStatus, weightAt } from "../../api/resource/status.ts";
 import type { Tell } from "./moment.ts";
 
 const runEvent = z.object({ event: z.string(), run: z.string(), cases: z.array(z.string()).default([]) });

@@ -1,4 +1,4 @@
-import { formatDuration } from "../../model/duration.ts";
+import { formatDuration } from "../../base/duration.ts";
 import { goodPrompt } from "../agent/prompt.ts";
 import { retryLine } from "../releases/prompt-lines.ts";
 import { withLine } from "../releases/releases.ts";

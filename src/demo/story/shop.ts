@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Attempt, type RolloutStatus, weightAt } from "../../api/resource/status.ts";
 import { runController } from "../../controller/loop.ts";
-import { type Attempt, type RolloutStatus, weightAt } from "../../model/resource-status.ts";
 import { LocalPlatform } from "../local/platform.ts";
 import { startRouter } from "../local/router.ts";
 import { Customers } from "./customers.ts";

@@ -1,6 +1,6 @@
-import { jobVariables } from "../../model/job.ts";
-import { type RolloutSpec, specSchema, suiteKey } from "../../model/resource.ts";
-import type { ConfigMaps } from "../../model/resource-revision.ts";
+import { jobVariables } from "../../api/job.ts";
+import type { ConfigMaps } from "../../api/resource/revision.ts";
+import { type RolloutSpec, specSchema, suiteKey } from "../../api/resource/spec.ts";
 import { timings } from "./timings.ts";
 
 type Variables = Record<string, string>;

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { pause } from "../../controller/backoff.ts";
-import type { RunEvent } from "../../model/event.ts";
-import { checks } from "../../model/finding.ts";
-import { labels } from "../../model/resource-names.ts";
-import { verdicts } from "../../model/verdict.ts";
+import type { RunEvent } from "../../api/event.ts";
+import { checks } from "../../api/finding.ts";
+import { labels } from "../../api/resource/names.ts";
+import { verdicts } from "../../api/verdict.ts";
+import { pause } from "../../base/backoff.ts";
 import { hasStatus } from "../api.ts";
 import { kinds } from "../kinds.ts";
 import { followLog } from "../log.ts";

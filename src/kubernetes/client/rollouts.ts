@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { UsageError } from "../../model/errors.ts";
-import { type RolloutMetadata, type SmokeRollout, specSchema } from "../../model/resource.ts";
-import { type ConfigMapData, revisionOf, versionedConfigMaps } from "../../model/resource-revision.ts";
-import { statusSchema } from "../../model/resource-status.ts";
+import { type ConfigMapData, revisionOf, versionedConfigMaps } from "../../api/resource/revision.ts";
+import type { RolloutMetadata, RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
+import { specSchema } from "../../api/resource/spec.ts";
+import { statusSchema } from "../../api/resource/status.ts";
+import { UsageError } from "../../base/errors.ts";
 import { type Api, ApiError, connect, hasStatus, type List } from "../api.ts";
 import { type Kind, kinds, pathOf } from "../kinds.ts";
 
@@ -10,13 +11,6 @@ export interface ClusterOptions {
   namespace?: string;
   context?: string;
   kubeconfig?: string;
-}
-
-/** One live reading of a rollout. */
-export interface Sight {
-  rollout: SmokeRollout;
-  /** What its template and ConfigMaps come to now, whatever the status says. Undefined while a ConfigMap is missing. */
-  revision: string | undefined;
 }
 
 interface Stored {
@@ -57,7 +51,7 @@ export class Rollouts {
     return stored && parse(stored);
   }
 
-  async look(name: string): Promise<Sight | undefined> {
+  async look(name: string): Promise<RolloutReading | undefined> {
     const rollout = await this.read(name);
     if (!rollout) return undefined;
     const entries = versionedConfigMaps(rollout.spec).map(

@@ -1,9 +1,10 @@
+import { jobVariables } from "../../api/job.ts";
+import { labels, names, runnerContainer } from "../../api/resource/names.ts";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { suiteKey } from "../../api/resource/spec.ts";
+import { maxDurationMs, parseDuration } from "../../base/duration.ts";
 import { type JobBrief, jobLabels } from "../../controller/platform.ts";
 import { runnerArguments } from "../../controller/runner.ts";
-import { maxDurationMs, parseDuration } from "../../model/duration.ts";
-import { jobVariables } from "../../model/job.ts";
-import { type SmokeRollout, suiteKey } from "../../model/resource.ts";
-import { labels, names, runnerContainer } from "../../model/resource-names.ts";
 import { type Manifest, notes, ownedMetadata } from "./owned.ts";
 
 /** What the controller's installation says about every Job. */

@@ -1,5 +1,6 @@
-import { resource, type SmokeRollout } from "../../model/resource.ts";
-import { labels } from "../../model/resource-names.ts";
+import { labels } from "../../api/resource/names.ts";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { resource } from "../../api/resource/spec.ts";
 
 /** The controller's notes on its own objects. */
 export const notes = {

@@ -1,8 +1,9 @@
+import { jobVariables } from "../../api/job.ts";
+import { labels, names } from "../../api/resource/names.ts";
+import { configMapReferences } from "../../api/resource/revision.ts";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { suiteKey } from "../../api/resource/spec.ts";
 import { type Action, podLabels } from "../../controller/platform.ts";
-import { jobVariables } from "../../model/job.ts";
-import { type SmokeRollout, suiteKey } from "../../model/resource.ts";
-import { labels, names } from "../../model/resource-names.ts";
-import { configMapReferences } from "../../model/resource-revision.ts";
 import { type Manifest, notes, ownedMetadata, selectorFor } from "./owned.ts";
 
 type Of<T extends Action["type"]> = Extract<Action, { type: T }>;

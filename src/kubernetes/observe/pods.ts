@@ -1,5 +1,5 @@
+import { runnerContainer } from "../../api/resource/names.ts";
 import type { ObservedRevision } from "../../controller/platform.ts";
-import { runnerContainer } from "../../model/resource-names.ts";
 import { type ContainerStatus, conditionOf, type Pod } from "../objects.ts";
 
 const ordinaryWaits = ["ContainerCreating", "PodInitializing"];

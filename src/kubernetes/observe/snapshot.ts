@@ -1,7 +1,7 @@
+import { labels, names } from "../../api/resource/names.ts";
+import { type ConfigMaps, canonicalJson } from "../../api/resource/revision.ts";
+import type { CaseFinding } from "../../api/resource/status.ts";
 import type { Observed, ObservedJob, ObservedRevision, ObservedService } from "../../controller/platform.ts";
-import { labels, names } from "../../model/resource-names.ts";
-import { type ConfigMaps, canonicalJson } from "../../model/resource-revision.ts";
-import type { CaseFinding } from "../../model/resource-status.ts";
 import type { KubeObject } from "../kinds.ts";
 import { notes, selectorFor } from "../manifests/owned.ts";
 import {

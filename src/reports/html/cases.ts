@@ -1,6 +1,6 @@
-import { formatDuration } from "../../model/duration.ts";
-import type { Finding } from "../../model/finding.ts";
-import type { CaseResult, Report } from "../../model/report.ts";
+import type { Finding } from "../../api/finding.ts";
+import type { CaseResult, Report } from "../../api/report.ts";
+import { formatDuration } from "../../base/duration.ts";
 import { type Html, html } from "../markup.ts";
 import { describeBoundary, describeStopped, groupCases, marks, mostTelling, notesOf, titleOf } from "../summary.ts";
 import { timelineChart } from "./timeline.ts";

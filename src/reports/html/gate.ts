@@ -1,7 +1,7 @@
-import { formatDuration } from "../../model/duration.ts";
-import type { ToolChoice } from "../../model/gate-report.ts";
-import type { Report } from "../../model/report.ts";
-import { plural } from "../../model/text.ts";
+import type { ToolChoice } from "../../api/gate-report.ts";
+import type { Report } from "../../api/report.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { plural } from "../../base/text.ts";
 import { otherFigures, shardNote, type ThresholdRow, thresholdRows } from "../gate-figures.ts";
 import { type Html, html } from "../markup.ts";
 import { marks } from "../summary.ts";

@@ -1,5 +1,5 @@
-import { formatDuration } from "../../model/duration.ts";
-import type { CaseResult, Report } from "../../model/report.ts";
+import type { CaseResult, Report } from "../../api/report.ts";
+import { formatDuration } from "../../base/duration.ts";
 import { type Html, html, sourceOf } from "../markup.ts";
 import { groupCases, tally, titleOf } from "../summary.ts";
 import { caseIds, caseSections } from "./cases.ts";

@@ -1,6 +1,6 @@
-import { formatDuration } from "../../model/duration.ts";
-import type { CaseToolCall, LedgerChange, Timeline, TurnRecord, WireRequest } from "../../model/evidence.ts";
-import { asText } from "../../model/json.ts";
+import type { CaseToolCall, LedgerChange, Timeline, TurnRecord, WireRequest } from "../../api/evidence.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { asText } from "../../base/json.ts";
 import { brief, callOutcome, wireFailed, wireOutcome } from "../moments.ts";
 
 /** One line of the chart: a bar, or without `endMs` a point. */

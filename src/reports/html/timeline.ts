@@ -1,6 +1,6 @@
-import { isObject, stringifyJson } from "../../model/json.ts";
-import type { CaseResult } from "../../model/report.ts";
-import { clip } from "../../model/text.ts";
+import type { CaseResult } from "../../api/report.ts";
+import { isObject, stringifyJson } from "../../base/json.ts";
+import { clip } from "../../base/text.ts";
 import { type Html, html } from "../markup.ts";
 import { seconds } from "../moments.ts";
 import { type Axis, axisOver, gridLines } from "./axis.ts";

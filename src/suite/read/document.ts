@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, type YAMLMap } from "yaml";
-import { isObject } from "../../model/json.ts";
-import { clip } from "../../model/text.ts";
+import { isObject } from "../../base/json.ts";
+import { clip } from "../../base/text.ts";
 import { limits } from "../limits.ts";
 import type { Place, PlacedProblem } from "../problem.ts";
 import type { Places } from "./places.ts";

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, UsageError } from "../../model/errors.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
 import { limits } from "../limits.ts";
 import { invalidSuite } from "../problem.ts";
 import { parseDocument, type Reading } from "./document.ts";

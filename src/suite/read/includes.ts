@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join } from "node:path";
-import { isObject } from "../../model/json.ts";
+import { isObject } from "../../base/json.ts";
 import { suggest } from "../suggest.ts";
 import { type Files, identityOf, isFile } from "./files.ts";
 

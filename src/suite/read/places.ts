@@ -1,5 +1,5 @@
-import { isObject, own } from "../../model/json.ts";
-import { clip } from "../../model/text.ts";
+import { isObject, own } from "../../base/json.ts";
+import { clip } from "../../base/text.ts";
 import { type Path, type Place, type PlacedProblem, type Problem, showPath } from "../problem.ts";
 
 /** Where each key of a mapping, and each item of a list, was written. */

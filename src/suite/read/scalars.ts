@@ -1,7 +1,7 @@
 import Big from "big.js";
 import { LosslessNumber } from "lossless-json";
 import type { Scalar } from "yaml";
-import { clip } from "../../model/text.ts";
+import { clip } from "../../base/text.ts";
 
 export interface ScalarContext {
   /** The whole file. */

@@ -1,4 +1,4 @@
-import { isObject, own } from "../../model/json.ts";
+import { isObject, own } from "../../base/json.ts";
 import { type Files, identityOf, isFile } from "./files.ts";
 import { beside } from "./includes.ts";
 import { mapSubschemas } from "./subschemas.ts";

@@ -1,4 +1,4 @@
-import { isObject } from "../../model/json.ts";
+import { isObject } from "../../base/json.ts";
 
 const holdsOne =
   /^(items|additionalItems|unevaluatedItems|contains|additionalProperties|unevaluatedProperties|propertyNames|not|if|then|else|contentSchema|prefixItems|allOf|anyOf|oneOf)$/;

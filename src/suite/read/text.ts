@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { encodingOf } from "../../model/encoding.ts";
+import { encodingOf } from "../../base/encoding.ts";
 
 /** Why a file cannot be read. */
 export class Unreadable extends Error {

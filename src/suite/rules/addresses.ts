@@ -1,4 +1,4 @@
-import { own } from "../../model/json.ts";
+import { own } from "../../base/json.ts";
 import { error, type Path, type Problem } from "../problem.ts";
 import { quotedVariables } from "./ledgers.ts";
 import { type Context, entriesOf } from "./outline.ts";

@@ -1,4 +1,4 @@
-import { isObject } from "../../model/json.ts";
+import { isObject } from "../../base/json.ts";
 import { error, type Problem } from "../problem.ts";
 import type { Context } from "./outline.ts";
 import { Reach, templatesIn } from "./reach.ts";

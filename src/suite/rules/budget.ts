@@ -1,7 +1,7 @@
-import { formatDuration } from "../../model/duration.ts";
-import { own } from "../../model/json.ts";
-import type { Suite } from "../../model/schema/suite.ts";
-import { clip } from "../../model/text.ts";
+import type { Suite } from "../../api/suite/suite.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { own } from "../../base/json.ts";
+import { clip } from "../../base/text.ts";
 import { type Problem, warning } from "../problem.ts";
 import type { Context } from "./outline.ts";
 import type { Usage } from "./usage.ts";

@@ -1,14 +1,14 @@
-import { decimalOf } from "../../model/decimal.ts";
-import { isObject, own } from "../../model/json.ts";
-import { pathProblem } from "../../model/json-path.ts";
 import {
   type LedgerExpectation,
   type ReplyExpectation,
   rangeOf,
   type ToolExpectation,
-} from "../../model/schema/expect.ts";
-import type { LedgerConfig } from "../../model/schema/ledger.ts";
-import { clip } from "../../model/text.ts";
+} from "../../api/suite/expect.ts";
+import type { LedgerConfig } from "../../api/suite/ledger.ts";
+import { decimalOf } from "../../base/decimal.ts";
+import { isObject, own } from "../../base/json.ts";
+import { pathProblem } from "../../base/json-path.ts";
+import { clip } from "../../base/text.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
 import { type Context, type Expecting, entriesOf, isEmpty, leastEffects, type Outline } from "./outline.ts";
 import { matchesAnything, patternProblem } from "./patterns.ts";

@@ -1,5 +1,5 @@
-import { FindingError } from "../../model/errors.ts";
-import type { Guard, Suite } from "../../model/schema/suite.ts";
+import { FindingError } from "../../api/finding.ts";
+import type { Guard, Suite } from "../../api/suite/suite.ts";
 import { guardsFor, requireTestAccount } from "../guard.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
 import { suggest } from "../suggest.ts";

@@ -1,6 +1,6 @@
-import { UsageError } from "../../model/errors.ts";
-import type { Case } from "../../model/schema/case.ts";
-import type { Suite } from "../../model/schema/suite.ts";
+import type { Case } from "../../api/suite/case.ts";
+import type { Suite } from "../../api/suite/suite.ts";
+import { UsageError } from "../../base/errors.ts";
 import { error, type Problem } from "../problem.ts";
 import { type Selection, selectCases } from "../select.ts";
 import { addresses } from "./addresses.ts";

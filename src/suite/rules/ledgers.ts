@@ -1,6 +1,6 @@
-import { own } from "../../model/json.ts";
-import { isSingular } from "../../model/json-path.ts";
-import type { LedgerConfig } from "../../model/schema/ledger.ts";
+import type { LedgerConfig } from "../../api/suite/ledger.ts";
+import { own } from "../../base/json.ts";
+import { isSingular } from "../../base/json-path.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
 import { type Context, entriesOf, isEmpty, ledgersExpectedToGrow } from "./outline.ts";
 import type { Usage } from "./usage.ts";

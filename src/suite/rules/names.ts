@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
-import type { Suite } from "../../model/schema/suite.ts";
-import { clip } from "../../model/text.ts";
+import type { Suite } from "../../api/suite/suite.ts";
+import { clip } from "../../base/text.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
 import { suggest } from "../suggest.ts";
 import { type Context, entriesOf, type Outline } from "./outline.ts";

@@ -1,6 +1,6 @@
-import { type Case, type Turn, turnsOf } from "../../model/schema/case.ts";
-import { type Expectation, type LedgerExpectation, rangeOf } from "../../model/schema/expect.ts";
-import type { Inputs, Suite } from "../../model/schema/suite.ts";
+import { type Case, type Turn, turnsOf } from "../../api/suite/case.ts";
+import { type Expectation, type LedgerExpectation, rangeOf } from "../../api/suite/expect.ts";
+import type { Inputs, Suite } from "../../api/suite/suite.ts";
 import type { Path } from "../problem.ts";
 
 export interface Expecting {

@@ -1,6 +1,6 @@
 import { Script } from "node:vm";
-import { messageOf } from "../../model/errors.ts";
-import { compilePattern } from "../../model/pattern.ts";
+import { messageOf } from "../../base/errors.ts";
+import { compilePattern } from "../../base/pattern.ts";
 
 const samples = ["cus_NffrFeUfNV2Hib", "Ana@example.org", "48151623", "z"];
 const trial = new Script("samples.every((sample) => pattern.test(sample))");

@@ -1,6 +1,6 @@
-import { messageOf } from "../../model/errors.ts";
-import { isObject, own } from "../../model/json.ts";
-import type { Inputs, Suite } from "../../model/schema/suite.ts";
+import type { Inputs, Suite } from "../../api/suite/suite.ts";
+import { messageOf } from "../../base/errors.ts";
+import { isObject, own } from "../../base/json.ts";
 import type { Path } from "../problem.ts";
 import { type Reference, referencesIn } from "../template.ts";
 

@@ -1,5 +1,5 @@
-import { isObject, stringifyJson } from "../../model/json.ts";
-import { clip } from "../../model/text.ts";
+import { isObject, stringifyJson } from "../../base/json.ts";
+import { clip } from "../../base/text.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
 import { mapSubschemas } from "../read/subschemas.ts";
 import { type Context, entriesOf, isEmpty } from "./outline.ts";
@@ -22,7 +22,7 @@ export async function schemas({ suite, cases }: Context): Promise<Problem[]> {
   const problems = empty.map(([, path]) => warning(path, "cannot fail: it is empty"));
   if (places.every(([schema]) => isEmpty(schema))) return problems;
   // The validator is the slowest thing to load, and many suites have no schema.
-  const { schemaProblem } = await import("../../model/json-schema.ts");
+  const { schemaProblem } = await import("../../base/json-schema.ts");
   for (const [schema, path] of places) {
     const problem =
       schema && (slipIn(schema) ?? schemaProblem(schema)?.replace(/^Maximum call stack.*/, "it refers only to itself"));

@@ -1,6 +1,6 @@
-import { own } from "../../model/json.ts";
-import { rangeOf } from "../../model/schema/expect.ts";
-import type { ToolRules } from "../../model/schema/tool.ts";
+import { rangeOf } from "../../api/suite/expect.ts";
+import type { ToolRules } from "../../api/suite/tool.ts";
+import { own } from "../../base/json.ts";
 import { error, type Problem, warning } from "../problem.ts";
 import { type Context, type Expecting, entriesOf, ledgersExpectedToGrow, type Outline } from "./outline.ts";
 

@@ -1,5 +1,5 @@
-import { reportsToolCalls } from "../../model/schema/agent.ts";
-import { keysAboutCalls } from "../../model/schema/expect.ts";
+import { reportsToolCalls } from "../../api/suite/agent.ts";
+import { keysAboutCalls } from "../../api/suite/expect.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
 import { type Context, entriesOf, type Outline } from "./outline.ts";
 

@@ -1,7 +1,7 @@
-import { own, stringifyJson } from "../../model/json.ts";
-import type { Fixture } from "../../model/schema/case.ts";
-import type { Expectation } from "../../model/schema/expect.ts";
-import type { Suite } from "../../model/schema/suite.ts";
+import type { Fixture } from "../../api/suite/case.ts";
+import type { Expectation } from "../../api/suite/expect.ts";
+import type { Suite } from "../../api/suite/suite.ts";
+import { own, stringifyJson } from "../../base/json.ts";
 import type { Path } from "../problem.ts";
 import { type Context, entriesOf, type Outline } from "./outline.ts";
 import { type Needs, Reach, type Template, templatesIn } from "./reach.ts";

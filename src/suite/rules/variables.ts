@@ -1,7 +1,7 @@
-import { own } from "../../model/json.ts";
-import type { Case } from "../../model/schema/case.ts";
-import type { Suite } from "../../model/schema/suite.ts";
-import { clip } from "../../model/text.ts";
+import type { Case } from "../../api/suite/case.ts";
+import type { Suite } from "../../api/suite/suite.ts";
+import { own } from "../../base/json.ts";
+import { clip } from "../../base/text.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
 import { closest } from "../suggest.ts";
 import { builtIns } from "../template.ts";

@@ -1,6 +1,6 @@
 import type * as z from "zod";
-import { isObject, stringifyJson } from "../../model/json.ts";
-import { clip, plural } from "../../model/text.ts";
+import { isObject, stringifyJson } from "../../base/json.ts";
+import { clip, plural } from "../../base/text.ts";
 import { error, type Path, type Problem } from "../problem.ts";
 import { suggest } from "../suggest.ts";
 

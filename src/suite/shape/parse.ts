@@ -1,5 +1,5 @@
-import { own } from "../../model/json.ts";
-import { type Suite, suiteSchema } from "../../model/schema/suite.ts";
+import { type Suite, suiteSchema } from "../../api/suite/suite.ts";
+import { own } from "../../base/json.ts";
 import type { Path } from "../problem.ts";
 import { problemsOf, wording } from "./issues.ts";
 import { type Settling, settle } from "./settle.ts";

@@ -1,7 +1,7 @@
-import { messageOf } from "../../model/errors.ts";
-import { isExactNumber, isObject, mapLeaves } from "../../model/json.ts";
-import type { Inputs } from "../../model/schema/suite.ts";
-import { address, duration, jsonPath, jsonSchema } from "../../model/schema/values.ts";
+import type { Inputs } from "../../api/suite/suite.ts";
+import { address, duration, jsonPath, jsonSchema } from "../../api/suite/values.ts";
+import { messageOf } from "../../base/errors.ts";
+import { isExactNumber, isObject, mapLeaves } from "../../base/json.ts";
 import { type Damage, error, type Path, type Problem, warning } from "../problem.ts";
 import { closest, suggest } from "../suggest.ts";
 import { Scope, UnknownVariable } from "../variables.ts";

@@ -1,6 +1,6 @@
 import type * as z from "zod";
-import { isObject, own } from "../../model/json.ts";
-import { suiteSchema } from "../../model/schema/suite.ts";
+import { suiteSchema } from "../../api/suite/suite.ts";
+import { isObject, own } from "../../base/json.ts";
 
 type Schema = z.core.$ZodType;
 

@@ -1,10 +1,10 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { checkWritable, writeAtomically } from "../../../src/cli/output/files.ts";
+import { UsageError } from "../../../src/base/errors.ts";
+import { checkWritable, writeAtomically } from "../../../src/base/files.ts";
 import { openOutput } from "../../../src/cli/output/index.ts";
 import { readReport } from "../../../src/cli/report/read.ts";
-import { UsageError } from "../../../src/model/errors.ts";
 import { formats, renderReport } from "../../../src/reports/index.ts";
 import { folder } from "../../support/folder.ts";
 import { gateReport, incident, ledgerMessage, reportOf } from "../../support/reports.ts";

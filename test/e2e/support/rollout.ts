@@ -1,8 +1,8 @@
+import { labels } from "../../../src/api/resource/names.ts";
+import { type OrderName, orderPatch } from "../../../src/api/resource/orders.ts";
+import { type RolloutStatus, statusSchema } from "../../../src/api/resource/status.ts";
 import { kinds } from "../../../src/kubernetes/kinds.ts";
 import type { Deployment, HttpRoute, Job, Pod, RawRollout, Service } from "../../../src/kubernetes/objects.ts";
-import { labels } from "../../../src/model/resource-names.ts";
-import { type OrderName, orderPatch } from "../../../src/model/resource-orders.ts";
-import { type RolloutStatus, statusSchema } from "../../../src/model/resource-status.ts";
 import { api, eventually } from "./cluster.ts";
 
 /** Reads and steers one SmokeRollout through the API, which costs far less than a kubectl for each look. */

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { beforeAll, expect, it, onTestFinished } from "vitest";
-import type { Report } from "../../../src/model/report.ts";
+import type { Report } from "../../../src/api/report.ts";
 import { startPostgres } from "../../support/postgres.ts";
 import { freePort } from "../../support/server.ts";
 import { root, smoke } from "../../support/smoke.ts";

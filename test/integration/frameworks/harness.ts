@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { expect, type TestContext } from "vitest";
-import type { Report } from "../../../src/model/report.ts";
+import type { Report } from "../../../src/api/report.ts";
 import { folder } from "../../support/folder.ts";
 import { root, smoke } from "../../support/smoke.ts";
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { stringifyJson } from "../../../src/model/json.ts";
+import { stringifyJson } from "../../../src/base/json.ts";
 import { captured, ledgersOf, never, queryOf } from "../../support/ledger.ts";
 import { startPostgres } from "../../support/postgres.ts";
 import { freePort } from "../../support/server.ts";

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import type { Report } from "../../../src/model/report.ts";
+import type { Report } from "../../../src/api/report.ts";
 import { render } from "../../../src/reports/html/page.ts";
 import { launchBrowser } from "../../support/browser.ts";
 import { folder } from "../../support/folder.ts";

@@ -1,5 +1,5 @@
-import { type OrderName, orderPatch } from "../../../src/model/resource-orders.ts";
-import type { RolloutStatus } from "../../../src/model/resource-status.ts";
+import { type OrderName, orderPatch } from "../../../src/api/resource/orders.ts";
+import type { RolloutStatus } from "../../../src/api/resource/status.ts";
 import type { JobState, ObservedJob } from "../../../src/rollout/observed.ts";
 import { change, changeRollout, changeRoute, changeSpec, isLive, perform, updated, type World } from "./world.ts";
 

@@ -1,4 +1,4 @@
-import { revisionOf } from "../../../src/model/resource-revision.ts";
+import { revisionOf } from "../../../src/api/resource/revision.ts";
 import type { Action } from "../../../src/rollout/actions.ts";
 import { isLive, shareOf, type World } from "./world.ts";
 

@@ -1,5 +1,6 @@
-import { type RolloutSpec, type SmokeRollout, specSchema } from "../../../src/model/resource.ts";
-import { statusSchema } from "../../../src/model/resource-status.ts";
+import type { SmokeRollout } from "../../../src/api/resource/rollout.ts";
+import { type RolloutSpec, specSchema } from "../../../src/api/resource/spec.ts";
+import { statusSchema } from "../../../src/api/resource/status.ts";
 import type { Action } from "../../../src/rollout/actions.ts";
 import type { Observed, ObservedRoute } from "../../../src/rollout/observed.ts";
 

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { schemaBreach } from "../../../src/model/json-schema.ts";
+import { schemaBreach } from "../../../src/base/json-schema.ts";
 import { loadSuite } from "../../../src/suite/load.ts";
 import { folder } from "../../support/folder.ts";
 import { loadFiles } from "../../support/suite.ts";

@@ -1,0 +1,90 @@
+import { createParser } from "eventsource-parser";
+import { isObject, jsonOrText } from "../../base/json.ts";
+import type { HttpStream } from "../http/port.ts";
+import { misshapen, rejectErrors, reported, tooLarge } from "./failure.ts";
+import type { Fields } from "./fields.ts";
+
+export interface StreamEvent {
+  name?: string;
+  /** Parsed, where it is JSON. */
+  data: unknown;
+}
+
+const maxEvents = 100_000;
+
+export function isEventStream({ headers }: HttpStream): boolean {
+  return /^\s*text\/event-stream/i.test(headers["content-type"] ?? "");
+}
+
+export function isLineStream({ headers }: HttpStream): boolean {
+  return /ndjson|jsonl|json-?lines/i.test(headers["content-type"] ?? "");
+}
+
+/** Home-made servers often send events under another content type, which the makers' clients never notice. */
+export async function rightlyLabelled(stream: HttpStream): Promise<HttpStream> {
+  if (isEventStream(stream)) return stream;
+  const chunks = stream.body[Symbol.asyncIterator]();
+  let start = Buffer.alloc(0);
+  while (start.length < "event:".length) {
+    const next = await chunks.next();
+    if (next.done) break;
+    start = Buffer.concat([start, next.value]);
+  }
+  async function* body(): AsyncGenerator<Uint8Array> {
+    try {
+      yield start;
+      yield* { [Symbol.asyncIterator]: (): typeof chunks => chunks };
+    } finally {
+      await chunks.return?.();
+    }
+  }
+  const label = /^\s*(data|event):/.test(start.toString("utf8", 0, 64)) && { "content-type": "text/event-stream" };
+  return { ...stream, headers: { ...stream.headers, ...label }, body: body() };
+}
+
+/** Server-sent events, or a JSON value a line, as they arrive. */
+export async function* eventsOf(stream: HttpStream): AsyncGenerator<StreamEvent> {
+  const ready: StreamEvent[] = [];
+  const feed = isLineStream(stream) ? lineParser(ready) : eventParser(ready);
+  let count = 0;
+  for await (const text of decoded(stream.body)) {
+    feed(text);
+    count += ready.length;
+    if (count > maxEvents) throw tooLarge(`sent more than the limit of ${maxEvents} events in one stream`);
+    yield* ready.splice(0);
+  }
+}
+
+async function* decoded(body: HttpStream["body"]): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  for await (const chunk of body) yield decoder.decode(chunk, { stream: true });
+  // Home-made servers often leave out the blank line after their last event.
+  yield `${decoder.decode()}\n\n`;
+}
+
+function eventParser(ready: StreamEvent[]): (text: string) => void {
+  const parser = createParser({ onEvent: ({ event, data }) => ready.push({ name: event, data: jsonOrText(data) }) });
+  return (text) => parser.feed(text);
+}
+
+function lineParser(ready: StreamEvent[]): (text: string) => void {
+  let rest = "";
+  return (text) => {
+    const lines = text.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? "";
+    for (const line of lines) if (line.trim()) ready.push({ data: jsonOrText(line) });
+  };
+}
+
+/** The events of a protocol in which each is an object and an error ends the turn. `[DONE]` is `{type: "[DONE]"}`. */
+export async function* checkedEvents(stream: HttpStream): AsyncGenerator<Fields> {
+  for await (const { name, data } of eventsOf(stream)) {
+    if (name === "error") throw reported(data);
+    rejectErrors(data);
+    if (isObject(data)) yield { type: name, ...data };
+    else if (data === "[DONE]") yield { type: data };
+    // An event that cannot be read may be a tool call or an error. Other text is a sign of life.
+    else if (typeof data === "string" && data.startsWith("{")) throw misshapen("has an event that is not JSON", data);
+  }
+}

@@ -1,0 +1,65 @@
+import type { AgentConfig } from "../../api/suite/agent.ts";
+import type { Suite } from "../../api/suite/suite.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { asText, jsonOrText } from "../../base/json.ts";
+import { HttpError } from "../http/error.ts";
+import type { Http } from "../http/port.ts";
+import { awaitJob } from "./await.ts";
+import { Call, ExpectedRefusal } from "./call.ts";
+import { MisshapenReply, misshapen, tooLarge, unfinished, unreachable } from "./failure.ts";
+import type { AgentReply, Conversation } from "./port.ts";
+import type { Answer, Protocol, ProtocolModule } from "./protocol.ts";
+import { captureFrom, requireText } from "./reply.ts";
+
+const protocols: Record<AgentConfig["protocol"], () => Promise<ProtocolModule>> = {
+  http: () => import("./protocols/http.ts"),
+  "openai-chat": () => import("./protocols/openai-chat.ts"),
+  "openai-responses": () => import("./protocols/openai-responses.ts"),
+  anthropic: () => import("./protocols/anthropic.ts"),
+  "ai-sdk": () => import("./protocols/ai-sdk.ts"),
+  a2a: () => import("./protocols/a2a.ts"),
+  langgraph: () => import("./protocols/langgraph.ts"),
+  n8n: () => import("./protocols/n8n.ts"),
+  mcp: () => import("./protocols/mcp.ts"),
+};
+
+export function startConversation(
+  config: AgentConfig,
+  http: Http,
+  privacy?: Pick<Suite["privacy"], "conversations">,
+): Conversation {
+  let protocol: Protocol | undefined;
+  return {
+    async send(turn): Promise<AgentReply> {
+      protocol ??= (await protocols[config.protocol]()).start();
+      const call = new Call(config, turn, http);
+      try {
+        return await complete(call, await protocol.send(call));
+      } catch (error) {
+        if (error instanceof ExpectedRefusal) return { ...error.response, body: jsonOrText(error.response.text) };
+        if (error instanceof MisshapenReply && privacy?.conversations === "omit") throw error.unquoted;
+        if (!(error instanceof HttpError)) throw error;
+        if (error.kind === "too-large") throw tooLarge(error.message);
+        if (error.kind !== "timeout") throw unreachable(error.message);
+        throw unfinished(`did not answer in full within ${formatDuration(config.timeout)}`);
+      }
+    },
+    close: async () => protocol?.close?.().catch(() => {}),
+  };
+}
+
+async function complete(call: Call, answer: Answer): Promise<AgentReply> {
+  const { config, head, turn } = call;
+  const captured = captureFrom(answer.body, config.capture);
+  if (!config.await) return { ...head, ...answer, text: replyText(answer, config), captured };
+  const body = await awaitJob(call, config.await, turn.variables.with(captured));
+  const path = config.await.reply ?? config.reply;
+  return { ...head, body, text: path ? requireText(body, path) : asText(body), captured };
+}
+
+function replyText({ text, body }: Answer, { protocol, reply }: AgentConfig): string {
+  // The http protocol has applied `reply` itself, since in a stream it selects from each event.
+  if (reply && protocol !== "http") return requireText(body, reply);
+  if (text === undefined) throw misshapen(reply ? `has nothing at ${reply}` : "holds no text", body);
+  return text;
+}

@@ -1,0 +1,44 @@
+import { isObject, jsonOrText } from "../../base/json.ts";
+import { readAll } from "../http/exchange.ts";
+import type { HttpStream } from "../http/port.ts";
+import type { Call } from "./call.ts";
+import { eventsOf, isEventStream } from "./events.ts";
+import { misshapen, reported } from "./failure.ts";
+import { type Fields, objectOf } from "./fields.ts";
+import { merge } from "./merge.ts";
+
+let lastId = 0;
+
+export function rpcRequest(method: string, params: Fields): Fields {
+  return { jsonrpc: "2.0", id: ++lastId, method, params };
+}
+
+/** The suite's `body` goes into `params`, whether or not it spells that key out. */
+export function mergedParams({ config, turn }: Call, params: Fields): Fields {
+  return merge(params, objectOf(config.body).params ?? config.body, turn.variables);
+}
+
+/** The responses in an answer, which is one message or a stream of them. The server's own requests are left out. */
+export async function* rpcResponses(stream: HttpStream): AsyncGenerator<Fields> {
+  if (!isEventStream(stream)) {
+    const body = jsonOrText((await readAll(stream)).text);
+    if (!isObject(body) || !(body.result ?? body.error)) throw misshapen("is not a JSON-RPC response", body);
+    yield body;
+    return;
+  }
+  for await (const { name, data } of eventsOf(stream)) {
+    if (isObject(data) && (data.result ?? data.error)) yield data;
+    else if (name === "error") yield { error: data || "(no detail)" };
+  }
+}
+
+export async function firstResponse(stream: HttpStream): Promise<Fields | undefined> {
+  for await (const response of rpcResponses(stream)) return response;
+  return undefined;
+}
+
+export function resultOf(response: Fields): Fields {
+  if (response.error) throw reported(response.error);
+  if (!isObject(response.result)) throw misshapen("has a result that is not an object", response);
+  return response.result;
+}

@@ -1,0 +1,76 @@
+import type { AgentConfig } from "../../../api/suite/agent.ts";
+import { asText, isObject, jsonOrText, stringifyJson } from "../../../base/json.ts";
+import { matches } from "../../../base/match.ts";
+import { readAll } from "../../http/exchange.ts";
+import type { HttpStream } from "../../http/port.ts";
+import { encodeForm } from "../../http/request.ts";
+import type { Call } from "../call.ts";
+import { eventsOf, isEventStream, isLineStream, type StreamEvent } from "../events.ts";
+import { cutShort, misshapen, rejectErrors, reported } from "../failure.ts";
+import type { Answer, Protocol } from "../protocol.ts";
+import { textAt } from "../reply.ts";
+
+const usualEnding = /^(\[DONE\]|done|end|finish(ed)?|completed?)$/i;
+
+export function start(): Protocol {
+  return {
+    async send(call): Promise<Answer> {
+      const { type, body } = encode(call);
+      const accept = call.config.stream ? "text/event-stream" : "application/json, */*";
+      const stream = await call.post(body, { headers: { "content-type": type, accept } });
+      return isEventStream(stream) || isLineStream(stream) ? readStream(stream, call.config) : readWhole(stream, call);
+    },
+  };
+}
+
+function encode({ config, turn }: Call): { type: string; body: string } {
+  const template = config.body ?? { conversation: "${conversation}", message: "${message}" };
+  // JSON written as text is read before it is filled in, so that a quote in a message cannot break it.
+  const written = typeof template === "string" ? jsonOrText(template) : template;
+  const value = turn.variables.value(typeof written === "object" ? written : template);
+  if (typeof value === "string") return { type: "text/plain; charset=utf-8", body: value };
+  const type = Object.entries(config.headers ?? {}).find(([name]) => /^content-type$/i.test(name))?.[1];
+  const isForm = /x-www-form-urlencoded/i.test(String(type));
+  return { type: "application/json", body: isForm ? encodeForm(value) : stringifyJson(value) };
+}
+
+async function readWhole(stream: HttpStream, { config, turn }: Call): Promise<Answer> {
+  const { text, headers, status } = await readAll(stream);
+  const body = jsonOrText(text);
+  rejectErrors(body);
+  if (/^\s*<(!doctype html|html)/i.test(text)) throw misshapen("is a web page", text);
+  if (body === text && text && /json/i.test(headers["content-type"] ?? "")) throw misshapen("is not valid JSON", text);
+  if (config.reply) return { body, text: textAt(body, config.reply) };
+  const mayBeEmpty = status !== 200 && turn.expectedStatus !== undefined;
+  return { body, text: text.trim() || mayBeEmpty ? asText(body) : undefined };
+}
+
+/** The reply is what `reply` selects in each event, joined; the body is the list of events. */
+async function readStream(stream: HttpStream, { reply, lastEvent }: AgentConfig): Promise<Answer> {
+  const body: unknown[] = [];
+  const pieces: string[] = [];
+  let ended = false;
+  for await (const event of eventsOf(stream)) {
+    if (event.name === "error") throw reported(event.data);
+    rejectErrors(event.data);
+    body.push(event.data);
+    const last = isLast(event, lastEvent);
+    const piece = reply ? textAt(event.data, reply) : last ? undefined : asText(event.data);
+    if (piece !== undefined) pieces.push(piece);
+    ended = last || (ended && piece === undefined);
+    // The usual names may also end one part of a reply, so only these two are sure to be the last.
+    if (last && (lastEvent !== undefined || event.data === "[DONE]")) break;
+  }
+  const closing =
+    lastEvent === undefined ? "a closing event such as [DONE] (agent.lastEvent names another)" : lastEvent;
+  if (!ended) throw cutShort(asText(closing));
+  return { body, text: pieces.length > 0 ? pieces.join("") : undefined };
+}
+
+function isLast({ name, data }: StreamEvent, lastEvent: AgentConfig["lastEvent"]): boolean {
+  if (isObject(lastEvent)) return matches(lastEvent, data);
+  if (lastEvent !== undefined) return name === lastEvent || data === lastEvent;
+  if (data === "[DONE]" || (isObject(data) && data.done === true)) return true;
+  const labels = isObject(data) ? [name, data.type, data.event] : [name];
+  return labels.some((label) => typeof label === "string" && usualEnding.test(label));
+}

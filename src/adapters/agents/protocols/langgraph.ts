@@ -1,0 +1,79 @@
+import { isObject, jsonOrText } from "../../../base/json.ts";
+import { isSuccess } from "../../http/answer.ts";
+import type { HttpResponse, HttpStream } from "../../http/port.ts";
+import { type Call, readObject } from "../call.ts";
+import { eventsOf, isEventStream } from "../events.ts";
+import { cutShort, misshapen, reported, stoppedEarly } from "../failure.ts";
+import { type Fields, objectOf, stringOf } from "../fields.ts";
+import type { Answer, Protocol } from "../protocol.ts";
+import { ThreadReader } from "./langgraph-state.ts";
+
+export function start(): Protocol {
+  let thread: string | undefined;
+  const reader = new ThreadReader();
+  return {
+    async send(call): Promise<Answer> {
+      const { message } = call.turn;
+      const input = isObject(message) ? message : { messages: [{ role: "user", content: call.text }] };
+      const { stream: streaming } = call.config;
+      const request = call.merged({ assistant_id: "agent", input, stream_mode: streaming ? "values" : undefined });
+      if (reader.interrupted) Object.assign(request, { input: undefined, command: { resume: message } });
+      thread ??= `/threads/${await createThread(call)}`;
+      const runs = `${thread}/runs`;
+      const stream = await call.post(request, { url: call.below(`${runs}/${streaming ? "stream" : "wait"}`) });
+      const state = isEventStream(stream) ? await lastState(stream, call, runs) : await readObject(stream);
+      if (state.__error__) throw reported(state.__error__);
+      // Some servers return an interrupt alone, which hides the calls that came before it.
+      const isPartial = state.__interrupt__ && !state.messages;
+      return reader.read(isPartial ? { ...(await storedState(call, thread)), ...state } : state);
+    },
+  };
+}
+
+async function createThread(call: Call): Promise<string> {
+  const response = await call.http.send(call.request("POST", {}, { url: call.below("/threads") }));
+  if (!isSuccess(response.status)) throw await call.refusal(response, "when asked for a new thread");
+  const id = stringOf(bodyOf(response).thread_id);
+  if (!id) throw misshapen("to POST /threads has no thread_id", response.text);
+  return encodeURIComponent(id);
+}
+
+async function storedState(call: Call, thread: string): Promise<Fields> {
+  const response = await call.http.read(call.request("GET", undefined, { url: call.below(`${thread}/state`) }));
+  if (!isSuccess(response.status)) throw await call.refusal(response, "when asked for its thread's state");
+  return objectOf(bodyOf(response).values);
+}
+
+async function lastState(stream: HttpStream, call: Call, runs: string): Promise<Fields> {
+  let state: Fields = {};
+  let run: string | undefined;
+  for await (const { name, data } of eventsOf(stream)) {
+    const fields = objectOf(data);
+    if (name === "error") throw reported(data);
+    if (name === "metadata") run = stringOf(fields.run_id);
+    // An interrupt can come in an event of its own, without the rest of the state.
+    if (name === "values") state = "__interrupt__" in fields ? { ...state, ...fields } : fields;
+    if (name !== "end") continue;
+    if ((fields.status ?? "success") !== "success" && !state.__interrupt__) throw stoppedEarly(fields.status);
+    return state;
+  }
+  if (!run) throw cutShort("an end event");
+  return { __interrupt__: state.__interrupt__, ...(await finishedState(call, `${runs}/${encodeURIComponent(run)}`)) };
+}
+
+/** Many servers send no `end`, so their own record of the run has to say that it succeeded, and what it left. */
+async function finishedState(call: Call, run: string): Promise<Fields> {
+  const read = async (path: string): Promise<Fields> => {
+    const response = await call.http.read(call.request("GET", undefined, { url: call.below(path) }));
+    if (!isSuccess(response.status)) throw cutShort("an end event");
+    return bodyOf(response);
+  };
+  const state = await read(`${run}/join`);
+  const { status } = await read(run);
+  if (status !== "success" && !state.__error__) throw cutShort(`an end event, and its run is not done (${status})`);
+  return state;
+}
+
+function bodyOf(response: HttpResponse): Fields {
+  return objectOf(jsonOrText(response.text));
+}

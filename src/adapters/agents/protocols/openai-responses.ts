@@ -1,0 +1,81 @@
+import type { HttpStream } from "../../http/port.ts";
+import { readObject } from "../call.ts";
+import { checkedEvents, isEventStream } from "../events.ts";
+import { cutShort, rejectErrors, reported, stoppedEarly, unfinished, waitsForClient } from "../failure.ts";
+import { contentText, type Fields, lines, objectOf, objectsOf, stringOf } from "../fields.ts";
+import type { Answer, Protocol } from "../protocol.ts";
+import { ToolLog } from "../tool-log.ts";
+import { usageOf } from "../usage.ts";
+
+export function start(): Protocol {
+  const history: Fields[] = [];
+  let previous: unknown;
+  return {
+    async send(call): Promise<Answer> {
+      const written = objectOf(call.config.body);
+      const asked = { role: "user", content: call.text };
+      const unstored = written.store === false;
+      const request = call.merged({
+        input: unstored ? [...history, asked] : Array.isArray(written.input) ? [asked] : call.text,
+        previous_response_id: unstored || written.conversation ? undefined : previous,
+        stream: call.config.stream || undefined,
+      });
+      const stream = await call.post(request, { url: call.endpoint("/responses") });
+      const body = isEventStream(stream) ? await lastResponse(stream) : await readObject(stream);
+      previous = body.id;
+      history.push(asked, ...objectsOf(body.output));
+      const runsInBackground = call.config.await && ["queued", "in_progress"].includes(String(body.status));
+      return runsInBackground ? { text: undefined, body } : answerOf(body);
+    },
+  };
+}
+
+async function lastResponse(stream: HttpStream): Promise<Fields> {
+  const output: unknown[] = [];
+  let text: string | undefined;
+  for await (const event of checkedEvents(stream)) {
+    if (event.type === "response.output_item.done") output.push(event.item);
+    if (event.type === "response.output_text.delta") text = `${text ?? ""}${stringOf(event.delta) ?? ""}`;
+    const status = /^response\.(completed|failed|incomplete)$/.exec(String(event.type))?.[1];
+    if (!status) continue;
+    const response = { ...objectOf(event.response), ...(status !== "completed" && { status }) } as Fields;
+    // Some servers do not repeat in the last event what they have streamed.
+    return objectsOf(response.output).length > 0 ? response : { ...response, output, output_text: text };
+  }
+  throw cutShort("response.completed");
+}
+
+function answerOf(body: Fields): Answer {
+  rejectErrors(body);
+  if (body.status === "failed") throw reported(body);
+  if ((body.status ?? "completed") !== "completed") {
+    throw stoppedEarly(objectOf(body.incomplete_details).reason ?? body.status);
+  }
+  const output = objectsOf(body.output);
+  const log = new ToolLog();
+  for (const item of output) record(item, log);
+  // A call that an answer follows was run by the server, even if its result is not shown.
+  if (output.at(-1)?.type === "function_call") throw waitsForClient(log.open.map(({ name }) => name));
+  if (output.at(-1)?.type === "mcp_approval_request")
+    throw unfinished(`waits for an approval of ${output.at(-1)?.name}`);
+  const text = lines(output.filter(({ type }) => type === "message").map(({ content }) => contentText(content)));
+  const usage = objectOf(body.usage);
+  return {
+    text: text ?? stringOf(body.output_text),
+    body,
+    toolCalls: log.calls,
+    usage: usageOf(body.model, usage.input_tokens, usage.output_tokens),
+  };
+}
+
+function record(item: Fields, log: ToolLog): void {
+  const type = String(item.type);
+  const id = item.call_id ?? item.id;
+  const starts = type.endsWith("_call");
+  if (starts) log.start(id, item.name ?? type.replace(/_call$/, ""), item.arguments ?? item.input ?? item.action);
+  // A hosted tool has its call and its result in one item; only the others have a call_id.
+  const ends = starts ? type !== "function_call" && !item.call_id : type.endsWith("_call_output");
+  if (!ends) return;
+  if (item.error || (item.status ?? "completed") !== "completed") log.fail(id, item.error ?? item.status);
+  else log.succeed(id, contentText(item.output) ?? item.output ?? undefined);
+}

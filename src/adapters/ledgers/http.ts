@@ -1,0 +1,86 @@
+import type { LedgerRecord } from "../../api/evidence.ts";
+import type { HttpLedgerConfig } from "../../api/suite/ledger.ts";
+import { isObject } from "../../base/json.ts";
+import { isSingular, select, selectAll } from "../../base/json-path.ts";
+import { showUrl } from "../http/answer.ts";
+import type { Http, HttpResponse } from "../http/port.ts";
+import { expandHeaders } from "../http/request.ts";
+import { nextPage } from "./next-page.ts";
+import { bodyOf, type Get, type Page, pacedGet, readPages, refuseReportedError } from "./pages.ts";
+import type { Ledger, LedgerQuery } from "./port.ts";
+import type { Pace } from "./rate-limit.ts";
+import { recordOf, shapeOf } from "./records.ts";
+
+export function httpLedger(config: HttpLedgerConfig, http: Http, pace: Pace): Ledger {
+  return {
+    resolve(variables): LedgerQuery {
+      const url = variables.url(config.url);
+      const headers = expandHeaders(config.headers, variables);
+      const get = pacedGet(http, pace, { headers, auth: config.auth });
+      const key = JSON.stringify([url, identifying(headers), config.auth]);
+      const { records } = config;
+      if (records === undefined) return { key, read: recordReader(url, config, get) };
+      const parse = (at: string, response: HttpResponse, earlier: number): Page =>
+        parsePage(at, response, earlier, { ...config, records });
+      return { key, read: (signal) => readPages(url, (at) => get(at, signal), parse) };
+    },
+  };
+}
+
+/** A header that only labels a request does not make two queries differ. */
+function identifying(headers: Record<string, string>): [string, string][] {
+  return Object.entries(headers).filter(([name]) => !/(request|correlation)-?id|trace|user-agent/.test(name));
+}
+
+function recordReader(url: string, config: HttpLedgerConfig, get: Get): LedgerQuery["read"] {
+  let existed = false;
+  return async (signal): Promise<LedgerRecord[]> => {
+    const response = await get(url, signal);
+    // A wrong URL gives 404 too, so only a record that was seen can be taken as removed.
+    if (existed && [404, 410].includes(response.status)) return [];
+    const body = bodyOf(url, response);
+    const data = select(body, config.record ?? "$");
+    // At the top of a record, a field named `error` is the record's own.
+    if (data !== body || select(data, config.id) === undefined) refuseReportedError(url, body);
+    if (existed && data === null) return [];
+    if (!isObject(data))
+      throw new Error(`${showUrl(url)} has no record at ${config.record} (${shapeOf(data ?? body)})`);
+    const record = recordOf(data, config.id);
+    existed = true;
+    return [record];
+  };
+}
+
+function parsePage(
+  url: string,
+  response: HttpResponse,
+  earlier: number,
+  config: HttpLedgerConfig & { records: string },
+): Page {
+  const body = bodyOf(url, response);
+  refuseReportedError(url, body);
+  const path = config.records;
+  const singular = isSingular(path);
+  const list = select(body, singular ? path : containerOf(path));
+  const items = singular ? list : picked(body, path, list);
+  if (!Array.isArray(items)) {
+    throw new Error(`${showUrl(url)} has no list of records at ${path} (${shapeOf(list === undefined ? body : list)})`);
+  }
+  const listed = Array.isArray(list) ? earlier + list.length : undefined;
+  return {
+    records: items.map((item) => recordOf(item, config.id)),
+    next: nextPage(url, config, { head: response, body, list, listed: singular || earlier === 0 ? listed : undefined }),
+  };
+}
+
+/** The longest start of a path that names one value: `$.data` in `$.data[*].node`. */
+function containerOf(path: string): string {
+  return /^\$(\.[^.[*\s]+|\[\s*(-?\d+|'[^'\\]*'|"[^"\\]*")\s*\])*/.exec(path)?.[0] ?? "$";
+}
+
+/** A wildcard or a filter selects nothing from a wrong answer too, so nothing counts as empty only inside a list. */
+function picked(body: unknown, path: string, list: unknown): unknown[] | undefined {
+  const found = selectAll(body, path);
+  if (found.length > 0) return found.flat();
+  return Array.isArray(list) && (list.length === 0 || /\?|\*\]?$/.test(path)) ? [] : undefined;
+}

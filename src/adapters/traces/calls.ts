@@ -1,0 +1,133 @@
+import type { ToolCall } from "../../api/evidence.ts";
+import type { ToolSpan } from "./dialects/tool-span.ts";
+import { firstText, type Span, type SpanEvent } from "./span.ts";
+import { type SpanNode, spanIdsBeneath } from "./tree.ts";
+import { isModelOrAgent } from "./usage.ts";
+
+/** A tool span, and the spans directly inside it that tell of the same tool. */
+interface Layer extends ToolSpan {
+  node: SpanNode;
+  outer?: Layer;
+  inner: Layer[];
+  /** Of `inner`, the one that started last. */
+  last?: Layer;
+}
+
+/**
+ * Merges each chain of nested spans for one tool into one call. Siblings are never merged, so a wrapper with two
+ * children is two calls. `declared` holds the suite's tool names, which settle what a call with several is called.
+ */
+export function mergeCalls(
+  nodes: readonly SpanNode[],
+  tools: ReadonlyMap<SpanNode, ToolSpan>,
+  declared: ReadonlySet<string>,
+  isDetached: (node: SpanNode) => boolean,
+): ToolCall[] {
+  const layers = new Map<SpanNode, Layer>();
+  for (const node of nodes) {
+    const tool = tools.get(node);
+    if (!tool) continue;
+    const layer: Layer = { ...tool, node, inner: [] };
+    layers.set(node, layer);
+    let above = node.parent;
+    // Beneath an agent or a model, a call is a new decision even if it has the name of the tool around it.
+    while (above && !layers.has(above) && !isModelOrAgent(above.span)) above = above.parent;
+    const outer = above && layers.get(above);
+    if (outer && sameTool(outer, layer, declared) && !isRetry(outer, layer)) nest(outer, layer);
+  }
+  bridgeHoles([...layers.values()], declared, isDetached);
+  return [...layers.values()]
+    .filter(({ inner }) => inner.length === 0)
+    .map((innermost) => callOf(innermost, declared))
+    .sort((a, b) => a.startMs - b.startMs);
+}
+
+function nest(outer: Layer, inner: Layer): void {
+  inner.outer = outer;
+  outer.inner.push(inner);
+  if (!outer.last || inner.span.startMs >= outer.last.span.startMs) outer.last = inner;
+}
+
+/** A framework prefixes an MCP tool with its server: `mcp__payments__refund`, `payments.refund`, `payments_refund`. */
+function sameTool(outer: Layer, inner: Layer, declared: ReadonlySet<string>): boolean {
+  if (outer.name === inner.name) return true;
+  if (!outer.name.endsWith(inner.name) || (declared.has(outer.name) && declared.has(inner.name))) return false;
+  return (inner.dialect === "mcp" ? /[-_.:/]$/ : /(__|[.:/])$/).test(outer.name.slice(0, -inner.name.length));
+}
+
+function sameProcess(a: Span, b: Span): boolean {
+  return ["service.name", "service.instance.id", "host.name", "process.pid"].every(
+    (key) => a.resource[key] === b.resource[key],
+  );
+}
+
+/** SDKs round a span's start down to the millisecond, so times closer than this have no order. */
+const slackMs = 1;
+
+/** A second try can end up beneath the first, when the first one's context is still the active one. */
+function isRetry(outer: Layer, inner: Layer): boolean {
+  // Only one tracer on one clock can say what came first. An MCP client and its server are never two tries.
+  if (outer.dialect !== inner.dialect || outer.dialect === "mcp" || !sameProcess(outer.span, inner.span)) return false;
+  if (outer.inner.length > 0) return false;
+  const follows = (atMs: number): boolean => inner.span.startMs > atMs - slackMs && inner.span.endMs > atMs + slackMs;
+  const threwBefore = ({ name, atMs }: SpanEvent): boolean => name === "exception" && atMs > 0 && follows(atMs);
+  if (outer.span.events.some(threwBefore)) return true;
+  if (outer.error === undefined) return false;
+  const [firstId, secondId] = [outer, inner].map(({ span }) => firstText(span.attributes, "gen_ai.tool.call.id"));
+  return follows(outer.span.endMs) || (inner.error === undefined && !!firstId && !!secondId && firstId !== secondId);
+}
+
+/** Bridging compares every pair. A trace beyond this has hundreds of calls too many, however they are counted. */
+const maxComparisons = 1_000_000;
+
+/** A span beneath a hole may belong inside a call elsewhere. Counting it apart would report a false duplicate. */
+function bridgeHoles(
+  layers: readonly Layer[],
+  declared: ReadonlySet<string>,
+  isDetached: (node: SpanNode) => boolean,
+): void {
+  const loose = layers.filter((layer) => !layer.outer && isDetached(layer.node));
+  if (loose.length * layers.length > maxComparisons) return;
+  for (const layer of loose) {
+    const middle = (layer.span.startMs + layer.span.endMs) / 2;
+    const during = ({ span }: Layer): boolean => span.startMs <= middle && middle <= span.endMs;
+    const around = layers.filter(
+      (other) =>
+        other.inner.length === 0 &&
+        sameTool(other, layer, declared) &&
+        (during(other) || !sameProcess(other.span, layer.span)) &&
+        chainOf(other).every(({ node }) => node.top !== layer.node.top),
+    );
+    const outer = around.find(during) ?? around[0];
+    if (outer) nest(outer, layer);
+  }
+}
+
+/** From the innermost span outwards. */
+function chainOf(innermost: Layer): Layer[] {
+  const chain: Layer[] = [];
+  for (let layer: Layer | undefined = innermost; layer; layer = layer.outer) chain.push(layer);
+  return chain;
+}
+
+function callOf(innermost: Layer, declared: ReadonlySet<string>): ToolCall {
+  const chain = chainOf(innermost);
+  const upTo = (ends: (layer: Layer) => boolean): Layer[] => chain.slice(0, chain.findIndex(ends) + 1);
+  const own = upTo(({ outer }) => outer?.inner.length !== 1);
+  // A wrapper around several tries ends as the last of them did.
+  const ending = upTo((layer) => layer.outer?.last !== layer);
+  const error = ending.find((layer) => layer.error !== undefined)?.error;
+  const outermost = own.at(-1) ?? innermost;
+  const names = chain.map(({ name }) => name);
+  const bare = names.map((name) => name.replace(/^.*(__|[.:/])/, ""));
+  return {
+    name: [...names, ...bare].find((name) => declared.has(name)) ?? innermost.name,
+    arguments: chain.find((layer) => layer.arguments !== undefined)?.arguments,
+    result: ending.find((layer) => layer.result !== undefined)?.result,
+    ok: error === undefined,
+    error,
+    startMs: outermost.span.startMs,
+    endMs: Math.max(outermost.span.startMs, outermost.span.endMs),
+    spanIds: [...new Set(own.flatMap(({ node }) => spanIdsBeneath(node)))],
+  };
+}

@@ -1,0 +1,136 @@
+import { isObject } from "../../../base/json.ts";
+import { first, firstText, type Span } from "../span.ts";
+import { adk, callArguments, read, strandsArguments, strandsResult, traceloopArguments } from "./readers.ts";
+import { within } from "./values.ts";
+
+/** Attribute names, of which the first with a value is read; or a function, for what is not kept so simply. */
+export type Source = readonly string[] | ((span: Span) => unknown);
+
+export interface Dialect {
+  id: string;
+  marks(span: Span): boolean;
+  /** The span's own name is the last resort. */
+  name: readonly string[];
+  arguments: Source;
+  result: Source;
+  /** The dialect's own way to say that a call failed, beside the span's status. */
+  failed?(span: Span, result: unknown): boolean;
+}
+
+function says(key: string, value: string): (span: Span) => boolean {
+  return (span) => firstText(span.attributes, key)?.toLowerCase() === value;
+}
+
+const genAi = (span: Span): boolean =>
+  says("gen_ai.operation.name", "execute_tool")(span) || span.name.startsWith("execute_tool ");
+
+const isOpenInference = says("openinference.span.kind", "tool");
+
+const isStrands = ({ attributes, events }: Span): boolean =>
+  first(attributes, "gen_ai.tool.status", "tool.status") !== undefined ||
+  events.some(({ name }) => name.startsWith("gen_ai."));
+
+/** The first row that marks a span names its dialect. Later rows that mark it too fill in what that one lacks. */
+export const dialects: readonly Dialect[] = [
+  {
+    id: "mcp",
+    marks: (span) => says("mcp.method.name", "tools/call")(span) || span.name.startsWith("tools/call "),
+    name: ["gen_ai.tool.name", "mcp.tool.name"],
+    arguments: ["gen_ai.tool.call.arguments"],
+    result: ["gen_ai.tool.call.result"],
+  },
+  {
+    id: "strands",
+    marks: (span) => genAi(span) && isStrands(span),
+    name: ["gen_ai.tool.name"],
+    arguments: strandsArguments,
+    result: strandsResult,
+    failed: (span) => says("gen_ai.tool.status", "error")(span) || says("tool.status", "error")(span),
+  },
+  {
+    id: "genai",
+    marks: genAi,
+    name: ["gen_ai.tool.name"],
+    arguments: ["gen_ai.tool.call.arguments"],
+    result: ["gen_ai.tool.call.result"],
+  },
+  {
+    id: "adk",
+    marks: (span) => first(span.attributes, "gcp.vertex.agent.tool_call_args") !== undefined,
+    name: ["gen_ai.tool.name"],
+    arguments: (span) => adk(span, "tool_call_args"),
+    result: (span) => within(adk(span, "tool_response"), "result"),
+    failed: (_, result) => isObject(result) && (Boolean(result.error) || result.status === "error"),
+  },
+  {
+    id: "ai-sdk-5",
+    marks: (span) => says("ai.operationId", "ai.toolcall")(span) || /^ai\.toolCall( |$)/.test(span.name),
+    name: ["ai.toolCall.name"],
+    arguments: ["ai.toolCall.args", "ai.toolCall.input"],
+    result: ["ai.toolCall.result", "ai.toolCall.output"],
+  },
+  {
+    id: "openinference",
+    marks: isOpenInference,
+    name: ["tool.name"],
+    arguments: ["input.value"],
+    result: ["output.value"],
+  },
+  {
+    id: "openllmetry",
+    marks: (span) =>
+      says("traceloop.span.kind", "tool")(span) || (genAi(span) && "traceloop.span.kind" in span.attributes),
+    name: ["traceloop.entity.name", "gen_ai.tool.name"],
+    arguments: traceloopArguments,
+    result: ["traceloop.entity.output"],
+  },
+  {
+    id: "langsmith",
+    marks: says("langsmith.span.kind", "tool"),
+    name: ["gen_ai.tool.name"],
+    arguments: (span) => {
+      const input = read(span, "gen_ai.prompt");
+      return isObject(within(input, "input")) ? within(input, "input") : input;
+    },
+    // A run that failed has empty outputs, which the tool did not return.
+    result: (span) =>
+      span.status === "error" ? undefined : within(within(read(span, "gen_ai.completion"), "output"), "outputs"),
+  },
+  {
+    id: "langfuse",
+    marks: says("langfuse.observation.type", "tool"),
+    name: ["gen_ai.tool.name"],
+    arguments: (span) => callArguments(read(span, "langfuse.observation.input")),
+    result: ["langfuse.observation.output"],
+    failed: says("langfuse.observation.level", "error"),
+  },
+  {
+    id: "pydantic-ai-0",
+    marks: (span) => /^running tool(:|$)/.test(span.name) || (genAi(span) && "tool_arguments" in span.attributes),
+    name: ["gen_ai.tool.name"],
+    arguments: ["tool_arguments"],
+    result: ["tool_response"],
+  },
+  {
+    id: "mastra-0",
+    marks: (span) => span.name.startsWith("tool.execute "),
+    name: ["gen_ai.tool.name"],
+    arguments: ["gen_ai.tool.input"],
+    result: ["gen_ai.tool.output"],
+    failed: (span) => String(first(span.attributes, "gen_ai.tool.success")) === "false",
+  },
+];
+
+/** Spans that look like a call, but stand for a batch of calls, for one that never ran, or for no tool at all. */
+export function isNoCall(span: Span): boolean {
+  const { name, attributes } = span;
+  return (
+    /^execute_tool \(merged( tools)?\)$/.test(name) ||
+    attributes["gen_ai.tool.name"] === "(merged tools)" ||
+    // OpenInference marks the OpenAI Agents SDK's handoffs and its listing of MCP tools as tools.
+    (/^(handoff( to .*)?|mcp_tools)$/.test(name) && isOpenInference(span) && attributes["tool.name"] !== name) ||
+    attributes["logfire.span_type"] === "pending_span" ||
+    attributes["pydantic_ai.tool.failure_stage"] === "validation" ||
+    first(attributes, "pydantic_ai.tool.deferral.name") !== undefined
+  );
+}

@@ -1,0 +1,48 @@
+import { isExactNumber, parseJson } from "../../../base/json.ts";
+import { clip } from "../../../base/text.ts";
+import { limits } from "../limits.ts";
+import { TraceDataError } from "../span.ts";
+
+export const traceIdBytes = 16;
+export const spanIdBytes = 8;
+
+/** Hex in either case or base64 becomes lower-case hex. An empty or all-zero id is no id. */
+export function idOf(text: unknown, bytes: number): string | undefined {
+  if (text === undefined || text === null || text === "") return undefined;
+  if (typeof text === "string") {
+    // Tempo and Jaeger leave out leading zeros. Base64 of an id has padding or is longer than these short forms.
+    const isHex = /^[0-9a-f]+$/i.test(text) && text.length <= bytes * 2;
+    const hex = isHex ? text.toLowerCase().padStart(bytes * 2, "0") : Buffer.from(text, "base64").toString("hex");
+    if (hex.length === bytes * 2) return /^0+$/.test(hex) ? undefined : hex;
+  }
+  throw new TraceDataError(
+    `"${clip(typeof text === "string" ? text : typeof text, 40)}" is not an id of ${bytes} bytes`,
+  );
+}
+
+export function required(id: string | undefined, what: string): string {
+  if (id === undefined) throw new TraceDataError(`a span has no ${what}`);
+  return id;
+}
+
+/** A 64-bit integer, exact even where a double would round it. */
+export function integerOf(value: unknown): unknown {
+  return typeof value === "string" && /^-?(0|[1-9]\d{0,19})$/.test(value) ? parseJson(value) : value;
+}
+
+/** Zero for anything that is not a finite number. */
+export function numberOf(value: unknown): number {
+  const number = typeof value === "object" && !isExactNumber(value) ? 0 : Number(String(value));
+  return Number.isFinite(number) ? number : 0;
+}
+
+export function checkDepth(depth: number): void {
+  if (depth > limits.valueDepth) {
+    throw new TraceDataError(`an attribute is nested more than ${limits.valueDepth} levels deep`);
+  }
+}
+
+/** An empty value takes two bytes to send and far more to hold, so the size of a body is not enough of a bound. */
+export function checkCount(count: number): void {
+  if (count > limits.bodyValues) throw new TraceDataError(`it holds more than ${limits.bodyValues} values`);
+}

@@ -1,0 +1,86 @@
+import { isObject } from "../../../base/json.ts";
+import { type Attributes, type Span, TraceDataError, type Wanted } from "../span.ts";
+import { checkDepth, idOf, integerOf, numberOf, required, spanIdBytes, traceIdBytes } from "./fields.ts";
+
+type Message = Record<string, unknown>;
+
+/** Reads a parsed ExportTraceServiceRequest. Of an unwanted span, only the trace id is looked at. */
+export function decodeJson(document: unknown, wanted: Wanted): Span[] {
+  if (!isObject(document)) throw new TraceDataError("it is not a JSON object");
+  return messages(document, "resourceSpans", "batches").flatMap((group) => {
+    let resource: Attributes | undefined;
+    const spans = messages(group, "scopeSpans", "instrumentationLibrarySpans").flatMap((scope) =>
+      messages(scope, "spans"),
+    );
+    return spans.flatMap((span) => {
+      const traceId = required(idOf(field(span, "traceId"), traceIdBytes), "trace id");
+      if (!wanted(traceId)) return [];
+      resource ??= isObject(group.resource) ? pairs(messages(group.resource, "attributes")) : {};
+      return [spanOf(span, traceId, resource)];
+    });
+  });
+}
+
+const snakeNames = new Map<string, string>();
+
+/** Protobuf's JSON mapping also allows the field names as the schema spells them. */
+function field(message: Message, name: string): unknown {
+  if (!snakeNames.has(name)) snakeNames.set(name, name.replace(/[A-Z]/g, "_$&").toLowerCase());
+  return message[name] ?? message[snakeNames.get(name) ?? name] ?? undefined;
+}
+
+/** The items of these repeated fields. Anything but a list of objects would hide spans, so it is an error. */
+export function messages(message: Message, ...names: string[]): Message[] {
+  return names.flatMap((name) => {
+    const list = field(message, name) ?? [];
+    if (!Array.isArray(list) || !list.every(isObject)) throw new TraceDataError(`${name} is not a list of objects`);
+    return list;
+  });
+}
+
+export function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+function spanOf(span: Message, traceId: string, resource: Attributes): Span {
+  const status = isObject(span.status) ? span.status : { code: span.status };
+  const code = textOf(status.code) || String(numberOf(status.code));
+  return {
+    traceId,
+    spanId: required(idOf(field(span, "spanId"), spanIdBytes), "span id"),
+    parentId: idOf(field(span, "parentSpanId"), spanIdBytes),
+    name: textOf(span.name),
+    startMs: numberOf(field(span, "startTimeUnixNano")) / 1e6,
+    endMs: numberOf(field(span, "endTimeUnixNano")) / 1e6,
+    status: /^2$|error$/i.test(code) ? "error" : /^1$|ok$/i.test(code) ? "ok" : "unset",
+    statusMessage: textOf(status.message),
+    attributes: pairs(messages(span, "attributes")),
+    events: messages(span, "events").map((event) => ({
+      name: textOf(event.name),
+      atMs: numberOf(field(event, "timeUnixNano")) / 1e6,
+      attributes: pairs(messages(event, "attributes")),
+    })),
+    resource,
+    dropped: numberOf(field(span, "droppedAttributesCount")),
+  };
+}
+
+function pairs(list: readonly Message[], depth = 0): Attributes {
+  return Object.fromEntries(list.map(({ key, value }) => [textOf(key), anyValue(value, depth)]));
+}
+
+function anyValue(value: unknown, depth: number): unknown {
+  checkDepth(depth);
+  // A hand-made sender may leave out the wrapper that names the type.
+  if (!isObject(value)) return Array.isArray(value) ? null : (value ?? null);
+  const scalar = field(value, "stringValue") ?? field(value, "boolValue") ?? integerOf(field(value, "intValue"));
+  if (scalar !== undefined) return isObject(scalar) || Array.isArray(scalar) ? null : scalar;
+  const double = field(value, "doubleValue");
+  if (double !== undefined) return numberOf(double);
+  const list = field(value, "arrayValue");
+  if (isObject(list)) return messages(list, "values").map((item) => anyValue(item, depth + 1));
+  const map = field(value, "kvlistValue");
+  if (isObject(map)) return pairs(messages(map, "values"), depth + 1);
+  const encoded = field(value, "bytesValue");
+  return typeof encoded === "string" ? Buffer.from(encoded, "base64").toString() : null;
+}

@@ -1,0 +1,162 @@
+import protobuf from "protobufjs/minimal.js";
+import { messageOf } from "../../../base/errors.ts";
+import { type Attributes, type Span, type SpanEvent, TraceDataError, type Wanted } from "../span.ts";
+import { checkCount, checkDepth, idOf, integerOf, required, spanIdBytes, traceIdBytes } from "./fields.ts";
+
+type Reader = protobuf.Reader;
+/** By tag, which is a field's number times 8 plus its wire type. */
+type Fields = Record<number, (reader: Reader) => unknown>;
+
+const varint = (field: number): number => field * 8;
+const fixed64 = (field: number): number => field * 8 + 1;
+const sized = (field: number): number => field * 8 + 2;
+
+/** Reads an ExportTraceServiceRequest. Of an unwanted span, only the trace id is looked at. */
+export function decodeProtobuf(body: Buffer, wanted: Wanted): Span[] {
+  try {
+    const decoder = new Decoder(wanted);
+    read(body, { [sized(1)]: (reader) => decoder.resourceSpans(bytes(reader)) });
+    return decoder.spans;
+  } catch (error) {
+    throw error instanceof TraceDataError ? error : new TraceDataError(`it is not OTLP protobuf (${messageOf(error)})`);
+  }
+}
+
+/** The body of a refusal: a google.rpc.Status with only its message. */
+export function encodeStatus(message: string): Uint8Array {
+  return protobuf.Writer.create().uint32(sized(2)).string(message).finish();
+}
+
+function read(message: Buffer, fields: Fields): void {
+  const reader = protobuf.Reader.create(message);
+  while (reader.pos < reader.len) {
+    const tag = reader.uint32();
+    if (tag < 8) throw new Error("a field has the number 0");
+    const field = fields[tag];
+    if (field) field(reader);
+    else reader.skipType(tag & 7);
+  }
+}
+
+function bytes(reader: Reader): Buffer {
+  const { buffer, byteOffset, length } = reader.bytes();
+  return Buffer.from(buffer, byteOffset, length);
+}
+
+const text = (reader: Reader): string => bytes(reader).toString();
+const timeMs = (reader: Reader): number => (reader.fixed32() + reader.fixed32() * 2 ** 32) / 1e6;
+
+function id(reader: Reader, size: number): string | undefined {
+  const value = bytes(reader);
+  if (value.length > 0 && value.length !== size)
+    throw new TraceDataError(`an id has ${value.length} bytes, not ${size}`);
+  return idOf(value.toString("hex"), size);
+}
+
+class Decoder {
+  readonly spans: Span[] = [];
+  readonly #wanted: Wanted;
+  #values = 0;
+
+  constructor(wanted: Wanted) {
+    this.#wanted = wanted;
+  }
+
+  resourceSpans(message: Buffer): void {
+    const resource: Attributes = {};
+    const before = this.spans.length;
+    const inScope: Fields = { [sized(2)]: (reader) => this.#span(bytes(reader), resource) };
+    const scope = (reader: Reader): void => read(bytes(reader), inScope);
+    // 1000 is instrumentationLibrarySpans, which old senders use.
+    read(message, { [sized(2)]: scope, [sized(1000)]: scope });
+    if (this.spans.length === before) return;
+    read(message, { [sized(1)]: (outer) => read(bytes(outer), { [sized(1)]: (pair) => this.#pair(pair, resource) }) });
+  }
+
+  #count(values: number): void {
+    this.#values += values;
+    checkCount(this.#values);
+  }
+
+  #span(message: Buffer, resource: Attributes): void {
+    let found: string | undefined;
+    read(message, { [sized(1)]: (reader) => (found = id(reader, traceIdBytes)) });
+    const traceId = required(found, "trace id");
+    if (!this.#wanted(traceId)) return;
+    this.#count(10);
+    const span: Span = {
+      ...{ traceId, spanId: "", name: "", startMs: 0, endMs: 0, status: "unset", statusMessage: "" },
+      ...{ attributes: {}, events: [], resource, dropped: 0 },
+    };
+    read(message, {
+      [sized(2)]: (reader) => (span.spanId = id(reader, spanIdBytes) ?? ""),
+      [sized(4)]: (reader) => (span.parentId = id(reader, spanIdBytes)),
+      [sized(5)]: (reader) => (span.name = text(reader)),
+      [fixed64(7)]: (reader) => (span.startMs = timeMs(reader)),
+      [fixed64(8)]: (reader) => (span.endMs = timeMs(reader)),
+      [sized(9)]: (reader) => this.#pair(reader, span.attributes),
+      [varint(10)]: (reader) => (span.dropped = reader.uint32()),
+      [sized(11)]: (reader) => span.events.push(this.#event(bytes(reader))),
+      [sized(15)]: (status) =>
+        read(bytes(status), {
+          [sized(2)]: (reader) => (span.statusMessage = text(reader)),
+          [varint(3)]: (reader) => (span.status = (["unset", "ok", "error"] as const)[reader.uint32()] ?? "unset"),
+        }),
+    });
+    required(span.spanId || undefined, "span id");
+    this.spans.push(span);
+  }
+
+  #event(message: Buffer): SpanEvent {
+    this.#count(2);
+    const event: SpanEvent = { name: "", atMs: 0, attributes: {} };
+    read(message, {
+      [fixed64(1)]: (reader) => (event.atMs = timeMs(reader)),
+      [sized(2)]: (reader) => (event.name = text(reader)),
+      [sized(3)]: (reader) => this.#pair(reader, event.attributes),
+    });
+    return event;
+  }
+
+  #pair(outer: Reader, into: Attributes, depth = 0): void {
+    this.#count(1);
+    let key = "";
+    let value: unknown = null;
+    read(bytes(outer), {
+      [sized(1)]: (reader) => (key = text(reader)),
+      [sized(2)]: (reader) => (value = this.#value(bytes(reader), depth)),
+    });
+    // Assignment would run the setter of a key named __proto__.
+    Object.defineProperty(into, key, { value, enumerable: true, writable: true, configurable: true });
+  }
+
+  #value(message: Buffer, depth: number): unknown {
+    checkDepth(depth);
+    let value: unknown = null;
+    read(message, {
+      [sized(1)]: (reader) => (value = text(reader)),
+      [varint(2)]: (reader) => (value = reader.bool()),
+      [varint(3)]: (reader) => {
+        const { low, high } = reader.int64();
+        value = integerOf(String((BigInt(high) << 32n) | BigInt(low >>> 0)));
+      },
+      [fixed64(4)]: (reader) => (value = reader.double()),
+      [sized(5)]: (list) => {
+        const items: unknown[] = [];
+        const item = (reader: Reader): void => {
+          this.#count(1);
+          items.push(this.#value(bytes(reader), depth + 1));
+        };
+        read(bytes(list), { [sized(1)]: item });
+        value = items;
+      },
+      [sized(6)]: (map) => {
+        const pairs: Attributes = {};
+        read(bytes(map), { [sized(1)]: (reader) => this.#pair(reader, pairs, depth + 1) });
+        value = pairs;
+      },
+      [sized(7)]: (reader) => (value = text(reader)),
+    });
+    return value;
+  }
+}

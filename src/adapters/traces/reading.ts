@@ -1,0 +1,79 @@
+import type { ToolCall, Usage } from "../../api/evidence.ts";
+import { clip, plural } from "../../base/text.ts";
+import { mergeCalls } from "./calls.ts";
+import { nameLoneArguments } from "./dialects/lone-argument.ts";
+import { isNoCall } from "./dialects/table.ts";
+import { dialectsWith, readToolSpan, type ToolSpan, type ToolSpansConfig } from "./dialects/tool-span.ts";
+import { firstText, type Span } from "./span.ts";
+import { buildTree, type SpanNode } from "./tree.ts";
+import { isModelOrAgent, usageOf } from "./usage.ts";
+
+export interface ReadOptions {
+  toolSpans?: ToolSpansConfig;
+  /** The names of the suite's tools. */
+  tools?: readonly string[];
+}
+
+export interface Reading {
+  toolCalls: ToolCall[];
+  usage: Usage[];
+  /** Spans whose parent is absent, and is not the caller's span either. */
+  orphans: Span[];
+  /** Why these spans cannot be trusted, however many more may come. */
+  flaw?: string;
+  /** A span that bears a declared tool's name, but that no dialect reads as a call. */
+  lookalike?: Span;
+}
+
+/** What the spans of one trace say. `callerId` is the span that the trace hangs from, which is not among them. */
+export function readSpans(spans: readonly Span[], callerId: string | undefined, options: ReadOptions = {}): Reading {
+  const { nodes, flaw } = buildTree(spans);
+  const table = dialectsWith(options.toolSpans);
+  const tools = new Map<SpanNode, ToolSpan>();
+  for (const node of nodes) {
+    const tool = readToolSpan(node.span, table);
+    if (tool) tools.set(node, tool);
+  }
+  nameLoneArguments(spans, tools.values());
+  const isDetached = ({ top }: SpanNode): boolean => top !== "" && top !== callerId;
+  return {
+    toolCalls: mergeCalls(nodes, tools, new Set(options.tools), isDetached),
+    usage: usageOf(nodes, (node) => tools.has(node)),
+    orphans: nodes.filter((node) => !node.parent && isDetached(node)).map(({ span }) => span),
+    flaw: flaw ?? nodes.map((node) => blindSpot(node.span, tools.get(node))).find(Boolean),
+    lookalike: nodes.find((node) => isLookalike(node, tools, options.tools ?? []))?.span,
+  };
+}
+
+function isLookalike(node: SpanNode, tools: ReadonlyMap<SpanNode, ToolSpan>, declared: readonly string[]): boolean {
+  const { span } = node;
+  const names = [span.name, firstText(span.attributes, "gen_ai.tool.name", "tool.name")];
+  if (!declared.some((tool) => names.includes(tool)) || isNoCall(span) || isModelOrAgent(span)) return false;
+  // A framework that says what kind of span this is, a graph's node say, would have said so of a call.
+  if (Object.keys(span.attributes).some((key) => /\.span\.kind$|^langfuse\.observation\.type$/.test(key))) return false;
+  const holdsCall = (inner: SpanNode): boolean => tools.has(inner) || inner.children.some(holdsCall);
+  const isInCall = (outer?: SpanNode): boolean => outer !== undefined && (tools.has(outer) || isInCall(outer.parent));
+  return !holdsCall(node) && !isInCall(node.parent);
+}
+
+function blindSpot(span: Span, tool: ToolSpan | undefined): string | undefined {
+  if (mayHideACall(span, tool)) {
+    return (
+      `the tracer dropped ${plural(span.dropped, "attribute")} of the span "${clip(span.name, 60)}", which may have ` +
+      "told of a tool call or of its failure. Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT in the agent"
+    );
+  }
+  if (!tool?.unnamed) return undefined;
+  return (
+    `the span "${clip(span.name, 60)}" is a tool call that does not name its tool, so it could be any of them. ` +
+    "Set gen_ai.tool.name on it, or use an instrumentation that does"
+  );
+}
+
+/** Long conversations overflow the attribute limit on model spans all the time, and that hides nothing. */
+function mayHideACall(span: Span, tool: ToolSpan | undefined): boolean {
+  if (span.dropped === 0) return false;
+  if (tool) return tool.error === undefined && tool.result === undefined && span.status !== "ok";
+  const known = /^(llm\.|(http\.request\.|http\.)method$|db\.system|(openinference|traceloop|langsmith)\.span\.kind$)/;
+  return !isModelOrAgent(span) && !Object.keys(span.attributes).some((key) => known.test(key));
+}

@@ -1,0 +1,63 @@
+import { unzipSync } from "node:zlib";
+import { textIn } from "../../base/encoding.ts";
+import { messageOf } from "../../base/errors.ts";
+import { Collected } from "./collected.ts";
+import { readText, type TraceDocument } from "./document.ts";
+import { limits, mebibytes } from "./limits.ts";
+import { decodeProtobuf } from "./otlp/protobuf.ts";
+import { type Reading, type ReadOptions, readSpans } from "./reading.ts";
+import { type Span, TraceDataError } from "./span.ts";
+
+export interface SavedTrace extends Reading {
+  traceId: string;
+  /** In order of their start. */
+  spans: Span[];
+}
+
+/** The traces in a saved file, oldest first. `partial` is set when the store that wrote it left spans out. */
+export function readSaved(content: Buffer, options?: ReadOptions): { traces: SavedTrace[]; partial: boolean } {
+  const { spans, partial } = decode(inflate(content));
+  if (spans.length === 0) throw new TraceDataError("it holds no spans");
+  const byTrace = new Map<string, Collected>();
+  for (const span of spans.toSorted((a, b) => a.startMs - b.startMs)) {
+    const trace = byTrace.get(span.traceId) ?? new Collected();
+    byTrace.set(span.traceId, trace);
+    trace.add([span]);
+    if (trace.lost !== undefined) throw new TraceDataError(`trace ${span.traceId}: ${trace.lost}`);
+  }
+  const traces = [...byTrace].map(([traceId, trace]) => ({
+    traceId,
+    spans: trace.spans,
+    ...readSpans(trace.spans, callerOf(trace.spans), options),
+  }));
+  return { traces, partial };
+}
+
+/** The caller's span is rarely saved with the rest, so the first absent parent is taken to be it. */
+function callerOf(spans: readonly Span[]): string | undefined {
+  const ids = new Set(spans.map(({ spanId }) => spanId));
+  if (spans.some(({ parentId }) => parentId === undefined)) return undefined;
+  return spans.find(({ parentId = "" }) => !ids.has(parentId))?.parentId;
+}
+
+function inflate(content: Buffer): Buffer {
+  if (content[0] !== 0x1f || content[1] !== 0x8b) return content;
+  try {
+    return unzipSync(content, { maxOutputLength: limits.bodyBytes });
+  } catch (error) {
+    const tooLarge = `it is larger than ${mebibytes(limits.bodyBytes)} after decompression`;
+    throw new TraceDataError(
+      error instanceof RangeError ? tooLarge : `it cannot be decompressed (${messageOf(error)})`,
+    );
+  }
+}
+
+function decode(content: Buffer): TraceDocument {
+  // A protobuf export starts with a line feed, and the length after that can look like a brace.
+  const binary = content[0] === 0x0a && /[^\P{Cc}\t\r\n]/u.test(content.toString("utf8", 0, 1000));
+  if (binary) return { spans: decodeProtobuf(content, () => true), partial: false };
+  const text = textIn(content).trim();
+  if (text === "") throw new TraceDataError("it is empty");
+  if (!/^[{[]/.test(text)) throw new TraceDataError("it is neither JSON nor OTLP protobuf");
+  return readText(text, () => true);
+}

@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { FindingError, inconclusive } from "../../../api/finding.ts";
+import { messageOf } from "../../../base/errors.ts";
+import { isObject, jsonOrText } from "../../../base/json.ts";
+import { describeAnswer, showUrl } from "../../http/answer.ts";
+import { HttpError } from "../../http/error.ts";
+import type { Http } from "../../http/port.ts";
+import { explainSilence } from "../advice.ts";
+import type { Feed, FeedSource } from "../follower.ts";
+import { limits } from "../limits.ts";
+import type { Heard, TraceSink } from "../otlp/intake.ts";
+import { longPollMs, type RelayPage, registrationsPath, tokenHeader } from "../relay-protocol.ts";
+import type { Endpoint } from "./store.ts";
+
+const requestMs = 10_000;
+
+/** Reads each trace from `smoke relay`, having registered it before the turn. */
+export function openRelay(endpoint: Endpoint, http: Http, patienceMs: number): FeedSource {
+  const { url, headers, auth } = endpoint;
+  const releases = new Set<Promise<unknown>>();
+  let registered = false;
+  let reached: Promise<void> | undefined;
+
+  /** A new pod's network can refuse or hang for a while, so the tries are short. The caller reports a failure. */
+  async function reach(signal: AbortSignal): Promise<void> {
+    const deadline = performance.now() + patienceMs;
+    while (performance.now() < deadline && !signal.aborted) {
+      const request = { method: "GET", url: `${url}/healthz`, headers, auth, timeoutMs: 1000, signal };
+      const answer = await http.send(request).catch(() => undefined);
+      if (answer && answer.status < 500) return;
+      await sleep(200, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  async function register(path: string, signal: AbortSignal, again = true): Promise<string> {
+    reached ??= reach(signal);
+    const waited = reached;
+    await waited;
+    let failure: string;
+    try {
+      const answer = await http.send({ method: "POST", url: path, headers, auth, timeoutMs: requestMs, signal });
+      const body = jsonOrText(answer.text);
+      if (answer.status === 201 && isObject(body) && typeof body.token === "string") return body.token;
+      failure = describeAnswer(answer);
+    } catch (error) {
+      signal.throwIfAborted();
+      // A relay that restarts between two turns has lost nothing.
+      if (again && error instanceof HttpError && error.kind === "unsent" && registered) {
+        if (reached === waited) reached = undefined;
+        return register(path, signal, false);
+      }
+      failure = messageOf(error);
+    }
+    const message = `the turn was not sent, since its trace could not be registered: the relay at ${showUrl(url)} ${failure}`;
+    throw new FindingError(inconclusive("evidence", message));
+  }
+
+  async function open(traceId: string, sink: TraceSink, opening: AbortSignal): Promise<Feed> {
+    const path = `${url}${registrationsPath}${traceId}`;
+    const request = { auth, headers: { ...headers, [tokenHeader]: await register(path, opening) } };
+    registered = true;
+    const closed = new AbortController();
+    let heard: Heard = { wantedSpans: 0, otherSpans: 0 };
+    let after = 0;
+    let gone = false;
+
+    async function fetchPage(wait: boolean, signal: AbortSignal): Promise<string | undefined> {
+      try {
+        const answer = await http.read({
+          ...{ ...request, method: "GET", url: `${path}?after=${after}${wait ? "&wait" : ""}`, signal },
+          ...{ timeoutMs: requestMs + (wait ? longPollMs : 0), maxBytes: limits.bodyBytes },
+        });
+        const page = jsonOrText(answer.text);
+        if (answer.status === 404) {
+          gone = true;
+          sink.lose("the relay no longer knows it, so the relay was restarted or has more than one replica");
+        } else if (answer.status === 200 && isPage(page)) {
+          heard = page.heard;
+          after = Math.max(after, page.next);
+          sink.add(page.spans);
+          gone = page.lost !== undefined;
+          if (page.lost !== undefined) sink.lose(page.lost);
+        } else return `the relay at ${showUrl(url)} ${describeAnswer(answer)}`;
+        return undefined;
+      } catch (error) {
+        signal.throwIfAborted();
+        return `the relay at ${showUrl(url)} ${messageOf(error)}`;
+      }
+    }
+
+    async function watch(signal: AbortSignal): Promise<void> {
+      while (!gone) if (await fetchPage(true, signal)) await sleep(500, undefined, { signal });
+    }
+    // It ends by the signal; whatever else goes wrong, `refresh` meets and reports too.
+    watch(closed.signal).catch(() => {});
+
+    return {
+      refresh: (signal) => fetchPage(false, signal),
+      explainSilence: () => explainSilence(heard, "the relay", showUrl(url).replace(/\/$/, "")),
+      close: (): void => {
+        if (closed.signal.aborted) return;
+        closed.abort();
+        // A registration that is not released expires.
+        const release = http.send({ ...request, method: "DELETE", url: path, timeoutMs: 1000 }).catch(() => {});
+        releases.add(release);
+        void release.then(() => releases.delete(release));
+      },
+    };
+  }
+
+  return { open, close: async () => void (await Promise.all(releases)) };
+}
+
+function isPage(page: unknown): page is RelayPage {
+  return isObject(page) && Array.isArray(page.spans) && typeof page.next === "number" && isObject(page.heard);
+}

@@ -1,0 +1,61 @@
+import { groupsOf } from "../../base/group.ts";
+import { limits } from "./limits.ts";
+import type { Span } from "./span.ts";
+
+export interface SpanNode {
+  span: Span;
+  parent?: SpanNode;
+  children: SpanNode[];
+  /** The id of the absent span that this one hangs from, directly or not. Empty beneath a span with no parent. */
+  top: string;
+  depth: number;
+}
+
+export interface Tree {
+  /** Every span once, parents before their children. */
+  nodes: SpanNode[];
+  /** Why the spans are no true tree, if they are not. */
+  flaw?: string;
+}
+
+/** Span ids must be distinct. Tracers round a start to the millisecond, so a tie goes to the span that was sent first. */
+export function buildTree(spans: readonly Span[]): Tree {
+  const sorted = spans.toSorted((a, b) => a.startMs - b.startMs);
+  const ids = new Set(sorted.map(({ spanId }) => spanId));
+  const byParent = groupsOf(sorted, ({ parentId }) => parentId);
+
+  const nodes: SpanNode[] = [];
+  const placed = new Set<Span>();
+  let flaw: string | undefined;
+  const grow = (root: Span): void => {
+    placed.add(root);
+    let next = nodes.push({ span: root, children: [], top: root.parentId ?? "", depth: 1 }) - 1;
+    for (let parent = nodes[next]; parent; parent = nodes[++next]) {
+      for (const span of byParent.get(parent.span.spanId) ?? []) {
+        if (placed.has(span)) continue;
+        placed.add(span);
+        // Cutting the tree here keeps every walk over it short.
+        const cut = parent.depth >= limits.spanDepth;
+        if (cut) flaw ??= `its spans are nested more than ${limits.spanDepth} deep`;
+        const node: SpanNode = cut
+          ? { span, children: [], top: parent.span.spanId, depth: 1 }
+          : { span, parent, children: [], top: parent.top, depth: parent.depth + 1 };
+        node.parent?.children.push(node);
+        nodes.push(node);
+      }
+    }
+  };
+  for (const span of sorted) if (span.parentId === undefined || !ids.has(span.parentId)) grow(span);
+  for (const span of sorted) {
+    if (placed.has(span)) continue;
+    flaw ??= "the parent links of some spans form a loop";
+    grow(span);
+  }
+  return { nodes, flaw };
+}
+
+export function spanIdsBeneath(node: SpanNode, into: string[] = []): string[] {
+  into.push(node.span.spanId);
+  for (const child of node.children) spanIdsBeneath(child, into);
+  return into;
+}

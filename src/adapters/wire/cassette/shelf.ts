@@ -1,0 +1,61 @@
+import { access, constants, mkdir, readdir, readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { messageOf, UsageError } from "../../../base/errors.ts";
+import { isObject, parseJson, stringifyJson } from "../../../base/json.ts";
+import { digest } from "../body.ts";
+import { type Cassette, cassetteSchema, cassetteVersion, type Take } from "./format.ts";
+
+const maxCassetteBytes = 128 * 1024 * 1024;
+const ending = ".cassette.json";
+
+async function readCassette(path: string): Promise<Cassette> {
+  try {
+    if ((await stat(path)).size > maxCassetteBytes) throw new Error(`it is over ${maxCassetteBytes / 2 ** 20} MiB`);
+    const data = parseJson((await readFile(path, "utf8")).replace(/^\ufeff/, ""));
+    if (isObject(data) && typeof data.version === "number" && data.version > cassetteVersion) {
+      throw new Error(`it has version ${data.version}, which needs a newer Smokegate`);
+    }
+    const { data: cassette, error } = cassetteSchema.safeParse(data);
+    if (cassette) return cassette;
+    throw new Error(`${error.issues[0]?.path.join(".")}: ${error.issues[0]?.message}`);
+  } catch (error) {
+    throw new UsageError(`the cassette ${path} cannot be read: ${messageOf(error)}`);
+  }
+}
+
+/** The suite's cassettes in a folder, by case. */
+export async function readShelf(folder: string, suite: string): Promise<Map<string, Cassette>> {
+  const names = await readdir(folder).catch((error: unknown) => {
+    throw new UsageError(`cannot read cassettes from ${folder}: ${messageOf(error)}`);
+  });
+  const shelf = new Map<string, Cassette>();
+  for (const name of names.filter((file) => file.endsWith(ending)).sort()) {
+    const cassette = await readCassette(join(folder, name));
+    if (cassette.suite === suite) shelf.set(cassette.case, cassette);
+  }
+  if (shelf.size > 0) return shelf;
+  throw new UsageError(`${folder} has no cassette of the suite ${suite}; make some with smoke gate --record ${folder}`);
+}
+
+export type Shelve = (testCase: string, take: Take) => Promise<void>;
+
+/** Gives the function that saves a take. A case's first take replaces its old cassette. */
+export async function openShelf(folder: string, suite: string): Promise<Shelve> {
+  try {
+    await mkdir(folder, { recursive: true });
+    await access(folder, constants.W_OK);
+  } catch (error) {
+    throw new UsageError(`cannot write cassettes to ${folder}: ${messageOf(error)}`);
+  }
+  const saved = new Map<string, Take[]>();
+  return async (testCase, take) => {
+    const others = (saved.get(testCase) ?? []).filter(({ repeat }) => repeat !== take.repeat);
+    const takes = [...others, take].sort((a, b) => a.repeat - b.repeat);
+    saved.set(testCase, takes);
+    // The digest keeps apart names that differ only in letter case, or in what a file's name cannot hold.
+    const name = `${testCase.replace(/[^\w-]+/g, "_").slice(0, 80)}-${digest(JSON.stringify([suite, testCase])).slice(0, 8)}`;
+    const cassette: Cassette = { version: cassetteVersion, suite, case: testCase, takes };
+    await writeFileAtomic(join(folder, name + ending), `${stringifyJson(cassette, 2)}\n`);
+  };
+}

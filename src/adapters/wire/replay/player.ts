@@ -1,0 +1,180 @@
+import type { LedgerRecord } from "../../../api/evidence.ts";
+import { FindingError, inconclusive } from "../../../api/finding.ts";
+import type { Case } from "../../../api/suite/case.ts";
+import type { Suite } from "../../../api/suite/suite.ts";
+import { isObject, jsonOrText, stringifyJson } from "../../../base/json.ts";
+import { select } from "../../../base/json-path.ts";
+import { clip } from "../../../base/text.ts";
+import type { Redactor } from "../../../redact/port.ts";
+import { showUrl } from "../../http/answer.ts";
+import { HttpError } from "../../http/error.ts";
+import type { Http, HttpRequest, HttpResponse } from "../../http/port.ts";
+import type { LedgerQuery } from "../../ledgers/port.ts";
+import { setupSteps } from "../case-facts.ts";
+import type { Exchange, Take } from "../cassette/format.ts";
+import { askedBy, interceptedHttp, type PassesThrough } from "../cassette/own-requests.ts";
+import { learnSecrets, scrubRequest } from "../cassette/scrub.ts";
+import type { Fault } from "../faults/fault.ts";
+import { seededFault } from "../faults/seeded.ts";
+import { type Answer, type HeaderList, type Incoming, type Outcome, ownAnswer } from "../message.ts";
+import { pause } from "../pause.ts";
+import { looksGenerated, type Provenance } from "../provenance.ts";
+import { describeRequest } from "../switchboard.ts";
+import type { Tape } from "../tape.ts";
+import { Aliases, mint } from "./aliases.ts";
+import { ledgerDoubt, replayedRecords } from "./ledgers.ts";
+import { type Match, Matcher, type Wanted } from "./matcher.ts";
+import { Position } from "./position.ts";
+
+export interface PlayerParts {
+  suite: Suite;
+  case: Case;
+  take: Take;
+  http: Http;
+  passes: PassesThrough;
+  redactor: Redactor;
+  suiteIds: ReadonlySet<string>;
+  provenance: Provenance;
+  faultRate: number;
+  /** The seed, and all that tells this attempt from any other. */
+  draw: (string | number)[];
+  closed: AbortSignal;
+}
+
+/** Answers from a recording. It has no way to reach a dependency. */
+export class Player implements Tape {
+  readonly http: Http;
+  readonly #parts: PlayerParts;
+  readonly #aliases = new Aliases();
+  readonly #matcher: Matcher;
+  readonly #position: Position;
+  readonly #draws = new Map<number, number>();
+  readonly #ledgers = new Set<string>();
+  readonly #unrecorded = new Set<string>();
+  #turns = 0;
+
+  constructor(parts: PlayerParts) {
+    this.#parts = parts;
+    this.#matcher = new Matcher(parts.suite, parts.take, this.#aliases, parts.suiteIds, parts.provenance);
+    this.#position = new Position(parts.take.exchanges);
+    this.http = interceptedHttp(parts.http, parts.passes, (request) => this.#ownRequest(request));
+  }
+
+  turn(values: Record<string, string>): void {
+    const recorded = this.#parts.take.turns[this.#turns++] ?? {};
+    for (const [name, then] of Object.entries(recorded)) {
+      const now = values[name];
+      if (now !== undefined && this.#isId(name, then)) this.#aliases.add(then, now);
+    }
+  }
+
+  fault(request: Incoming): Fault | undefined {
+    const [first] = this.#matcher.find(this.#wanted(request, request.headers));
+    if (!first) return undefined;
+    const count = (this.#draws.get(first.index) ?? 0) + 1;
+    this.#draws.set(first.index, count);
+    return seededFault(this.#parts.faultRate, [...this.#parts.draw, first.index, count]);
+  }
+
+  async answer(request: Incoming): Promise<Outcome> {
+    const wanted = this.#wanted(request, request.headers);
+    const played = this.#play(wanted, request.write ? request.key : undefined);
+    if (!played) {
+      const detail =
+        `${wanted.url.replace(/^[^?]*/, "")} ${wanted.body === undefined ? "" : stringifyJson(wanted.body)}`.trim();
+      const what = `${describeRequest(request)}${detail ? ` (${clip(detail, 120)})` : ""}`;
+      this.#unrecorded.add(
+        `${what} is unrecorded: the cassette has no such request, so it was answered 501 and not sent on`,
+      );
+      return ownAnswer(501, "the cassette has no such request");
+    }
+    const answer = this.#answerOf(played.exchange, wanted);
+    await pause(played.latencyMs, this.#parts.closed);
+    return answer;
+  }
+
+  ledger(name: string, _query: LedgerQuery): LedgerQuery {
+    this.#ledgers.add(name);
+    const { take, draw } = this.#parts;
+    return {
+      key: JSON.stringify([name, ...draw]),
+      read: async (): Promise<LedgerRecord[]> => replayedRecords(take, name, this.#position.plays, this.#aliases),
+    };
+  }
+
+  doubts(): string[] {
+    const ledgers = [...this.#ledgers].flatMap(
+      (name) => ledgerDoubt(this.#parts.take, name, this.#position.plays) ?? [],
+    );
+    return [...this.#unrecorded, ...ledgers];
+  }
+
+  /** Another amount or word makes another request, but another id does not. */
+  #isId(name: string, value: string): boolean {
+    const { suite, case: testCase } = this.#parts;
+    if (Object.hasOwn(suite.pools, name) || Object.hasOwn(suite.testAccounts, name)) return true;
+    const isCaptured = setupSteps(suite, testCase).some(({ capture = {} }) => name.replace(/^.*\./, "") in capture);
+    return isCaptured || (/\d/.test(value) && /[a-z]/i.test(value));
+  }
+
+  #wanted(request: Wanted, headers: HeaderList): Wanted {
+    learnSecrets(this.#parts.redactor, headers, request.body, request.url);
+    return { ...scrubRequest(this.#parts.redactor, request), dependency: request.dependency };
+  }
+
+  #play(wanted: Wanted, key?: string): (Match & { latencyMs: number }) | undefined {
+    const played = this.#position.advance(this.#matcher.find(wanted), key, Date.now());
+    if (played) this.#matcher.adopt(played, wanted);
+    return played;
+  }
+
+  #answerOf({ reply }: Exchange, { body: asked }: Wanted): Answer | undefined {
+    if (!reply) return undefined;
+    const headers = reply.headers.map(([name, value]): [string, string] => [
+      name,
+      this.#aliases.text(value, encodeURI),
+    ]);
+    if (reply.text === undefined)
+      return { status: reply.status, headers, body: Buffer.from(reply.base64 ?? "", "base64") };
+    const inJson = (value: string): string => JSON.stringify(value).slice(1, -1);
+    let text = this.#aliases.text(reply.text, /^\s*[[{]/.test(reply.text) ? inJson : String);
+    if (isObject(asked) && asked.jsonrpc !== undefined) text = withCallId(text, asked.id);
+    return { status: reply.status, headers, body: Buffer.from(text) };
+  }
+
+  async #ownRequest(request: HttpRequest): Promise<HttpResponse> {
+    const wanted = this.#wanted(askedBy(request), Object.entries(request.headers ?? {}));
+    const played = this.#play(wanted);
+    if (!played) {
+      const what = `${request.method} ${showUrl(request.url)} is unrecorded, so it was not sent; record the case again`;
+      throw new FindingError(inconclusive("evidence", what));
+    }
+    if (this.#turns === 0 && request.method === "POST") this.#renameCaptures(played.exchange);
+    else if (request.headers?.traceparent) await pause(played.latencyMs, request.signal ?? this.#parts.closed);
+    request.signal?.throwIfAborted();
+    const answer = this.#answerOf(played.exchange, wanted);
+    if (!answer) throw new HttpError("broken", "dropped the connection when it was recorded");
+    this.#parts.provenance.given(answer.body.toString());
+    return { status: answer.status, headers: Object.fromEntries(answer.headers), text: answer.body.toString() };
+  }
+
+  /** Each run gets a fixture with ids of its own, or an agent that remembers would take a repeat for the same order. */
+  #renameCaptures({ reply }: Exchange): void {
+    const { suite, case: testCase, suiteIds } = this.#parts;
+    const body = jsonOrText(reply?.text ?? "");
+    for (const path of setupSteps(suite, testCase).flatMap(({ capture = {} }) => Object.values(capture))) {
+      const id = select(body, path);
+      const isNew = typeof id === "string" && /^[\w-]+$/.test(id) && this.#aliases.text(id) === id && !suiteIds.has(id);
+      if (isNew && looksGenerated(id)) this.#aliases.add(id, mint(id));
+    }
+  }
+}
+
+/** A JSON-RPC client knows its answer by the id, in a plain reply or in an event of a stream. */
+function withCallId(text: string, id: unknown): string {
+  const renumber = (json: string): string => {
+    const message = jsonOrText(json);
+    return isObject(message) && message.id !== undefined && !message.method ? stringifyJson({ ...message, id }) : json;
+  };
+  return /^\s*\{/.test(text) ? renumber(text) : text.replace(/(?<=^data: ?)\{.*/gm, renumber);
+}

@@ -1,0 +1,105 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { pipeline } from "node:stream";
+import type { ToolRules } from "../../api/suite/tool.ts";
+import type { DependencyConfig } from "../../api/suite/wire.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
+import { readBody } from "./body.ts";
+import { fieldsOf } from "./fields.ts";
+import { endToEnd, header, type Incoming, maxBodyBytes, type Outcome, ownAnswer } from "./message.ts";
+import { readUpTo } from "./upstream.ts";
+import { isWrite } from "./writes.ts";
+
+export interface Handlers {
+  /** `left` aborts when the caller hangs up. */
+  answer(request: Incoming, left: AbortSignal): Promise<Outcome>;
+  /** The proxy could not take this request, or failed while it had it. */
+  trouble(request: Incoming, why: string): void;
+}
+
+/** What the suite says of a dependency, and of the tools that it may serve. */
+type Declared = DependencyConfig & { tools: ToolRules };
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+export function parseAddress(name: string, text: string): Address {
+  const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(text) ?? [];
+  if (host === undefined || Number(port) < 1 || Number(port) > 65_535) {
+    throw new UsageError(`dependencies.${name}.listen: expected HOST:PORT, such as 127.0.0.1:9100, not "${text}"`);
+  }
+  return { host: host || "127.0.0.1", port: Number(port) };
+}
+
+function describe(dependency: string, config: Declared, message: IncomingMessage, bytes: Buffer): Incoming {
+  const headers = endToEnd(message.rawHeaders);
+  // A whole URL here must not choose where the request goes.
+  const url = (message.url ?? "").replace(/^https?:\/\/[^/?]*/i, "").replace(/^(?!\/)/, "/");
+  const asked = { method: message.method ?? "GET", url, body: readBody(headers, bytes), at: Date.now() };
+  const [, traceId, parentSpanId] =
+    /^[\da-f]{2}-([\da-f]{32})-([\da-f]{16})-/.exec(header(headers, "traceparent")?.toLowerCase() ?? "") ?? [];
+  const key = config.idempotencyField
+    ? fieldsOf(asked).find(
+        ({ names, isText, value }) => names.at(-1) === config.idempotencyField && (isText || value !== "null"),
+      )?.value
+    : header(headers, config.idempotencyHeader);
+  const write = isWrite(asked, config.reads, config.tools);
+  return { ...asked, dependency, headers, bytes, write, key: key?.trim() || undefined, traceId, parentSpanId };
+}
+
+function deliver(outcome: Outcome, response: ServerResponse): void {
+  if (!outcome || response.destroyed) {
+    outcome?.rest?.destroy();
+    response.destroy();
+    return;
+  }
+  response.sendDate = false;
+  response.statusCode = outcome.status;
+  for (const [name, value] of outcome.headers) response.appendHeader(name, value);
+  if (!outcome.rest) response.end(outcome.body);
+  else {
+    response.flushHeaders();
+    response.write(outcome.body);
+    pipeline(outcome.rest, response, () => {});
+  }
+}
+
+/** Listens for one dependency, and gives the function that stops it. */
+export async function listen(
+  name: string,
+  config: Declared,
+  { host, port }: Address,
+  handlers: Handlers,
+): Promise<() => Promise<void>> {
+  async function serve(message: IncomingMessage, response: ServerResponse): Promise<void> {
+    const left = new AbortController();
+    response.once("close", () => left.abort());
+    const { bytes, whole } = await readUpTo(message, maxBodyBytes);
+    const request = describe(name, config, message, whole ? bytes : Buffer.alloc(0));
+    try {
+      if (whole) return deliver(await handlers.answer(request, left.signal), response);
+      const why = `its body is over the proxy's limit of ${maxBodyBytes / 2 ** 20} MiB`;
+      handlers.trouble(request, why);
+      message.resume();
+      deliver(ownAnswer(413, why), response);
+    } catch (error) {
+      handlers.trouble(request, messageOf(error));
+      response.destroy();
+    }
+  }
+
+  // Closing an idle connection can cross a request on its way, and the agent would see a fault that nobody declared.
+  const server = createServer({ keepAliveTimeout: 0 }, (message, response) => {
+    serve(message, response).catch(() => response.destroy());
+  });
+  await once(server.listen(port, host), "listening").catch((error: unknown) => {
+    throw new UsageError(`dependencies.${name}.listen: cannot listen on ${host}:${port} (${messageOf(error)})`);
+  });
+  return async () => {
+    const closed = once(server.close(), "close");
+    server.closeAllConnections();
+    await closed;
+  };
+}

@@ -1,0 +1,144 @@
+import * as z from "zod";
+import { verdicts } from "../verdict.ts";
+import { stepSchema, targetPortSchema } from "./spec.ts";
+
+export const phases = ["Healthy", "Progressing", "Paused", "RollingBack", "RolledBack", "Degraded"] as const;
+export type Phase = (typeof phases)[number];
+
+/** Each step goes from `sizing` to `waiting`. Step 0, the run before any traffic, has no traffic to shift. */
+export const stages = [
+  "sizing",
+  "shifting",
+  "propagating",
+  "testing",
+  "waiting",
+  "promoting",
+  "switching",
+  "resetting",
+  "rolling-back",
+  "done",
+] as const;
+export type Stage = (typeof stages)[number];
+
+export const maxFindings = 20;
+export const maxMessageLength = 1000;
+
+/** An instant in RFC 3339. */
+const time = z.string();
+const count = z.int().min(0);
+const verdict = z.enum(verdicts);
+const clockRestarted = z.boolean().optional().describe("The deadline has begun again once, as after an outage.");
+
+export const caseFindingSchema = z.object({
+  case: z.string(),
+  check: z.string(),
+  verdict: z.enum(["failed", "inconclusive"]),
+  message: z.string(),
+});
+
+const runSchema = z.object({
+  job: z.string().describe("The Job's name, which is also the run's id."),
+  jobUid: z.string(),
+  purpose: z.enum(["step", "diagnosis", "request"]),
+  revision: z.string(),
+  attempt: count,
+  step: count,
+  startedAt: time,
+  clockRestarted,
+  stuckSince: time.optional().describe("When its pod was first seen unable to start."),
+  finishedAt: time.optional(),
+  verdict: verdict.optional(),
+});
+
+export const failureSchema = z.object({
+  /** CaseFailed, CaseInconclusive, JobFailed, SuiteInvalid, PodsNotReady, RouteNotReady, InvalidSpec, Aborted, Superseded. */
+  reason: z.string(),
+  verdict: z.enum(["failed", "inconclusive"]),
+  message: z.string(),
+  findings: z.array(caseFindingSchema),
+});
+
+const attemptSchema = z.object({
+  number: count,
+  revision: z.string(),
+  release: z.string().optional(),
+  route: z.string().optional(),
+  targetPort: targetPortSchema.optional().describe("Frozen before the first run."),
+  suite: z.string().describe("The hash of the suite as it was frozen."),
+  excludeTags: z.array(z.string()),
+  steps: z.array(stepSchema).describe("Frozen when the attempt began. A first revision has none."),
+  step: count.describe("0 is the run before any traffic; 1 is the first of `steps`."),
+  stage: z.enum(stages),
+  since: time.describe("When the stage began."),
+  clockRestarted,
+  startedAt: time,
+  finishedAt: time.optional(),
+  retries: count.describe("Inconclusive attempts that led straight to this one."),
+  runs: z.array(runSchema).describe("One for each step that was tested."),
+  outcome: z.enum(["Promoted", "RolledBack", "Superseded"]).optional(),
+  failure: failureSchema.optional(),
+  diagnosis: z
+    .object({ fault: z.enum(["version", "environment", "unknown"]), message: z.string(), job: z.string().optional() })
+    .optional(),
+});
+
+const conditionSchema = z.object({
+  type: z.string(),
+  status: z.enum(["True", "False", "Unknown"]),
+  reason: z.string(),
+  message: z.string(),
+  lastTransitionTime: time,
+  observedGeneration: count.optional(),
+});
+
+const requestSchema = z.object({
+  id: z.string(),
+  job: z.string().optional(),
+  revision: z.string().optional(),
+  verdict: verdict.optional().describe("Set once the run is over, or was refused."),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  findings: z.array(caseFindingSchema).optional(),
+});
+
+export const statusSchema = z.object({
+  phase: z.enum(phases).default("Progressing"),
+  message: z.string().default(""),
+  observedGeneration: count.default(0),
+  stableRevision: z.string().default(""),
+  stableTargetPort: targetPortSchema.optional().describe("The port that stable passed its runs on."),
+  candidateRevision: z.string().default(""),
+  desiredRevision: z.string().default("").describe("What the template and its ConfigMaps last came to."),
+  failedRevision: z.string().default("").describe("Not tried again until the revision changes or is retried."),
+  release: z.string().optional().describe("The smokegate.dev/release annotation, as last seen."),
+  weight: count.default(0),
+  step: count.default(0),
+  replicas: count.default(0),
+  readyReplicas: count.default(0),
+  selector: z.string().default(""),
+  conditions: z.array(conditionSchema).default([]),
+  runCount: count.default(0).describe("Jobs so far. It never resets."),
+  run: runSchema.optional().describe("The one Job that may be running."),
+  request: requestSchema.optional().describe("The answer to the latest `smoke run --rollout`."),
+  pending: z.object({ inputs: z.string(), since: time }).optional().describe("A change that is being debounced."),
+  draining: z.array(z.object({ revision: z.string(), until: time })).default([]),
+  history: z.array(attemptSchema).default([]).describe("Attempts, newest first. The first may be under way."),
+});
+
+export type RolloutStatus = z.output<typeof statusSchema>;
+export type Attempt = z.output<typeof attemptSchema>;
+export type Run = z.output<typeof runSchema>;
+export type Failure = z.output<typeof failureSchema>;
+export type CaseFinding = z.output<typeof caseFindingSchema>;
+export type Condition = z.output<typeof conditionSchema>;
+
+/** The attempt that is under way, which includes one that is being rolled back. */
+export function activeAttempt(status: RolloutStatus): Attempt | undefined {
+  const latest = status.history[0];
+  return latest?.stage === "done" ? undefined : latest;
+}
+
+/** The candidate's share at a step. */
+export function weightAt(attempt: Attempt, step: number): number {
+  return attempt.steps[step - 1]?.weight ?? 0;
+}

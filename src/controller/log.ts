@@ -1,0 +1,47 @@
+import { type Logger, pino } from "pino";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Tracer } from "../telemetry/tracer.ts";
+import type { Metrics } from "./metrics.ts";
+import type { Observer } from "./observer.ts";
+
+export function createLog(level: string): Logger {
+  const formatters = { level: (label: string): object => ({ level: label }) };
+  return pino(
+    { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters },
+    pino.destination({ sync: true }),
+  );
+}
+
+/** Turns what the loop reports into log lines, metrics and spans. */
+export function observerFor(
+  log: Logger,
+  metrics: Metrics,
+  tracer: Tracer | undefined,
+): { observer: Observer; failed(what: string, error: unknown): void } {
+  const keyOf = ({ metadata }: SmokeRollout): string => `${metadata.namespace}/${metadata.name}`;
+  const failed = (what: string, error: unknown, rollout?: string): void => {
+    metrics.errors.inc();
+    log.warn({ rollout, error: messageOf(error) }, `could not ${what}`);
+  };
+  const observer: Observer = {
+    seen: metrics.show,
+    statusWritten(rollout, status, events): void {
+      const [attempt] = status.history;
+      const fields = { rollout: keyOf(rollout), attempt: attempt?.number, revision: attempt?.revision };
+      log.debug({ ...fields, phase: status.phase, step: attempt?.step, stage: attempt?.stage }, status.message);
+      for (const { type, reason, message } of events)
+        log[type === "Warning" ? "warn" : "info"]({ ...fields, reason }, message);
+      metrics.count(rollout, status);
+      const ended = attempt?.stage === "done" && rollout.status.history[0]?.stage !== "done";
+      if (ended) tracer?.record(rollout, attempt);
+    },
+    trafficCut(rollout, ms): void {
+      metrics.cutSeconds.observe(ms / 1000);
+      log.info({ rollout: keyOf(rollout), reason: "TrafficCut", ms: Math.round(ms) }, "all traffic is back on stable");
+    },
+    reconciled: (_, ms) => metrics.passSeconds.observe(ms / 1000),
+    failed: (key, error, action) => failed(action?.type ?? "reconcile", error, key),
+  };
+  return { observer, failed };
+}

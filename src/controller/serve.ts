@@ -1,0 +1,64 @@
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { setTimeout } from "node:timers/promises";
+import { version } from "../base/version.ts";
+import { connect } from "../kubernetes/api.ts";
+import { Lease } from "../kubernetes/lease.ts";
+import { KubernetesPlatform } from "../kubernetes/platform.ts";
+import { serveEndpoints } from "./endpoints.ts";
+import { createLog, observerFor } from "./log.ts";
+import { runController } from "./loop.ts";
+import { createMetrics } from "./metrics.ts";
+import type { Settings } from "./settings.ts";
+
+const shutdownMs = 5000;
+
+/** Runs until it is told to stop or loses its Lease, and returns the exit code. */
+export async function serve(settings: Settings): Promise<number> {
+  const api = connect(settings);
+  const home = process.env.POD_NAMESPACE || api.namespace;
+  // A restarted container has its pod's name, and so takes its own Lease back with no wait.
+  const identity = process.env.POD_NAME || `${hostname()}-${randomUUID().slice(0, 8)}`;
+  const namespaces = settings.allNamespaces
+    ? undefined
+    : [...new Set(settings.namespace?.length ? settings.namespace : [home])];
+  const log = createLog(settings.logLevel);
+  const metrics = createMetrics();
+  const exporting = process.env.OTEL_EXPORTER_OTLP_ENDPOINT || process.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
+  const tracer = exporting ? (await import("../telemetry/tracer.ts")).createTracer() : undefined;
+  const { observer, failed } = observerFor(log, metrics, tracer);
+
+  const lease = new Lease(api, {
+    namespace: home,
+    name: settings.lease,
+    identity,
+    durationMs: settings.leaseMs,
+    failed: (error): void => failed("hold the Lease", error),
+  });
+  const stop = new AbortController();
+  for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => stop.abort());
+  lease.lost.addEventListener("abort", () => stop.abort());
+  const port = await serveEndpoints(settings, metrics.registry, () => lease.reachable);
+  log.info({ version, identity, port, namespaces: namespaces ?? "all" }, "waiting for the Lease");
+
+  if (await lease.acquire(stop.signal)) {
+    log.info("leading");
+    metrics.leader.set(1);
+    const {
+      jobImage: image,
+      jobImagePullPolicy: pullPolicy,
+      jobImagePullSecret: pullSecrets = [],
+      relayUrl,
+    } = settings;
+    const jobs = { image, pullPolicy, pullSecrets, relayUrl };
+    const fence = (): Promise<void> => lease.confirm().then(() => metrics.writes.inc());
+    const platform = new KubernetesPlatform(api, { namespaces, jobs, failed, fence });
+    const stopped = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
+    const ended = runController({ platform, observer, signal: stop.signal }).then(() => lease.release());
+    const flushed = ended.catch((error) => failed("release the Lease", error)).then(() => tracer?.flush());
+    await Promise.race([flushed, stopped.then(() => setTimeout(lease.lost.aborted ? 0 : shutdownMs))]);
+  }
+  if (lease.lost.aborted) log.error("another controller has taken the Lease");
+  else log.info("stopped");
+  return lease.lost.aborted ? 1 : 0;
+}

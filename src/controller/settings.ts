@@ -1,0 +1,40 @@
+import { parseDuration } from "../base/duration.ts";
+import { UsageError } from "../base/errors.ts";
+
+export interface ControllerFlags {
+  namespace?: string[];
+  allNamespaces?: boolean;
+  jobImage: string;
+  jobImagePullPolicy?: string;
+  jobImagePullSecret?: string[];
+  relayUrl?: string;
+  listen: string;
+  lease: string;
+  leaseDuration: string;
+  logLevel: string;
+  kubeconfig?: string;
+  context?: string;
+}
+
+export interface Settings extends ControllerFlags {
+  host: string;
+  port: number;
+  leaseMs: number;
+}
+
+export function settingsFrom(flags: ControllerFlags): Settings {
+  const address = /^(?:\[(.+)\]|([^:]+)):(\d{1,5})$/.exec(flags.listen);
+  const port = Number(address?.[3]);
+  if (!address || port > 65_535) throw new UsageError(`--listen: expected HOST:PORT, found "${flags.listen}"`);
+  const leaseMs = parseDuration(flags.leaseDuration) ?? 0;
+  if (leaseMs < 2000) {
+    throw new UsageError(`--lease-duration: expected a duration of at least 2s, found "${flags.leaseDuration}"`);
+  }
+  const badName = flags.namespace?.find((name) => !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name));
+  if (badName !== undefined) throw new UsageError(`--namespace: "${badName}" is not a namespace's name`);
+  if (flags.jobImage.trim() === "") throw new UsageError("--job-image: expected an image, found nothing");
+  if (flags.relayUrl && !(URL.canParse(flags.relayUrl) && /^https?:\/\//.test(flags.relayUrl))) {
+    throw new UsageError("--relay-url: expected an http or https URL");
+  }
+  return { ...flags, host: address[1] ?? address[2] ?? "", port, leaseMs };
+}

@@ -1,0 +1,126 @@
+import type { CaseResult } from "../api/report.ts";
+import type { Inputs, Suite } from "../api/suite/suite.ts";
+import { isExactNumber, isObject, jsonOrText } from "../base/json.ts";
+import { formsOf } from "./forms.ts";
+import { distinctLength, Phrases } from "./phrases.ts";
+import type { Redactor } from "./port.ts";
+import { cleanResult, withoutConversation, withoutQuotedAnswer } from "./result.ts";
+import {
+  configuredSecrets,
+  fieldName,
+  isCredentialField,
+  isCredentialParameter,
+  secretParts,
+  valuesBehind,
+} from "./secrets.ts";
+
+const redacted = "[redacted]";
+const masked = "[masked]";
+const maxDepth = 64;
+const maxPhraseLength = 16_384;
+
+// Credentials that nobody declared still give themselves away by where they stand.
+const urlPassword = /(:\/\/[^\s/:@]{0,200}:)[^\s/"]{1,500}@/g;
+const authorization = /\b(Bearer |Basic )(?=[\w.~+/-]{0,500}[\d=])[\w.~+/-]{12,}=*/g;
+const parameter = /([?&]([\w.-]{1,64})=)[^&#\s"\\]+/g;
+const jsonField = /("([\w -]{1,64})"\s{0,4}:\s{0,4}")(?:[^"\\…]|\\.){1,4096}/g;
+
+export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
+  const phrases = new Phrases();
+  const omits = suite.privacy.conversations === "omit";
+  const known = new Set<string>();
+  // Of a path such as customer.email only the last name counts: masking too much is the safe mistake.
+  const maskedFields = new Set(suite.privacy.mask.map((name) => fieldName(name.slice(name.lastIndexOf(".") + 1))));
+
+  function add(value: string, label: string): void {
+    if (known.has(value)) return;
+    known.add(value);
+    if (value.length < 3) return;
+    for (const form of formsOf(value.slice(0, maxPhraseLength))) phrases.add(form, label);
+  }
+
+  function addSecret(value: string): void {
+    if (!known.has(value)) for (const part of secretParts(value)) add(part, redacted);
+  }
+
+  function labelOf(field: string): string | undefined {
+    if (maskedFields.has(fieldName(field))) return masked;
+    return isCredentialField(field) ? redacted : undefined;
+  }
+
+  function learnValue(value: string, label: string): void {
+    if (value === redacted || value === masked) return;
+    if (label === redacted) addSecret(value);
+    else {
+      const bare = value.trim().slice(0, maxPhraseLength);
+      add(bare, masked);
+      for (const form of [bare.toLowerCase(), bare.toUpperCase()]) phrases.add(form, masked);
+    }
+  }
+
+  function learn(data: unknown, label?: string, depth = 0): void {
+    if (depth > maxDepth) return;
+    if (Array.isArray(data)) for (const item of data) learn(item, label, depth + 1);
+    else if (isObject(data)) {
+      // All that is inside a masked field is personal, but an object named `token` also holds its type and expiry.
+      for (const [key, item] of Object.entries(data)) learn(item, label === masked ? label : labelOf(key), depth + 1);
+    } else if (typeof data === "string") {
+      if (label) learnValue(data, label);
+      const inner = /^\s*[{[]/.test(data) ? jsonOrText(data) : data;
+      if (inner !== data) learn(inner, label, depth + 1);
+    } else if (label && (typeof data === "number" || isExactNumber(data))) learnValue(String(data), label);
+  }
+
+  function text(raw: string): string {
+    return phrases
+      .remove(omits ? withoutQuotedAnswer(raw) : raw)
+      .replace(urlPassword, `$1${redacted}@`)
+      .replace(authorization, `$1${redacted}`)
+      .replace(parameter, (whole, start: string, name: string) => {
+        const label = isCredentialParameter(name) ? redacted : labelOf(name);
+        return label ? start + label : whole;
+      })
+      .replace(jsonField, (whole, start: string, name: string) => {
+        const label = labelOf(name);
+        return label ? start + label : whole;
+      });
+  }
+
+  function name(raw: string): string {
+    return Object.hasOwn(suite.tools, raw) ? raw : phrases.remove(raw, distinctLength);
+  }
+
+  function data(value: unknown, depth = 0): unknown {
+    if (typeof value === "string") return text(value);
+    if (depth > maxDepth) return "[nested too deeply]";
+    if (Array.isArray(value)) return value.map((item) => data(item, depth + 1));
+    if (typeof value === "number" || isExactNumber(value)) {
+      const digits = name(String(value));
+      return digits === String(value) ? value : digits;
+    }
+    if (!isObject(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => {
+        const label = item === null || typeof item === "boolean" ? undefined : labelOf(key);
+        return [name(key), label ?? data(item, depth + 1)];
+      }),
+    );
+  }
+
+  function result(raw: CaseResult): CaseResult {
+    const { turns, toolCalls, records } = raw.timeline;
+    learn([
+      turns.map((turn) => [turn.say, turn.reply]),
+      toolCalls.map((call) => [call.arguments, call.result]),
+      records.map((record) => record.data),
+    ]);
+    return cleanResult(omits ? withoutConversation(raw) : raw, { text, name, data });
+  }
+
+  for (const secret of configuredSecrets(suite, inputs)) addSecret(secret);
+  const cases = suite.cases.flatMap((testCase) => [testCase.vars, ...(testCase.turns ?? []).map((turn) => turn.vars)]);
+  for (const [key, value] of [suite.vars, suite.pools, inputs.vars, ...cases].flatMap((v) => Object.entries(v ?? {}))) {
+    learn({ [key]: typeof value === "string" ? valuesBehind(value, suite, inputs, true) : value });
+  }
+  return { addSecret, learn: (value) => learn(value), text, result };
+}

@@ -1,0 +1,86 @@
+import { isOrdered } from "../../api/resource/orders.ts";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { type Attempt, weightAt } from "../../api/resource/status.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { parseDuration } from "../../base/duration.ts";
+import type { Standing } from "./standing.ts";
+
+export interface Ending {
+  result: "promoted" | "rolled-back" | "superseded" | "step-passed" | "open" | "timed-out";
+  code: number;
+  line: string;
+}
+
+/** How `status` ends, if it does. */
+export function endingOf(standing: Standing, revision: string): Ending | undefined {
+  switch (standing.is) {
+    case "promoted":
+      return { result: "promoted", code: exitCodes.passed, line: `Revision ${revision} is promoted.` };
+    case "rolled-back":
+      return { result: "rolled-back", code: exitCodes.failed, line: `Revision ${revision} was rolled back.` };
+    case "superseded": {
+      const line = `Revision ${revision} was not promoted: ${standing.by} has taken its place.`;
+      return { result: "superseded", code: exitCodes.failed, line };
+    }
+    default:
+      return undefined;
+  }
+}
+
+export function stepPassed(attempt: Attempt, step: number): Ending {
+  const where = step === 0 ? "before traffic" : `step ${step}, at ${weightAt(attempt, step)}%`;
+  return { result: "step-passed", code: exitCodes.passed, line: `Revision ${attempt.revision} passed ${where}.` };
+}
+
+/** What keeps an attempt at a step that it has passed. An approval is due only once the step's hold is over. */
+export function gateOf(rollout: SmokeRollout, attempt: Attempt): "pause" | "hold" | "approval" | undefined {
+  if (attempt.stage !== "waiting" || isOrdered(rollout, "abort", attempt)) return undefined;
+  if (isOrdered(rollout, "pause", attempt)) return "pause";
+  const { hold, approval } = attempt.steps[attempt.step - 1] ?? {};
+  const isHeld = hold && Date.now() < Date.parse(attempt.since) + (parseDuration(hold) ?? 0);
+  if (approval && !isHeld) return "approval";
+  return hold ? "hold" : undefined;
+}
+
+/** Whether `promote --wait` gives its order now. The one hold that it ends is one that it can only have been run to end. */
+export function isOrderDue(rollout: SmokeRollout, attempt: Attempt, isFirstLook: boolean): boolean {
+  const gate = gateOf(rollout, attempt);
+  return gate === "approval" || (gate === "hold" && isFirstLook && !attempt.steps[attempt.step - 1]?.approval);
+}
+
+/** How `status --until-approval` ends. A gate that has been told to open is no longer one. */
+export function approvalEnding(standing: Standing, rollout: SmokeRollout): Ending | undefined {
+  if (standing.is !== "under-way") return undefined;
+  const { attempt } = standing;
+  const stays = gateOf(rollout, attempt) === "approval" && !isOrdered(rollout, "promote", attempt);
+  return stays ? stepPassed(attempt, attempt.step) : undefined;
+}
+
+/** How `promote --wait` ends. `from` is where it gave its order, once it has. */
+export function promotionEnding(
+  standing: Standing,
+  rollout: SmokeRollout,
+  revision: string,
+  from?: Pick<Attempt, "number" | "step">,
+): Ending | undefined {
+  if (standing.is === "rolled-back") {
+    const { reason, verdict = "failed" } = standing.attempt?.failure ?? {};
+    const ending = endingOf(standing, revision);
+    return ending && { ...ending, code: exitCodes[reason === "Aborted" ? "failed" : verdict] };
+  }
+  if (standing.is !== "under-way") return endingOf(standing, revision);
+  const { attempt } = standing;
+  if (!from) return undefined;
+  if (attempt.number !== from.number) {
+    // The approval was for one attempt, and this one has started from the top.
+    const { failure } = rollout.status.history.find(({ number }) => number === from.number) ?? {};
+    const line = `Revision ${revision} was rolled back, and is being tried again. ${failure?.message ?? ""}`.trim();
+    return { result: "rolled-back", code: exitCodes[failure?.verdict ?? "inconclusive"], line };
+  }
+  if (attempt.failure || attempt.stage === "rolling-back" || isOrdered(rollout, "abort", attempt)) return undefined;
+  const next = from.step + 1;
+  const passed = attempt.runs.some(({ step, verdict }) => step === next && verdict === "passed");
+  // After the last step comes promotion, and a pipeline that ends here should see it through.
+  const promotionFollows = next >= attempt.steps.length && !approvalEnding(standing, rollout);
+  return passed && !promotionFollows ? stepPassed(attempt, next) : undefined;
+}

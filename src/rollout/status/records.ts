@@ -1,0 +1,76 @@
+import Table from "cli-table3";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { type Attempt, activeAttempt } from "../../api/resource/status.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
+import { clip } from "../../base/text.ts";
+import { plain } from "../../reports/plain.ts";
+import type { Colors } from "../../reports/pretty.ts";
+import { failureLines, stepLines } from "./view.ts";
+
+const edges = ["top", "bottom"].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]);
+const sides = ["left", "left-mid", "mid", "mid-mid", "right", "right-mid", "middle"];
+const chars = Object.fromEntries([...edges, ...sides].map((name) => [name, ""]));
+
+function table(head: string[], rows: (string | number | undefined)[][]): string {
+  const grid = new Table({ head, chars, style: { head: [], border: [], "padding-left": 0, "padding-right": 2 } });
+  grid.push(...rows.map((row) => row.map((cell) => plain(String(cell ?? "") || "-"))));
+  return `${grid.toString().replace(/ +$/gm, "")}\n`;
+}
+
+export function listTable(rollouts: readonly SmokeRollout[], withNamespace: boolean): string {
+  const head = ["NAMESPACE", "NAME", "PHASE", "STABLE", "CANDIDATE", "STEP", "WEIGHT", "READY", "MESSAGE"];
+  const rows = rollouts.map(({ metadata, spec, status }) => {
+    const attempt = activeAttempt(status);
+    return [
+      ...[metadata.namespace, metadata.name, status.phase, status.stableRevision, status.candidateRevision],
+      attempt && `${attempt.step}/${attempt.steps.length}`,
+      ...[`${status.weight}%`, `${status.readyReplicas}/${spec.replicas}`, clip(status.message, 80)],
+    ];
+  });
+  const first = withNamespace ? 0 : 1;
+  return table(
+    head.slice(first),
+    rows.map((row) => row.slice(first)),
+  );
+}
+
+export function historyTable(history: readonly Attempt[]): string {
+  return table(
+    ["ATTEMPT", "REVISION", "RELEASE", "STARTED", "TOOK", "STEP", "OUTCOME", "REASON"],
+    history.map(({ number, revision, release, startedAt, finishedAt, step, steps, outcome, failure }) => [
+      ...[number, revision, release, startedAt.replace(/\.\d+Z$/, "Z")],
+      finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)),
+      ...[`${step}/${steps.length}`, outcome ?? "UnderWay", failure && clip(failure.message, 100)],
+    ]),
+  );
+}
+
+export interface Choice {
+  attempt?: number;
+  revision?: string;
+}
+
+/** The latest attempt that fits. */
+export function chooseAttempt({ metadata, status: { history } }: SmokeRollout, choice: Choice): Attempt {
+  const found = history.find(
+    ({ number, revision }) => (choice.attempt ?? number) === number && (choice.revision ?? revision) === revision,
+  );
+  if (found) return found;
+  if (history.length === 0) throw new UsageError(`${metadata.name} has had no attempt yet`);
+  const kept = history.map(({ number, revision }) => `${number} (${revision})`).join(", ");
+  throw new UsageError(`${metadata.name} has no such attempt; its history holds ${kept}`);
+}
+
+export function attemptReport({ metadata }: SmokeRollout, attempt: Attempt, colors: Colors): string {
+  const { number, revision, release, outcome = "under way" } = attempt;
+  const title = `${metadata.name}, attempt ${number}, revision ${revision}${release ? `, release ${release}` : ""}`;
+  const job = attempt.runs.at(-1)?.job;
+  const lines = [
+    `${colors.bold(plain(title))}: ${outcome}`,
+    ...stepLines(attempt, colors),
+    ...failureLines(attempt, colors),
+    ...(job ? ["", colors.dim(plain(`While its Job lasts: kubectl -n ${metadata.namespace} logs job/${job}`))] : []),
+  ];
+  return `${lines.join("\n")}\n`;
+}

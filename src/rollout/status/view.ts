@@ -1,0 +1,97 @@
+import type { RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
+import { type Attempt, weightAt } from "../../api/resource/status.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { plain, plainJson } from "../../reports/plain.ts";
+import { type Colors, colorsFor, paint } from "../../reports/pretty.ts";
+import { marks } from "../../reports/summary.ts";
+import type { Ending } from "./ending.ts";
+import type { Standing } from "./standing.ts";
+
+const barWidth = 20;
+
+const stageWords: Partial<Record<Attempt["stage"], string>> = {
+  sizing: "starting pods",
+  shifting: "shifting traffic",
+  propagating: "waiting for traffic to follow",
+  testing: "testing",
+};
+
+export function attemptIn(standing: Standing): Attempt | undefined {
+  return "attempt" in standing ? standing.attempt : undefined;
+}
+
+export function json(value: unknown): string {
+  return `${plainJson(JSON.stringify(value, null, 2))}\n`;
+}
+
+export function trafficLines({ metadata, status }: SmokeRollout, colors: Colors): string[] {
+  const { phase, stableRevision, candidateRevision, weight } = status;
+  const heading = `${colors.bold(plain(metadata.name))}  ${phase}`;
+  const stable = stableRevision ? `stable ${plain(stableRevision)}` : "no stable revision";
+  if (!candidateRevision) return [`${heading}  ${stable}`];
+  const filled = Math.min(barWidth, Math.ceil((weight / 100) * barWidth));
+  const bar = colors.cyan("█".repeat(filled)) + colors.dim("░".repeat(barWidth - filled));
+  return [heading, `candidate ${plain(candidateRevision)} ${weight}% ${bar} ${stable}`];
+}
+
+/** One line for the run before traffic, and one for each step. `mark` stands before the step in hand. */
+export function stepLines(attempt: Attempt, colors: Colors, mark = "›"): string[] {
+  return [undefined, ...attempt.steps].map((step, index) => {
+    const title = (step ? `step ${index}: ${weightAt(attempt, index)}%` : "before traffic").padEnd(14);
+    const run = attempt.runs.findLast((one) => one.step === index);
+    const isHere = index === attempt.step;
+    const gates = [step?.hold && `hold ${plain(step.hold)}`, step?.approval && "approval"].filter(Boolean).join(", ");
+    if (run?.verdict) {
+      const took = run.finishedAt
+        ? ` in ${formatDuration(Date.parse(run.finishedAt) - Date.parse(run.startedAt))}`
+        : "";
+      const waits = isHere && attempt.stage === "waiting" && gates ? `; waiting: ${gates}` : "";
+      return `${paint(colors, run.verdict, marks[run.verdict])} ${title}  ${run.verdict}${took}${waits}`;
+    }
+    if (!isHere) return colors.dim(`· ${title}  ${gates}`.trimEnd());
+    if (attempt.failure) return `${colors.red(marks.failed)} ${title}  stopped`;
+    return `${colors.cyan(mark)} ${title}  ${stageWords[attempt.stage] ?? attempt.stage}`;
+  });
+}
+
+export function failureLines({ failure, diagnosis }: Attempt, colors: Colors): string[] {
+  if (!failure) return [];
+  // Where there are findings, the message only repeats the first.
+  const message = failure.findings.length > 0 ? "" : ` ${plain(failure.message)}`;
+  return [
+    "",
+    `${paint(colors, failure.verdict, plain(failure.reason))}:${message}`,
+    ...failure.findings.map(
+      (found) =>
+        `  ${paint(colors, found.verdict, marks[found.verdict])} ${plain(`${found.case}: [${found.check}] ${found.message}`)}`,
+    ),
+    ...(diagnosis ? [`At fault: ${diagnosis.fault}. ${plain(diagnosis.message)}`] : []),
+  ];
+}
+
+export interface Outcome {
+  name: string;
+  ending: Ending;
+  revision?: string;
+  reading?: RolloutReading;
+  standing?: Standing;
+}
+
+export function renderOutcome(outcome: Outcome, format: "pretty" | "json" | undefined, color: boolean): string {
+  const { name, ending, revision, reading, standing } = outcome;
+  const attempt = standing && attemptIn(standing);
+  if (format === "json") {
+    const { phase, stableRevision, candidateRevision, weight } = reading?.rollout.status ?? {};
+    const { result, line: message } = ending;
+    return json({ name, revision, result, message, phase, stableRevision, candidateRevision, weight, attempt });
+  }
+  const colors = colorsFor(color);
+  const verdict = ending.code === 0 ? "passed" : ending.code === 1 ? "failed" : "inconclusive";
+  const lines = [
+    ...(reading ? trafficLines(reading.rollout, colors) : []),
+    ...(attempt ? [...stepLines(attempt, colors), ...failureLines(attempt, colors)] : []),
+    ...(reading ? [""] : []),
+    paint(colors, verdict, plain(ending.line)),
+  ];
+  return `${lines.join("\n")}\n`;
+}

@@ -1,0 +1,34 @@
+import * as z from "zod";
+import { UsageError } from "../../base/errors.ts";
+import { clip } from "../../base/text.ts";
+
+export interface Call {
+  /** One of the allowed targets, as it was configured. */
+  target: string;
+  /** Flagger's hash of the version under test; empty from an old Flagger. */
+  checksum: string;
+}
+
+const payloadSchema = z.object({
+  checksum: z.string().max(200).nullish(),
+  metadata: z.object({ target: z.string() }),
+});
+
+/** One spelling for each URL, or undefined for what is no HTTP URL. */
+export function normalTarget(text: string): string | undefined {
+  return /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text).href.replace(/\/+$/, "") : undefined;
+}
+
+/** Even with one allowed target the hook must name it, or another Canary could borrow its pass. */
+export function parseCall(body: string, allowed: readonly string[]): Call {
+  let payload: z.output<typeof payloadSchema>;
+  try {
+    payload = payloadSchema.parse(JSON.parse(body));
+  } catch {
+    throw new UsageError("expected Flagger's JSON payload, with the canary's URL in the hook's metadata.target");
+  }
+  const asked = normalTarget(payload.metadata.target);
+  const target = asked && allowed.find((one) => normalTarget(one) === asked);
+  if (!target) throw new UsageError(`metadata.target "${clip(payload.metadata.target)}" is not an --allow-target`);
+  return { target, checksum: payload.checksum ?? "" };
+}

@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Report } from "../../api/report.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
+import { clip } from "../../base/text.ts";
+import { parseCall } from "./call.ts";
+import { Runs } from "./runs.ts";
+
+export interface WebhookOptions {
+  /** HOST:PORT. */
+  address: string;
+  targets: readonly string[];
+  run(target: string): Promise<Report>;
+  log(message: string): void;
+}
+
+export interface Webhook {
+  port: number;
+  /** Takes no more calls, and answers those in hand first. */
+  close(): Promise<void>;
+}
+
+const maxBodyBytes = 64 * 1024;
+/** Flagger copies the answer into a Kubernetes Event. */
+const maxFindings = 10;
+
+/** Anything but a pass is 422: Flagger takes up to 202 for a pass, and retries a 429 or a 5xx without reading it. */
+export async function startWebhook({ address, targets, run, log }: WebhookOptions): Promise<Webhook> {
+  const runs = new Runs(run);
+
+  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const isProbe = request.url === "/healthz" && (request.method === "GET" || request.method === "HEAD");
+    if (isProbe) return answer(response, 200, { status: "ok" });
+    const hungUp = new AbortController();
+    response.once("close", () => hungUp.abort());
+    try {
+      if (request.method !== "POST") throw new UsageError("a hook is a POST");
+      const report = await runs.ask(parseCall(await readBody(request), targets), hungUp.signal);
+      if (hungUp.signal.aborted) log(`the caller hung up before run ${report.run} ended; raise the hook's timeout`);
+      answer(response, report.verdict === "passed" ? 200 : 422, summaryOf(report));
+    } catch (error) {
+      log(`refused a call: ${messageOf(error)}`);
+      answer(response, 422, { verdict: "inconclusive", message: messageOf(error), findings: [] });
+    }
+  }
+
+  const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(address) ?? [];
+  const server = createServer({ requestTimeout: 30_000 }, handle);
+  try {
+    if (port === undefined) throw new Error("expected HOST:PORT");
+    await once(server.listen(Number(port), host || undefined), "listening");
+  } catch (error) {
+    throw new UsageError(`--listen: cannot listen on ${clip(address)}: ${messageOf(error)}`);
+  }
+  return {
+    port: (server.address() as AddressInfo).port,
+    async close(): Promise<void> {
+      const closed = once(server.close(), "close");
+      await runs.idle();
+      const stragglers = setTimeout(() => server.closeAllConnections(), 1000);
+      await closed;
+      clearTimeout(stragglers);
+    },
+  };
+}
+
+async function readBody(request: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size > maxBodyBytes) throw new UsageError("the payload is larger than 64 KiB");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function summaryOf({ verdict, run, cases }: Report): object {
+  const own = cases.filter(({ stopped }) => !stopped);
+  const telling = own.some(({ findings }) => findings.length > 0) ? own : cases;
+  const findings = telling
+    .flatMap(({ name, findings }) =>
+      findings.map(({ check, verdict, message }) => ({ case: name, check, verdict, message: clip(message, 600) })),
+    )
+    .sort((a, b) => Number(b.verdict === "failed") - Number(a.verdict === "failed"));
+  return { verdict, run, findings: findings.slice(0, maxFindings) };
+}
+
+function answer(response: ServerResponse, status: number, body: object): void {
+  response.writeHead(status, { "content-type": "application/json", connection: "close" }).end(JSON.stringify(body));
+}

@@ -1,0 +1,99 @@
+import { gzipSync } from "node:zlib";
+import { describe, expect, it } from "vitest";
+import { limits } from "../../../src/adapters/traces/limits.ts";
+import { userMessages } from "../../../src/adapters/traces/messages.ts";
+import { readSaved } from "../../../src/adapters/traces/saved.ts";
+import type { Span } from "../../../src/adapters/traces/span.ts";
+import { id, otlpJson, span, toolSpan } from "../../support/spans.ts";
+
+const json = JSON.stringify;
+const spans = [span("root", "caller", { startMs: 1 }), toolSpan("tool", "root", "退款", { status: "error" })];
+const clean = json(otlpJson(spans), null, 2);
+const tags = (values: object) => Object.entries(values).map(([key, value]) => ({ key, value }));
+const jaeger = {
+  processes: { p1: { serviceName: "agent" } },
+  spans: spans.map((one) => ({
+    ...{ traceID: one.traceId, spanID: one.spanId, operationName: one.name, processID: "p1" },
+    ...{ startTime: one.startMs * 1000, duration: (one.endMs - one.startMs) * 1000 },
+    references: [{ refType: "CHILD_OF", traceID: one.traceId, spanID: one.parentId }],
+    tags: tags({ ...one.attributes, error: one.status === "error" }),
+  })),
+};
+
+describe("a saved trace", () => {
+  it.each<[string, string | Buffer]>([
+    ["OTLP/JSON", clean],
+    ["JSON with a byte-order mark and CRLF", `\ufeff${clean.replaceAll("\n", "\r\n")}`],
+    ["JSON after a blank line", `\n${clean}`],
+    ["UTF-16", Buffer.from(`\ufeff${clean}`, "utf16le")],
+    ["gzip", gzipSync(clean)],
+    [
+      "a collector's lines, one of them twice",
+      `${[...spans, ...spans].map((one) => json(otlpJson([one]))).join("\n")}\n`,
+    ],
+    ["a list of exports", json(spans.map((one) => otlpJson([one])))],
+    ["Tempo's answer", json({ trace: otlpJson(spans) })],
+    ["Jaeger's download", json({ data: [jaeger], errors: null })],
+    ["one trace of Jaeger's", json(jaeger)],
+  ])("is read from %s", (_, content) => {
+    expect(readSaved(Buffer.from(content)).traces).toMatchObject([
+      { orphans: [], toolCalls: [{ name: "退款", ok: false, startMs: 1000, endMs: 2000, spanIds: [id("tool")] }] },
+    ]);
+  });
+
+  it.each<[string, () => string | Buffer]>([
+    ["it is empty", () => ""],
+    ["it holds no spans", () => "{}"],
+    ["not valid JSON", () => clean.slice(0, -3)],
+    ["neither JSON nor OTLP protobuf", () => "<html>"],
+    ["has none of resourceSpans", () => '{"name": "smokegate"}'],
+    ["trace not found", () => json({ data: null, errors: [{ msg: "trace not found" }] })],
+    ["larger than 32 MiB after decompression", () => gzipSync(Buffer.alloc(limits.bodyBytes + 1), { level: 1 })],
+  ])("is refused with: %s", (message, content) => {
+    expect(() => readSaved(Buffer.from(content()))).toThrow(message);
+  });
+});
+
+describe("what the user said", () => {
+  const [one, two] = ["Refund it.", "Yes."];
+  const chat = [
+    { role: "system", content: "Be kind." },
+    { role: "user", content: one },
+    { role: "assistant", content: "Sure?" },
+    { role: "user", content: two },
+  ];
+  const parts = (text: string) => ({ role: "user", parts: [{ type: "text", content: text }] });
+  const flat = (prefix: (n: number) => string) =>
+    Object.fromEntries(
+      chat.flatMap((message, n) => Object.entries(message).map(([key, value]) => [`${prefix(n)}.${key}`, value])),
+    );
+  const human = (content: string) => ({ id: ["langchain_core", "HumanMessage"], kwargs: { content } });
+  const adk = [
+    { role: "user", parts: [{ text: one }] },
+    { role: "user", parts: [{ function_response: { name: "x" } }] },
+    { role: "user", parts: [{ text: two }] },
+  ];
+  const told = (text: string) => ({ name: "gen_ai.user.message", atMs: 1, attributes: { content: json([{ text }]) } });
+
+  it.each<[string, Partial<Span>]>([
+    ["GenAI", { attributes: { "gen_ai.input.messages": json([one, two].map(parts)) } }],
+    ["the AI SDK", { attributes: { "ai.prompt": json({ messages: chat }) } }],
+    ["OpenInference", { attributes: flat((n) => `llm.input_messages.${n}.message`) }],
+    ["OpenLLMetry", { attributes: flat((n) => `gen_ai.prompt.${n}`) }],
+    ["LangChain", { attributes: { "input.value": json({ messages: [[one, two].map(human)] }) } }],
+    ["ADK", { attributes: { "gcp.vertex.agent.llm_request": json({ contents: adk }) } }],
+    ["Strands", { events: [one, two].map(told) }],
+  ])("is found in %s, with the earlier turns", (_, more) => {
+    expect(userMessages([span("root", undefined, more)], new Set())).toEqual([one, two]);
+  });
+
+  it("is not what an agent said to another", () => {
+    const saying = (...texts: string[]) => ({ attributes: { "gen_ai.input.messages": json(texts.map(parts)) } });
+    const trace = [
+      span("root", undefined, saying(two)),
+      span("model", "root", saying(one, two)),
+      span("sub", "root", saying("a", "b", "c")),
+    ];
+    expect(userMessages(trace, new Set())).toEqual([one, two]);
+  });
+});
