@@ -7,5 +7,5 @@ export function backoffMs(failures: number, maxMs = 5000): number {
 
 /** Ends early, and without an error, when the signal is aborted. */
 export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await setTimeout(ms, undefined, { signal }).catch(() => undefined);
+  if (ms > 0) await setTimeout(ms, undefined, { signal }).catch(() => undefined);
 }
