@@ -1,6 +1,12 @@
 // Adapters give times as milliseconds since 1970. The checks and the report get them as milliseconds after the case's
 // first turn was sent.
 
+/**
+ * How a call ended. A refused call was turned down by the framework before the tool ran, for its arguments or because
+ * its approval was denied. A paused one was stopped to ask for approval.
+ */
+export type CallOutcome = "succeeded" | "failed" | "refused" | "paused";
+
 export interface ToolCall {
   name: string;
   /** Undefined when it was not recorded. */
@@ -9,10 +15,25 @@ export interface ToolCall {
   result?: unknown;
   ok: boolean;
   error?: string;
+  /** Where it is missing, `ok` says whether the call succeeded or failed. */
+  outcome?: CallOutcome;
+  /** The model's id for the call, which a pause shares with its resumption. */
+  callId?: string;
+  /** Its span lacks what its tracer always writes at a normal end, so `ok` proves nothing. */
+  unfinished?: boolean;
+  /** The status of each HTTP write that is traced beneath it; 0 for one that got no answer. */
+  writeStatuses?: number[];
   startMs: number;
   endMs: number;
   /** The call's spans and all beneath them, which tie a wire request to the call that made it. */
   spanIds?: string[];
+}
+
+/** A span that names some of the suite's tools, but that no dialect reads as their call. */
+export interface UnreadSpan {
+  name: string;
+  tools: string[];
+  startMs: number;
 }
 
 export interface Usage {

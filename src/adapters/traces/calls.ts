@@ -126,6 +126,8 @@ function callOf(innermost: Layer, declared: ReadonlySet<string>): ToolCall {
     result: ending.find((layer) => layer.result !== undefined)?.result,
     ok: error === undefined,
     error,
+    outcome: error === undefined ? "succeeded" : "failed",
+    callId: firstText(outermost.span.attributes, "gen_ai.tool.call.id"),
     startMs: outermost.span.startMs,
     endMs: Math.max(outermost.span.startMs, outermost.span.endMs),
     spanIds: [...new Set(own.flatMap(({ node }) => spanIdsBeneath(node)))],

@@ -22,10 +22,10 @@ export interface Assessment {
 /** Judges the spans of one turn, whose request named `callerId` as its parent. Time is not considered here. */
 export function assess(all: readonly Span[], callerId: string, rules: Rules): Assessment {
   const spans = withoutCaller(all, callerId);
-  const { toolCalls, usage, orphans, flaw, lookalike } = readSpans(spans, callerId, rules);
+  const { toolCalls, usage, unread, orphans, flaw, lookalike } = readSpans(spans, callerId, rules);
   const children = spans.filter(({ parentId }) => parentId === callerId);
   const hint = toolCalls.length === 0 && spans.length > 0 ? explainNoCalls(spans) : undefined;
-  const view = { toolCalls, usage, resources: [...new Set(children.map(({ resource }) => resource))], hint };
+  const view = { toolCalls, usage, unread, resources: [...new Set(children.map(({ resource }) => resource))], hint };
   const absent = rules.require.find((wanted) => !spans.some(({ name }) => name === wanted.span));
   let gap: string | undefined;
   if (children.length === 0) {

@@ -1,4 +1,4 @@
-import type { ToolCall, Usage } from "../../api/evidence.ts";
+import type { ToolCall, UnreadSpan, Usage } from "../../api/evidence.ts";
 import type { AgentReply } from "../agents/port.ts";
 
 export interface TraceParent {
@@ -10,6 +10,8 @@ export interface TraceView {
   /** In order of their start. Where spans are missing, two that may be one call count as one. */
   toolCalls: ToolCall[];
   usage: Usage[];
+  /** Each may be a call that `toolCalls` lacks. */
+  unread?: UnreadSpan[];
   /** The resource attributes of the spans that are children of our parent. */
   resources: Record<string, unknown>[];
   /** Why the trace is not complete, and how to mend that. */

@@ -1,9 +1,10 @@
-import type { ToolCall, Usage } from "../../api/evidence.ts";
+import type { ToolCall, UnreadSpan, Usage } from "../../api/evidence.ts";
 import { clip, plural } from "../../base/text.ts";
 import { mergeCalls } from "./calls.ts";
 import { nameLoneArguments } from "./dialects/lone-argument.ts";
 import { isNoCall } from "./dialects/table.ts";
 import { dialectsWith, readToolSpan, type ToolSpan, type ToolSpansConfig } from "./dialects/tool-span.ts";
+import { unreadSpans } from "./dialects/unread.ts";
 import { firstText, type Span } from "./span.ts";
 import { buildTree, type SpanNode } from "./tree.ts";
 import { isModelOrAgent, usageOf } from "./usage.ts";
@@ -17,6 +18,7 @@ export interface ReadOptions {
 export interface Reading {
   toolCalls: ToolCall[];
   usage: Usage[];
+  unread: UnreadSpan[];
   /** Spans whose parent is absent, and is not the caller's span either. */
   orphans: Span[];
   /** Why these spans cannot be trusted, however many more may come. */
@@ -39,6 +41,7 @@ export function readSpans(spans: readonly Span[], callerId: string | undefined, 
   return {
     toolCalls: mergeCalls(nodes, tools, new Set(options.tools), isDetached),
     usage: usageOf(nodes, (node) => tools.has(node)),
+    unread: unreadSpans(nodes, tools, options.tools ?? []),
     orphans: nodes.filter((node) => !node.parent && isDetached(node)).map(({ span }) => span),
     flaw: flaw ?? nodes.map((node) => blindSpot(node.span, tools.get(node))).find(Boolean),
     lookalike: nodes.find((node) => isLookalike(node, tools, options.tools ?? []))?.span,

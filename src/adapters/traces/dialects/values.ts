@@ -1,18 +1,15 @@
 import { isObject, parseJson } from "../../../base/json.ts";
+import { isPlaceholder } from "../../../base/placeholder.ts";
 import { measure } from "../bounded-json.ts";
 import { limits } from "../limits.ts";
 
-/** What tracers write in place of a value that they were told, or were unable, to record. */
-const placeholder =
-  /^(__redacted__|\[object object\]|[[<](redacted|filtered|masked|hidden|omitted|scrubbed|truncated|not[ _-]?(serializable|specified|recorded)|unserializable|circular|fully masked)\b[^\]>]{0,80}[\]>])$/i;
-const cutMark = /(\.\.\.|…) ?[[(<]truncated[^\])>]{0,60}[\])>]$/i;
 const startsAsData = /^(\{\s*(["'\\]|$)|\[\s*([{["']|$)|"\{\\")/;
 
 /** A recorded value as data. Undefined when it is absent, a placeholder, cut short, or too deep to check. */
 export function recorded(value: unknown): unknown {
   if (typeof value !== "string") return value;
   const text = value.trim();
-  if (placeholder.test(text) || cutMark.test(text.slice(-100))) return undefined;
+  if (isPlaceholder(text)) return undefined;
   if (measure(text).depth > limits.valueDepth) return undefined;
   const parsed = parse(text) ?? (/^[[{]/.test(text) ? parse(fromPython(text)) : undefined);
   if (!parsed) return startsAsData.test(text) ? undefined : value;
