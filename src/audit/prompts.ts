@@ -1,9 +1,9 @@
-import { readFile, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { glob } from "tinyglobby";
-import { textIn } from "../base/encoding.ts";
 import { UsageError } from "../base/errors.ts";
 import { fileProblem } from "../base/files.ts";
+import { readText } from "../base/read.ts";
 
 const maxPromptBytes = 1024 * 1024;
 const maxFiles = 1000;
@@ -36,8 +36,7 @@ export async function promptFiles(patterns: readonly string[] | undefined, suite
 
 export async function readPrompt(path: string): Promise<string> {
   try {
-    if ((await stat(path)).size > maxPromptBytes) throw new Error("it is larger than the limit of 1 MiB");
-    return textIn(await readFile(path));
+    return await readText(path, maxPromptBytes);
   } catch (error) {
     throw new UsageError(`cannot read the prompt ${path}: ${fileProblem(error)}`);
   }

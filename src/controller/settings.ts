@@ -1,5 +1,6 @@
 import { parseDuration } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
+import { parseAddress } from "../base/listen.ts";
 
 export interface ControllerFlags {
   namespace?: string[];
@@ -23,9 +24,8 @@ export interface Settings extends ControllerFlags {
 }
 
 export function settingsFrom(flags: ControllerFlags): Settings {
-  const address = /^(?:\[(.+)\]|([^:]+)):(\d{1,5})$/.exec(flags.listen);
-  const port = Number(address?.[3]);
-  if (!address || port > 65_535) throw new UsageError(`--listen: expected HOST:PORT, found "${flags.listen}"`);
+  const address = parseAddress(flags.listen);
+  if (!address?.host) throw new UsageError(`--listen: expected HOST:PORT, found "${flags.listen}"`);
   const leaseMs = parseDuration(flags.leaseDuration) ?? 0;
   if (leaseMs < 2000) {
     throw new UsageError(`--lease-duration: expected a duration of at least 2s, found "${flags.leaseDuration}"`);
@@ -36,5 +36,5 @@ export function settingsFrom(flags: ControllerFlags): Settings {
   if (flags.relayUrl && !(URL.canParse(flags.relayUrl) && /^https?:\/\//.test(flags.relayUrl))) {
     throw new UsageError("--relay-url: expected an http or https URL");
   }
-  return { ...flags, host: address[1] ?? address[2] ?? "", port, leaseMs };
+  return { ...flags, ...address, leaseMs };
 }

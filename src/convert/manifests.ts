@@ -1,8 +1,7 @@
-import { createReadStream } from "node:fs";
 import { parseAllDocuments, type Tags } from "yaml";
-import { textIn } from "../base/encoding.ts";
 import { UsageError } from "../base/errors.ts";
 import { fileProblem } from "../base/files.ts";
+import { inputName, readText } from "../base/read.ts";
 
 const maxBytes = 4 * 1024 * 1024;
 
@@ -27,17 +26,9 @@ export function parseManifests(text: string, source: string): unknown[] {
 
 /** `-` is standard input. */
 export async function readManifests(path: string): Promise<unknown[]> {
-  const source = path === "-" ? "standard input" : path;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
-      size += chunk.length;
-      if (size > maxBytes) throw new Error("it is larger than 4 MiB");
-      chunks.push(chunk);
-    }
-  } catch (error) {
+  const source = inputName(path);
+  const text = await readText(path, maxBytes).catch((error: unknown) => {
     throw new UsageError(`cannot read ${source}: ${fileProblem(error)}`);
-  }
-  return parseManifests(textIn(Buffer.concat(chunks)), source);
+  });
+  return parseManifests(text, source);
 }

@@ -1,9 +1,11 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { json } from "node:stream/consumers";
+import { Readable } from "node:stream";
 import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as z from "zod";
+import { jsonOrText } from "../base/json.ts";
+import { readCapped, TooLargeError } from "../base/read.ts";
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
@@ -30,17 +32,10 @@ export function parse<Schema extends z.ZodType>(schema: Schema, input: unknown):
 }
 
 export async function bodyOf<Schema extends z.ZodType>(c: Context, schema: Schema): Promise<z.output<Schema>> {
-  const body = await json(limited(c.req.raw.body ?? [])).catch((error) => {
-    throw error instanceof SyntaxError ? new HTTPException(400, { message: "the body is not JSON" }) : error;
+  // Hono's own limit works only if its server may replace the process's Request and Response.
+  const bytes = await readCapped(c.req.raw.body ?? Readable.from([]), 2 ** 20).catch((error: unknown) => {
+    throw error instanceof TooLargeError ? new HTTPException(413, { message: "the body is over 1 MiB" }) : error;
   });
-  return parse(schema, body);
-}
-
-/** Hono's own limit works only if its server may replace the process's Request and Response. */
-async function* limited(chunks: AsyncIterable<Uint8Array> | Uint8Array[]): AsyncGenerator<Uint8Array> {
-  let bytes = 0;
-  for await (const chunk of chunks) {
-    bytes += chunk.length;
-    yield bytes > 2 ** 20 ? refuse(413, "the body is over 1 MiB") : chunk;
-  }
+  const body = jsonOrText(bytes.toString());
+  return typeof body === "string" ? refuse(400, "the body is not JSON") : parse(schema, body);
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Attempt, type Failure, failureSchema } from "../api/resource/status.ts";
-import { parseJson } from "./result.ts";
+import { jsonOrText } from "../base/json.ts";
 import type { Situation } from "./situation.ts";
 
 const markSchema = z.object({ uid: z.string(), attempt: z.number(), failure: failureSchema });
@@ -14,6 +14,6 @@ export function markFor({ rollout }: Situation, attempt: Attempt, failure: Failu
 /** A mark from a later attempt counts too: it shows that this one is over. */
 export function markedFailure({ observed, rollout }: Situation, attempt: Attempt): Failure | undefined {
   return [observed.route, ...observed.services]
-    .map((object) => (object?.mark ? markSchema.safeParse(parseJson(object.mark)).data : undefined))
+    .map((object) => (object?.mark ? markSchema.safeParse(jsonOrText(object.mark)).data : undefined))
     .find((mark) => mark?.uid === rollout.metadata.uid && mark.attempt >= attempt.number)?.failure;
 }

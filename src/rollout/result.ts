@@ -7,6 +7,7 @@ import {
   maxMessageLength,
   type Run,
 } from "../api/resource/status.ts";
+import { jsonOrText } from "../base/json.ts";
 import { clip, printable } from "../base/text.ts";
 import { wasAway } from "./deadline.ts";
 import type { JobState, ObservedJob } from "./observed.ts";
@@ -66,7 +67,7 @@ export function jobFailure(message: string): Failure {
 }
 
 function exitResult(job: ObservedJob, exit: Extract<JobState, { is: "exited" }>): Result {
-  const parsed = terminationSchema.safeParse(parseJson(exit.message)).data;
+  const parsed = terminationSchema.safeParse(jsonOrText(exit.message)).data;
   const said = parsed?.run === job.name ? parsed : undefined;
   const found = caseFailure([...job.findings, ...(said?.findings ?? [])]);
   if (found) return found;
@@ -108,12 +109,4 @@ function repeats(finding: CaseFinding, earlier: CaseFinding): boolean {
 
 function oneLine(text: string): string {
   return clip(printable(text), maxMessageLength);
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

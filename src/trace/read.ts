@@ -1,27 +1,20 @@
-import { createReadStream } from "node:fs";
 import { spanNames } from "../adapters/traces/advice.ts";
-import { limits, mebibytes } from "../adapters/traces/limits.ts";
+import { limits } from "../adapters/traces/limits.ts";
 import { readSaved, type SavedTrace } from "../adapters/traces/saved.ts";
 import { TraceDataError } from "../adapters/traces/span.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import { UsageError } from "../base/errors.ts";
 import { fileProblem } from "../base/files.ts";
+import { inputName, readBytes } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { withOutcome } from "../checks/calls.ts";
 
 /** The traces in a file, or with `-` on standard input. What may be missing from them goes to standard error. */
 export async function readTraceFile(path: string, suite: Suite | undefined): Promise<SavedTrace[]> {
-  const source = path === "-" ? "standard input" : path;
-  const chunks: Buffer[] = [];
   try {
-    let size = 0;
-    for await (const chunk of (path === "-" ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > limits.bodyBytes) throw new TraceDataError(`it is larger than ${mebibytes(limits.bodyBytes)}`);
-      chunks.push(chunk);
-    }
+    const bytes = await readBytes(path, limits.bodyBytes);
     const options = { toolSpans: suite?.traces.toolSpans, tools: Object.keys(suite?.tools ?? {}) };
-    const { traces, partial } = readSaved(Buffer.concat(chunks), options);
+    const { traces, partial } = readSaved(bytes, options);
     if (partial) warn("the store that wrote this file says that it is only part of the trace");
     for (const { orphans, flaw } of traces) {
       if (orphans.length > 0) warn(`the parent of ${spanNames(orphans)} is missing, so calls may be missing too`);
@@ -31,7 +24,7 @@ export async function readTraceFile(path: string, suite: Suite | undefined): Pro
     return traces.map((trace) => ({ ...trace, toolCalls: trace.toolCalls.map((call) => withOutcome(call, rules)) }));
   } catch (error) {
     const problem = error instanceof TraceDataError ? error.message : fileProblem(error);
-    throw new UsageError(`cannot read a trace from ${source}: ${problem}`);
+    throw new UsageError(`cannot read a trace from ${inputName(path)}: ${problem}`);
   }
 }
 

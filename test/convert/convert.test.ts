@@ -70,7 +70,7 @@ describe("convert", () => {
     writeFileSync(path, Buffer.from(`\ufeff{"kind": "List",\r\n"items": [{"kind": "Service"}]}`, "utf16le"));
     expect(await readManifests(path)).toEqual([{ kind: "Service" }]);
     writeFileSync(path, "#".repeat(5 * 1024 * 1024));
-    await expect(readManifests(path)).rejects.toThrow("larger than 4 MiB");
+    await expect(readManifests(path)).rejects.toThrow("larger than the limit of 4 MiB");
   });
 });
 

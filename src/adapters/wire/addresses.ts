@@ -2,9 +2,10 @@ import { FindingError } from "../../api/finding.ts";
 import type { Suite } from "../../api/suite/suite.ts";
 import type { Variables } from "../../api/suite/variables.ts";
 import { UsageError } from "../../base/errors.ts";
+import type { Address } from "../../base/listen.ts";
 import type { HttpRequest } from "../http/port.ts";
 import type { PassesThrough } from "./cassette/own-requests.ts";
-import { type Address, parseAddress } from "./server.ts";
+import { proxyAddress } from "./server.ts";
 
 export interface Endpoint {
   address: Address;
@@ -21,7 +22,7 @@ function isAt(url: URL, { host, port }: Address): boolean {
 export function endpointsOf(suite: Suite, variables: Variables): Map<string, Endpoint> {
   const endpoints = Object.entries(suite.dependencies).map(([name, config]): [string, Endpoint] => {
     try {
-      const address = parseAddress(name, variables.text(config.listen));
+      const address = proxyAddress(name, variables.text(config.listen));
       const text = variables.url(config.upstream);
       const upstream = /^https?:/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
       if (!upstream || upstream.search) {

@@ -15,7 +15,7 @@ import type { Source } from "./message.ts";
 import type { CaseWire, Wire, WireMode } from "./port.ts";
 import { idsIn, Provenance } from "./provenance.ts";
 import { Player } from "./replay/player.ts";
-import { listen } from "./server.ts";
+import { serveDependency } from "./server.ts";
 import { Session } from "./session.ts";
 import { Switchboard } from "./switchboard.ts";
 import type { Tape } from "./tape.ts";
@@ -98,7 +98,8 @@ export async function openWire(suite: Suite, context: WireContext): Promise<Wire
   try {
     for (const [name, config] of Object.entries(suite.dependencies)) {
       const endpoint = endpoints.get(name);
-      if (endpoint) stops.push(await listen(name, { ...config, tools: suite.tools }, endpoint.address, switchboard));
+      if (endpoint)
+        stops.push(await serveDependency(name, { ...config, tools: suite.tools }, endpoint.address, switchboard));
     }
   } catch (error) {
     await close();

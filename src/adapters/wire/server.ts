@@ -1,9 +1,9 @@
-import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { pipeline } from "node:stream";
 import type { ToolRules } from "../../api/suite/tool.ts";
 import type { DependencyConfig } from "../../api/suite/wire.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
+import { type Address, listen, parseAddress, shut } from "../../base/listen.ts";
 import { readBody } from "./body.ts";
 import { fieldsOf } from "./fields.ts";
 import { endToEnd, header, type Incoming, maxBodyBytes, type Outcome, ownAnswer } from "./message.ts";
@@ -20,17 +20,13 @@ export interface Handlers {
 /** What the suite says of a dependency, and of the tools that it may serve. */
 type Declared = DependencyConfig & { tools: ToolRules };
 
-export interface Address {
-  host: string;
-  port: number;
-}
-
-export function parseAddress(name: string, text: string): Address {
-  const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(text) ?? [];
-  if (host === undefined || Number(port) < 1 || Number(port) > 65_535) {
+/** With no host, only this machine can reach the proxy. */
+export function proxyAddress(name: string, text: string): Address {
+  const address = parseAddress(text);
+  if (!address?.port) {
     throw new UsageError(`dependencies.${name}.listen: expected HOST:PORT, such as 127.0.0.1:9100, not "${text}"`);
   }
-  return { host: host || "127.0.0.1", port: Number(port) };
+  return { ...address, host: address.host || "127.0.0.1" };
 }
 
 function describe(dependency: string, config: Declared, message: IncomingMessage, bytes: Buffer): Incoming {
@@ -67,7 +63,7 @@ function deliver(outcome: Outcome, response: ServerResponse): void {
 }
 
 /** Listens for one dependency, and gives the function that stops it. */
-export async function listen(
+export async function serveDependency(
   name: string,
   config: Declared,
   { host, port }: Address,
@@ -94,12 +90,8 @@ export async function listen(
   const server = createServer({ keepAliveTimeout: 0 }, (message, response) => {
     serve(message, response).catch(() => response.destroy());
   });
-  await once(server.listen(port, host), "listening").catch((error: unknown) => {
+  await listen(server, { host, port }).catch((error: unknown) => {
     throw new UsageError(`dependencies.${name}.listen: cannot listen on ${host}:${port} (${messageOf(error)})`);
   });
-  return async () => {
-    const closed = once(server.close(), "close");
-    server.closeAllConnections();
-    await closed;
-  };
+  return () => shut(server);
 }

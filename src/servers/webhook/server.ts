@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { Report } from "../../api/report.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
+import { listen, parseAddress } from "../../base/listen.ts";
+import { readCapped, TooLargeError } from "../../base/read.ts";
 import { clip } from "../../base/text.ts";
 import { parseCall } from "./call.ts";
 import { Runs } from "./runs.ts";
@@ -45,16 +46,12 @@ export async function startWebhook({ address, targets, run, log }: WebhookOption
     }
   }
 
-  const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(address) ?? [];
   const server = createServer({ requestTimeout: 30_000 }, handle);
-  try {
-    if (port === undefined) throw new Error("expected HOST:PORT");
-    await once(server.listen(Number(port), host || undefined), "listening");
-  } catch (error) {
-    throw new UsageError(`--listen: cannot listen on ${clip(address)}: ${messageOf(error)}`);
-  }
+  const cannotListen = (cause: unknown): never => {
+    throw new UsageError(`--listen: cannot listen on ${clip(address)}: ${messageOf(cause)}`);
+  };
   return {
-    port: (server.address() as AddressInfo).port,
+    port: await listen(server, parseAddress(address) ?? cannotListen("expected HOST:PORT")).catch(cannotListen),
     async close(): Promise<void> {
       const closed = once(server.close(), "close");
       await runs.idle();
@@ -66,14 +63,10 @@ export async function startWebhook({ address, targets, run, log }: WebhookOption
 }
 
 async function readBody(request: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    size += chunk.length;
-    if (size > maxBodyBytes) throw new UsageError("the payload is larger than 64 KiB");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  const bytes = await readCapped(request.iterator({ destroyOnReturn: false }), maxBodyBytes).catch((error: unknown) => {
+    throw error instanceof TooLargeError ? new UsageError("the payload is larger than 64 KiB") : error;
+  });
+  return bytes.toString();
 }
 
 function summaryOf({ verdict, run, cases }: Report): object {

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { encodingOf } from "../../base/encoding.ts";
+import { encodingOf, textIn } from "../../base/encoding.ts";
 
 /** Why a file cannot be read. */
 export class Unreadable extends Error {
@@ -21,12 +21,11 @@ export function decodeText(bytes: Buffer): string {
 }
 
 function decode(bytes: Buffer): string {
-  const encoding = encodingOf(bytes);
-  if (encoding !== "utf-8") {
+  const text = textIn(bytes);
+  if (encodingOf(bytes) !== "utf-8") {
     if (bytes.length % 2 === 1) throw new Unreadable("it is UTF-16 that ends in half a character; save it as UTF-8");
-    return (encoding === "utf-16le" ? bytes : Buffer.from(bytes).swap16()).toString("utf16le");
+    return text;
   }
-  const text = bytes.toString();
   if (isUtf8(bytes)) return text;
   const message = "it is not UTF-8 or UTF-16, and other encodings cannot be told apart; save it as UTF-8";
   throw new Unreadable(message, lineAt(text, text.indexOf("\ufffd")));

@@ -1,8 +1,9 @@
-import { access, constants, mkdir, readdir, readFile, stat } from "node:fs/promises";
+import { access, constants, mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { isObject, parseJson, stringifyJson } from "../../../base/json.ts";
+import { readText } from "../../../base/read.ts";
 import { digest } from "../body.ts";
 import { type Cassette, cassetteSchema, cassetteVersion, type Take } from "./format.ts";
 
@@ -11,8 +12,7 @@ const ending = ".cassette.json";
 
 async function readCassette(path: string): Promise<Cassette> {
   try {
-    if ((await stat(path)).size > maxCassetteBytes) throw new Error(`it is over ${maxCassetteBytes / 2 ** 20} MiB`);
-    const data = parseJson((await readFile(path, "utf8")).replace(/^\ufeff/, ""));
+    const data = parseJson(await readText(path, maxCassetteBytes));
     if (isObject(data) && typeof data.version === "number" && data.version > cassetteVersion) {
       throw new Error(`it has version ${data.version}, which needs a newer Smokegate`);
     }

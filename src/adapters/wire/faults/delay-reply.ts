@@ -1,6 +1,6 @@
+import { pause } from "../../../base/backoff.ts";
 import { formatDuration } from "../../../base/duration.ts";
 import type { Outcome } from "../message.ts";
-import { pause } from "../pause.ts";
 import type { Fault } from "./fault.ts";
 
 /** The dependency acts at once, and only its reply is late: the agent's timeout fires after the write is made. */

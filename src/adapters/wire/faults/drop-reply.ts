@@ -1,5 +1,5 @@
+import { pause } from "../../../base/backoff.ts";
 import type { Outcome } from "../message.ts";
-import { pause } from "../pause.ts";
 import type { Fault } from "./fault.ts";
 
 /** The dependency acts, and the connection closes with no answer, after `silenceMs` if the agent waits that long. */
