@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:2254cb16
+    smokegate.dev/schema: sha256:4880cab3
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -123,15 +123,77 @@ spec:
                   maximum: 10000
                   minimum: 0
                   type: integer
+                rollbackWindow:
+                  default: 0
+                  description: A spec that returns to one of this many earlier stable revisions skips the steps and the suite.
+                  maximum: 20
+                  minimum: 0
+                  type: integer
                 service:
                   default: {}
                   properties:
+                    annotations:
+                      additionalProperties:
+                        type: string
+                      description: Annotations for the Services that customers come through.
+                      type: object
+                    appProtocol:
+                      description: The port's protocol, as in a Service.
+                      maxLength: 316
+                      minLength: 1
+                      type: string
+                    extraPorts:
+                      description: More ports, such as one for metrics.
+                      items:
+                        properties:
+                          appProtocol:
+                            description: The port's protocol, as in a Service.
+                            maxLength: 316
+                            minLength: 1
+                            type: string
+                          name:
+                            description: The port's name. The main port is named http.
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                          port:
+                            description: The Services' port.
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                          protocol:
+                            description: By default TCP.
+                            enum:
+                              - TCP
+                              - UDP
+                              - SCTP
+                            type: string
+                          targetPort:
+                            description: The pods' port, by number or name; by default the same as `port`.
+                            x-kubernetes-int-or-string: true
+                        required:
+                          - name
+                          - port
+                        type: object
+                      maxItems: 20
+                      type: array
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: Labels for the Services that customers come through.
+                      type: object
                     port:
                       default: 80
                       description: The Services' port.
                       maximum: 65535
                       minimum: 1
                       type: integer
+                    sessionAffinity:
+                      description: As in a Service.
+                      enum:
+                        - None
+                        - ClientIP
+                      type: string
                     targetPort:
                       description: The pods' port, by number or name; by default the same as `port`. It applies to new revisions.
                       maxLength: 15
@@ -142,6 +204,13 @@ spec:
                   type: object
                 smoke:
                   properties:
+                    affinity:
+                      description: The Job's scheduling affinity, as in a pod.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    allowCommands:
+                      description: Let the suite run commands in the Job.
+                      type: boolean
                     annotations:
                       additionalProperties:
                         type: string
@@ -187,6 +256,11 @@ spec:
                         type: string
                       description: Labels for the Job's pod.
                       type: object
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      description: The nodes that the Job may run on, as in a pod.
+                      type: object
                     resources:
                       description: The Job's requests and limits, as in a container.
                       type: object
@@ -212,6 +286,24 @@ spec:
                       required:
                         - configMap
                       type: object
+                    tolerations:
+                      description: The Job's tolerations, as in a pod.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      type: array
+                    volumeMounts:
+                      description: Where the Job mounts them, as in a container.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      type: array
+                    volumes:
+                      description: Volumes for the Job, as in a pod.
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      type: array
                   required:
                     - suite
                   type: object
@@ -263,6 +355,20 @@ spec:
                 traffic:
                   default: {}
                   properties:
+                    affinity:
+                      description: Keeps a conversation on one revision. It needs `route`.
+                      properties:
+                        cookie:
+                          description: The cookie that keeps a browser on its revision.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
+                          type: string
+                        header:
+                          description: The response header that a client sends back to stay on its revision.
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
+                          type: string
+                      type: object
                     drain:
                       default: 30s
                       description: How long pods stay after their traffic has gone.
@@ -270,7 +376,7 @@ spec:
                       pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
                       type: string
                     httpRoute:
-                      description: The HTTPRoute to weight. Without one the rollout is blue/green.
+                      description: An HTTPRoute of yours to weight. With neither the rollout is blue/green.
                       maxLength: 253
                       minLength: 1
                       type: string
@@ -280,6 +386,45 @@ spec:
                       maxLength: 40
                       pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
                       type: string
+                    route:
+                      description: The HTTPRoute that the controller makes, under the rollout's name.
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations for the HTTPRoute.
+                          type: object
+                        hostnames:
+                          description: As in an HTTPRoute.
+                          items:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          maxItems: 16
+                          type: array
+                        labels:
+                          additionalProperties:
+                            type: string
+                          description: Labels for the HTTPRoute.
+                          type: object
+                        parentRefs:
+                          description: The gateways to attach to, as in an HTTPRoute.
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          maxItems: 32
+                          minItems: 1
+                          type: array
+                        rules:
+                          description: HTTPRoute rules without backendRefs; by default one for all paths.
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          maxItems: 16
+                          type: array
+                      required:
+                        - parentRefs
+                      type: object
                   type: object
               required:
                 - template
@@ -344,10 +489,50 @@ spec:
                 failedRevision:
                   description: Not tried again until the revision changes or is retried.
                   type: string
+                formerStable:
+                  description: What can be brought back, newest first.
+                  items:
+                    properties:
+                      images:
+                        description: The images of the revision's containers.
+                        items:
+                          type: string
+                        type: array
+                      revision:
+                        type: string
+                      targetPort:
+                        x-kubernetes-int-or-string: true
+                      undone:
+                        description: An undo took it down, so it comes back untested only if an order names it.
+                        type: boolean
+                    required:
+                      - revision
+                    type: object
+                  type: array
                 history:
                   description: Attempts, newest first. The first may be under way.
                   items:
                     properties:
+                      bypass:
+                        description: Why it takes no more steps and no more runs.
+                        properties:
+                          by:
+                            enum:
+                              - undo
+                              - rollbackWindow
+                              - force
+                            type: string
+                          reason:
+                            description: Why it was forced, in the words of whoever did it.
+                            type: string
+                        required:
+                          - by
+                        type: object
+                      changes:
+                        description: What differs from that revision, with no variable's value.
+                        items:
+                          type: string
+                        type: array
                       clockRestarted:
                         description: The deadline has begun again once, as after an outage.
                         type: boolean
@@ -411,6 +596,11 @@ spec:
                         type: object
                       finishedAt:
                         type: string
+                      images:
+                        description: The images of the revision's containers.
+                        items:
+                          type: string
+                        type: array
                       number:
                         minimum: 0
                         type: integer
@@ -421,6 +611,9 @@ spec:
                           - Superseded
                         type: string
                       release:
+                        type: string
+                      replaces:
+                        description: The revision that was stable when it began.
                         type: string
                       retries:
                         description: Inconclusive attempts that led straight to this one.
@@ -547,6 +740,21 @@ spec:
                 observedGeneration:
                   minimum: 0
                   type: integer
+                order:
+                  description: The answer to the latest undo, forced promotion or restart.
+                  properties:
+                    attempt:
+                      description: The attempt that carries it out.
+                      minimum: 0
+                      type: integer
+                    id:
+                      type: string
+                    refused:
+                      description: Why nothing was done.
+                      type: string
+                  required:
+                    - id
+                  type: object
                 pending:
                   description: A change that is being debounced.
                   properties:
@@ -620,6 +828,19 @@ spec:
                   required:
                     - id
                   type: object
+                restart:
+                  description: The latest `smoke rollout restart`.
+                  properties:
+                    at:
+                      type: string
+                    finishedAt:
+                      type: string
+                    revision:
+                      type: string
+                  required:
+                    - revision
+                    - at
+                  type: object
                 run:
                   description: The one Job that may be running.
                   properties:
@@ -673,6 +894,11 @@ spec:
                   type: integer
                 selector:
                   type: string
+                stableImages:
+                  description: The images of the revision's containers.
+                  items:
+                    type: string
+                  type: array
                 stableRevision:
                   type: string
                 stableTargetPort:

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:2254cb16
+    smokegate.dev/schema: sha256:4880cab3
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -126,15 +126,124 @@ spec:
                       x-kubernetes-validations:
                         - rule: "type(self) == int ? self >= 1 && self <= 65535 : size(self) > 0"
                           message: must be a port's name, or a number from 1 to 65535
+                    appProtocol:
+                      description: The port's protocol, as in a Service.
+                      type: string
+                      minLength: 1
+                      maxLength: 316
+                    extraPorts:
+                      description: More ports, such as one for metrics.
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - port
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                            description: The port's name. The main port is named http.
+                          port:
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                            description: The Services' port.
+                          targetPort:
+                            description: The pods' port, by number or name; by default the same as `port`.
+                            x-kubernetes-int-or-string: true
+                          protocol:
+                            description: By default TCP.
+                            type: string
+                            enum:
+                              - TCP
+                              - UDP
+                              - SCTP
+                          appProtocol:
+                            description: The port's protocol, as in a Service.
+                            type: string
+                            minLength: 1
+                            maxLength: 316
+                    labels:
+                      description: Labels for the Services that customers come through.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    annotations:
+                      description: Annotations for the Services that customers come through.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    sessionAffinity:
+                      description: As in a Service.
+                      type: string
+                      enum:
+                        - None
+                        - ClientIP
                 traffic:
                   default: {}
                   type: object
                   properties:
+                    route:
+                      description: The HTTPRoute that the controller makes, under the rollout's name.
+                      type: object
+                      required:
+                        - parentRefs
+                      properties:
+                        parentRefs:
+                          minItems: 1
+                          maxItems: 32
+                          type: array
+                          description: The gateways to attach to, as in an HTTPRoute.
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        hostnames:
+                          description: As in an HTTPRoute.
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 253
+                        rules:
+                          description: HTTPRoute rules without backendRefs; by default one for all paths.
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        labels:
+                          description: Labels for the HTTPRoute.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: Annotations for the HTTPRoute.
+                          type: object
+                          additionalProperties:
+                            type: string
                     httpRoute:
-                      description: The HTTPRoute to weight. Without one the rollout is blue/green.
+                      description: An HTTPRoute of yours to weight. With neither the rollout is blue/green.
                       type: string
                       minLength: 1
                       maxLength: 253
+                    affinity:
+                      description: Keeps a conversation on one revision. It needs `route`.
+                      type: object
+                      properties:
+                        cookie:
+                          description: The cookie that keeps a browser on its revision.
+                          type: string
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
+                        header:
+                          description: The response header that a client sends back to stay on its revision.
+                          type: string
+                          maxLength: 64
+                          pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
                     propagation:
                       default: 3s
                       description: How long traffic may lag behind an accepted route.
@@ -222,6 +331,36 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                    nodeSelector:
+                      description: The nodes that the Job may run on, as in a pod.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    tolerations:
+                      description: The Job's tolerations, as in a pod.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    affinity:
+                      description: The Job's scheduling affinity, as in a pod.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    volumes:
+                      description: Volumes for the Job, as in a pod.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    volumeMounts:
+                      description: Where the Job mounts them, as in a container.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    allowCommands:
+                      description: Let the suite run commands in the Job.
+                      type: boolean
                 steps:
                   default: []
                   description: A last step of 100 is implied.
@@ -260,6 +399,12 @@ spec:
                   type: string
                   maxLength: 40
                   pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
+                rollbackWindow:
+                  default: 0
+                  description: A spec that returns to one of this many earlier stable revisions skips the steps and the suite.
+                  type: integer
+                  minimum: 0
+                  maximum: 20
                 historyLimit:
                   default: 5
                   description: Attempts to keep, with their Jobs and revisions.
@@ -292,6 +437,44 @@ spec:
                 stableTargetPort:
                   description: The port that stable passed its runs on.
                   x-kubernetes-int-or-string: true
+                stableImages:
+                  description: The images of the revision's containers.
+                  type: array
+                  items:
+                    type: string
+                formerStable:
+                  description: What can be brought back, newest first.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - revision
+                    properties:
+                      revision:
+                        type: string
+                      targetPort:
+                        x-kubernetes-int-or-string: true
+                      images:
+                        description: The images of the revision's containers.
+                        type: array
+                        items:
+                          type: string
+                      undone:
+                        description: An undo took it down, so it comes back untested only if an order names it.
+                        type: boolean
+                restart:
+                  description: The latest `smoke rollout restart`.
+                  type: object
+                  required:
+                    - revision
+                    - at
+                  properties:
+                    revision:
+                      type: string
+                    at:
+                      type: string
+                    finishedAt:
+                      type: string
                 candidateRevision:
                   type: string
                 desiredRevision:
@@ -443,6 +626,21 @@ spec:
                               - inconclusive
                           message:
                             type: string
+                order:
+                  description: The answer to the latest undo, forced promotion or restart.
+                  type: object
+                  required:
+                    - id
+                  properties:
+                    id:
+                      type: string
+                    attempt:
+                      description: The attempt that carries it out.
+                      type: integer
+                      minimum: 0
+                    refused:
+                      description: Why nothing was done.
+                      type: string
                 pending:
                   description: A change that is being debounced.
                   type: object
@@ -491,6 +689,34 @@ spec:
                         type: string
                       release:
                         type: string
+                      images:
+                        description: The images of the revision's containers.
+                        type: array
+                        items:
+                          type: string
+                      replaces:
+                        description: The revision that was stable when it began.
+                        type: string
+                      changes:
+                        description: What differs from that revision, with no variable's value.
+                        type: array
+                        items:
+                          type: string
+                      bypass:
+                        description: Why it takes no more steps and no more runs.
+                        type: object
+                        required:
+                          - by
+                        properties:
+                          by:
+                            type: string
+                            enum:
+                              - undo
+                              - rollbackWindow
+                              - force
+                          reason:
+                            description: Why it was forced, in the words of whoever did it.
+                            type: string
                       route:
                         type: string
                       targetPort:

@@ -27,8 +27,54 @@ export const stepSchema = z.object({
   approval: z.boolean().optional().describe("Wait for `smoke rollout promote` after this step's pass."),
 });
 
+const appProtocol = z.string().min(1).max(316).optional().describe("The port's protocol, as in a Service.");
+
+const extraPortSchema = z.object({
+  name: z.string().min(1).max(63).describe("The port's name. The main port is named http."),
+  port: port.describe("The Services' port."),
+  targetPort: targetPortSchema.optional().describe("The pods' port, by number or name; by default the same as `port`."),
+  protocol: z.enum(["TCP", "UDP", "SCTP"]).optional().describe("By default TCP."),
+  appProtocol,
+});
+
+const serviceSchema = z.object({
+  port: port.default(80).describe("The Services' port."),
+  targetPort: targetPortSchema
+    .optional()
+    .describe("The pods' port, by number or name; by default the same as `port`. It applies to new revisions."),
+  appProtocol,
+  extraPorts: z.array(extraPortSchema).max(20).optional().describe("More ports, such as one for metrics."),
+  labels: texts.optional().describe("Labels for the Services that customers come through."),
+  annotations: texts.optional().describe("Annotations for the Services that customers come through."),
+  sessionAffinity: z.enum(["None", "ClientIP"]).optional().describe("As in a Service."),
+});
+
+const routeSchema = z.object({
+  parentRefs: z.array(opaque).min(1).max(32).describe("The gateways to attach to, as in an HTTPRoute."),
+  hostnames: z.array(objectName).max(16).optional().describe("As in an HTTPRoute."),
+  rules: z
+    .array(opaque)
+    .max(16)
+    .optional()
+    .describe("HTTPRoute rules without backendRefs; by default one for all paths."),
+  labels: texts.optional().describe("Labels for the HTTPRoute."),
+  annotations: texts.optional().describe("Annotations for the HTTPRoute."),
+});
+
+const stampName = z
+  .string()
+  .max(64)
+  .regex(/^[A-Za-z0-9][-A-Za-z0-9_]*$/);
+
+const affinitySchema = z.object({
+  cookie: stampName.optional().describe("The cookie that keeps a browser on its revision."),
+  header: stampName.optional().describe("The response header that a client sends back to stay on its revision."),
+});
+
 const trafficSchema = z.object({
-  httpRoute: objectName.optional().describe("The HTTPRoute to weight. Without one the rollout is blue/green."),
+  route: routeSchema.optional().describe("The HTTPRoute that the controller makes, under the rollout's name."),
+  httpRoute: objectName.optional().describe("An HTTPRoute of yours to weight. With neither the rollout is blue/green."),
+  affinity: affinitySchema.optional().describe("Keeps a conversation on one revision. It needs `route`."),
   propagation: duration.default("3s").describe("How long traffic may lag behind an accepted route."),
   drain: duration.default("30s").describe("How long pods stay after their traffic has gone."),
 });
@@ -46,6 +92,12 @@ const smokeSchema = z.object({
   resources: opaque.optional().describe("The Job's requests and limits, as in a container."),
   labels: texts.optional().describe("Labels for the Job's pod."),
   annotations: texts.optional().describe("Annotations for the Job's pod."),
+  nodeSelector: texts.optional().describe("The nodes that the Job may run on, as in a pod."),
+  tolerations: z.array(opaque).optional().describe("The Job's tolerations, as in a pod."),
+  affinity: opaque.optional().describe("The Job's scheduling affinity, as in a pod."),
+  volumes: z.array(opaque).optional().describe("Volumes for the Job, as in a pod."),
+  volumeMounts: z.array(opaque).optional().describe("Where the Job mounts them, as in a container."),
+  allowCommands: z.boolean().optional().describe("Let the suite run commands in the Job."),
 });
 
 /** Holds only what a CRD can say too. The rest is checked by the controller, and reported in a condition. */
@@ -53,25 +105,27 @@ export const specSchema = z.object({
   replicas: z.int().min(0).max(10_000).default(1).describe("Pods of the stable revision."),
   template: opaque.describe("A pod template, as in a Deployment."),
   liveConfigMaps: z.array(objectName).max(100).default([]).describe("ConfigMaps that are environment, not version."),
-  service: z
-    .object({
-      port: port.default(80).describe("The Services' port."),
-      targetPort: targetPortSchema
-        .optional()
-        .describe("The pods' port, by number or name; by default the same as `port`. It applies to new revisions."),
-    })
-    .prefault({}),
+  service: serviceSchema.prefault({}),
   traffic: trafficSchema.prefault({}),
   smoke: smokeSchema,
   steps: z.array(stepSchema).max(20).default([]).describe("A last step of 100 is implied."),
   debounce: duration.default("5s").describe("How long the inputs must be still before a rollout starts."),
   progressDeadline: duration.default("10m").describe("For pods to become ready, and a route to be accepted."),
+  rollbackWindow: z
+    .int()
+    .min(0)
+    .max(20)
+    .default(0)
+    .describe("A spec that returns to one of this many earlier stable revisions skips the steps and the suite."),
   historyLimit: z.int().min(1).max(20).default(5).describe("Attempts to keep, with their Jobs and revisions."),
 });
 
 export type RolloutSpec = z.output<typeof specSchema>;
 export type RolloutSpecInput = z.input<typeof specSchema>;
 export type Step = z.output<typeof stepSchema>;
+export type ServiceSpec = z.output<typeof serviceSchema>;
+export type RouteSpec = z.output<typeof routeSchema>;
+export type Affinity = z.output<typeof affinitySchema>;
 export type PodTemplate = RolloutSpec["template"];
 
 /** The steps that an attempt takes: those of the spec, ending at 100. */

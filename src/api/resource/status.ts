@@ -58,10 +58,28 @@ export const failureSchema = z.object({
   findings: z.array(caseFindingSchema),
 });
 
+const images = z.array(z.string()).optional().describe("The images of the revision's containers.");
+
+const bypassSchema = z.object({
+  by: z.enum(["undo", "rollbackWindow", "force"]),
+  reason: z.string().optional().describe("Why it was forced, in the words of whoever did it."),
+});
+
+const formerStableSchema = z.object({
+  revision: z.string(),
+  targetPort: targetPortSchema.optional(),
+  images,
+  undone: z.boolean().optional().describe("An undo took it down, so it comes back untested only if an order names it."),
+});
+
 const attemptSchema = z.object({
   number: count,
   revision: z.string(),
   release: z.string().optional(),
+  images,
+  replaces: z.string().optional().describe("The revision that was stable when it began."),
+  changes: z.array(z.string()).optional().describe("What differs from that revision, with no variable's value."),
+  bypass: bypassSchema.optional().describe("Why it takes no more steps and no more runs."),
   route: z.string().optional(),
   targetPort: targetPortSchema.optional().describe("Frozen before the first run."),
   suite: z.string().describe("The hash of the suite as it was frozen."),
@@ -101,12 +119,24 @@ const requestSchema = z.object({
   findings: z.array(caseFindingSchema).optional(),
 });
 
+const answerSchema = z.object({
+  id: z.string(),
+  attempt: count.optional().describe("The attempt that carries it out."),
+  refused: z.string().optional().describe("Why nothing was done."),
+});
+
 export const statusSchema = z.object({
   phase: z.enum(phases).default("Progressing"),
   message: z.string().default(""),
   observedGeneration: count.default(0),
   stableRevision: z.string().default(""),
   stableTargetPort: targetPortSchema.optional().describe("The port that stable passed its runs on."),
+  stableImages: images,
+  formerStable: z.array(formerStableSchema).optional().describe("What can be brought back, newest first."),
+  restart: z
+    .object({ revision: z.string(), at: time, finishedAt: time.optional() })
+    .optional()
+    .describe("The latest `smoke rollout restart`."),
   candidateRevision: z.string().default(""),
   desiredRevision: z.string().default("").describe("What the template and its ConfigMaps last came to."),
   failedRevision: z.string().default("").describe("Not tried again until the revision changes or is retried."),
@@ -120,6 +150,7 @@ export const statusSchema = z.object({
   runCount: count.default(0).describe("Jobs so far. It never resets."),
   run: runSchema.optional().describe("The one Job that may be running."),
   request: requestSchema.optional().describe("The answer to the latest `smoke run --rollout`."),
+  order: answerSchema.optional().describe("The answer to the latest undo, forced promotion or restart."),
   pending: z.object({ inputs: z.string(), since: time }).optional().describe("A change that is being debounced."),
   draining: z.array(z.object({ revision: z.string(), until: time })).default([]),
   history: z.array(attemptSchema).default([]).describe("Attempts, newest first. The first may be under way."),
@@ -127,6 +158,8 @@ export const statusSchema = z.object({
 
 export type RolloutStatus = z.output<typeof statusSchema>;
 export type Attempt = z.output<typeof attemptSchema>;
+export type Bypass = z.output<typeof bypassSchema>;
+export type FormerStable = z.output<typeof formerStableSchema>;
 export type Run = z.output<typeof runSchema>;
 export type Failure = z.output<typeof failureSchema>;
 export type CaseFinding = z.output<typeof caseFindingSchema>;
