@@ -8,6 +8,8 @@ export const jobVariables = {
   relayUrl: "SMOKE_RELAY_URL",
   run: "SMOKE_RUN_ID",
   terminationLog: "SMOKE_TERMINATION_LOG",
+  /** Set, the run ends its log with its whole report. */
+  logReport: "SMOKE_LOG_REPORT",
 } as const;
 
 /** Kubernetes cuts a termination message off at this size. */

@@ -8,6 +8,7 @@ import { type Api, hasStatus } from "./api.ts";
 import { applyAction } from "./apply.ts";
 import { Cache } from "./cache.ts";
 import { LogFindings } from "./findings.ts";
+import { KeptReports } from "./kept-reports.ts";
 import { type Kind, kinds, pathOf } from "./kinds.ts";
 import type { JobSettings } from "./manifests/job.ts";
 import type { RawRollout } from "./objects.ts";
@@ -34,11 +35,13 @@ export class KubernetesPlatform implements Platform {
   readonly #options: KubernetesOptions;
   readonly #caches = new Map<string | undefined, Cache>();
   readonly #tracked = new Map<string, Tracked>();
+  readonly #reports: KeptReports;
   #changed: (key: string) => void = () => undefined;
 
   constructor(api: Api, options: KubernetesOptions) {
     this.#api = api;
     this.#options = options;
+    this.#reports = new KeptReports(api, () => options.fence());
   }
 
   watch(changed: (key: string) => void, signal: AbortSignal): void {
@@ -73,6 +76,8 @@ export class KubernetesPlatform implements Platform {
     findings.keepOnly(seen?.pods ?? []);
     if (seen) this.#tracked.set(key, { seen, findings });
     else this.#tracked.delete(key);
+    // Nothing waits for this, least of all a rollback.
+    if (seen) this.#reports.update(seen).catch((error) => this.#options.failed("keep a report", error));
     return seen && this.#observe(seen, findings);
   }
 

@@ -1,6 +1,6 @@
 import { names } from "../api/resource/names.ts";
 import { canonicalJson } from "../api/resource/revision.ts";
-import { activeAttempt, type Run } from "../api/resource/status.ts";
+import { activeAttempt, jobsIn, type Run } from "../api/resource/status.ts";
 import type { JobBrief } from "./actions.ts";
 import { freezeSuite } from "./begin.ts";
 import { diagnosisBrief, unknown } from "./diagnosis.ts";
@@ -16,10 +16,7 @@ export function manageJobs(situation: Situation): void {
   const { status, observed, actions } = situation;
   const next = status.run ? undefined : prepareNext(situation);
   const { run } = status;
-  const kept = new Set([
-    status.request?.job,
-    ...status.history.flatMap((attempt) => [attempt.diagnosis?.job, ...attempt.runs.map(({ job }) => job)]),
-  ]);
+  const kept = jobsIn(status);
   for (const job of observed.jobs) {
     const { name, uid } = job;
     if (name === run?.job && uid === run.jobUid) {

@@ -6,7 +6,7 @@ export const labels = {
   /** On the agent's pods alone, so that no Service or autoscaler counts a Job's pod. */
   rollout: "smokegate.dev/rollout",
   revision: "smokegate.dev/revision",
-  /** On a Job's pod. Its value is the Job's name. */
+  /** On a Job's pod, and on its kept report. Its value is the Job's name. */
   run: "smokegate.dev/run",
   /** On a frozen suite. Its value is the suite's hash. */
   suite: "smokegate.dev/suite",
@@ -31,6 +31,7 @@ export const names = {
     `${rollout}-${revision}-${source.length <= 150 ? source : digest(source)}`,
   frozenSuite: (rollout: string, suite: string): string => `${rollout}-suite-${suite}`,
   job: (rollout: string, uid: string, run: number): string => `${rollout}-${digest(uid)}-${run}`,
+  keptReport: (job: string): string => `${job}-report`,
   /** The annotation that a rollback leaves where it cut the traffic. Several rollouts may share one route. */
   failureMark: (rollout: string): string => `failed.smokegate.dev/${rollout}`,
 };

@@ -175,3 +175,9 @@ export function activeAttempt(status: RolloutStatus): Attempt | undefined {
 export function weightAt(attempt: Attempt, step: number): number {
   return attempt.steps[step - 1]?.weight ?? 0;
 }
+
+/** The Jobs that the status still names. */
+export function jobsIn({ request, history }: RolloutStatus): Set<string> {
+  const ofAttempts = history.flatMap(({ diagnosis, runs }) => [diagnosis?.job, ...runs.map(({ job }) => job)]);
+  return new Set([request?.job, ...ofAttempts].filter((job) => job !== undefined));
+}

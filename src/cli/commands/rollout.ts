@@ -5,17 +5,20 @@ import { parseDuration } from "../../base/duration.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { type ConvertOptions, convert } from "../../convert/convert.ts";
 import { readManifests } from "../../convert/manifests.ts";
+import { readAttemptReport } from "../../kubernetes/client/reports.ts";
 import { type ClusterOptions, isRefusal, Rollouts } from "../../kubernetes/client/rollouts.ts";
 import { plain } from "../../reports/plain.ts";
 import { colorsFor } from "../../reports/pretty.ts";
 import { approvalEnding, endingOf } from "../../rollout/status/ending.ts";
 import { attemptReport, type Choice, chooseAttempt, historyTable, listTable } from "../../rollout/status/records.ts";
 import { json } from "../../rollout/status/view.ts";
+import { addFileOptions, publish, type ReportFiles, wantsFiles } from "../output/index.ts";
 import { print, usesColor } from "../output/streams.ts";
 import { follow } from "../rollout/follow.ts";
 import { promoteAndWait, steer } from "../rollout/steer.ts";
 
-interface Options extends ClusterOptions, Choice, ConvertOptions {
+interface Options extends ClusterOptions, Choice, ConvertOptions, ReportFiles {
+  step?: number;
   format?: "pretty" | "json";
   watch?: boolean;
   wait?: boolean;
@@ -64,9 +67,10 @@ export function define(rollout: Command): void {
     .addHelpText("after", statusCodes);
   withFormat(add("list", "List rollouts", list)).option("-A, --all-namespaces", "in every namespace");
   withFormat(add("history <name>", "List a rollout's attempts, newest first", history));
-  withFormat(add("report <name>", "Show an attempt's steps and findings", report))
+  addFileOptions(withFormat(add("report <name>", "Show an attempt's steps and findings", report)))
     .option("--attempt <number>", "by its number in the history (default: the latest)", wholeNumber)
-    .option("--revision <revision>", "the latest attempt of this revision");
+    .option("--revision <revision>", "the latest attempt of this revision")
+    .option("--step <number>", "whose run goes to the report files (default: the last that ran)", wholeNumber);
   withWaiting(add("promote <name>", "Let a waiting rollout take one more step", promote))
     .option("--wait", "wait for a step to leave, and then for the next one's verdict")
     .addHelpText("after", promoteCodes);
@@ -166,6 +170,8 @@ async function report(name: string, options: Options): Promise<void> {
   const attempt = chooseAttempt(found, options);
   const colors = colorsFor(usesColor(process.stdout));
   await print(process.stdout, options.format === "json" ? json(attempt) : attemptReport(found, attempt, colors));
+  if (wantsFiles(options))
+    await publish(await readAttemptReport(open(name, options), attempt, options.step), options, true);
 }
 
 async function convertFile(file: string, options: Options): Promise<void> {

@@ -69,6 +69,9 @@ async function runHere(path: string, options: Options): Promise<void> {
     process.exitCode = exitCodes[report.verdict];
     writeTermination(terminationMessage(report));
     await output.finish(report);
+    if (process.env[jobVariables.logReport]) {
+      process.stdout.write((await import("../../controller/kept-report.ts")).reportLine(report));
+    }
   } catch (error) {
     writeTermination(invalidMessage(error));
     throw error;

@@ -13,12 +13,10 @@ import { print, usesColor } from "./streams.ts";
 
 const fileFormats = ["json", "junit", "html", "markdown"] as const;
 
-export interface OutputOptions {
+export type ReportFiles = Partial<Record<(typeof fileFormats)[number], string>>;
+
+export interface OutputOptions extends ReportFiles {
   format?: Format;
-  json?: string;
-  junit?: string;
-  html?: string;
-  markdown?: string;
 }
 
 export interface Output {
@@ -28,8 +26,12 @@ export interface Output {
 }
 
 export function addOutputOptions(command: Command, formats: readonly Format[] = ["pretty", "json", "ndjson"]): Command {
+  const format = new Option("--format <format>", "what goes to standard output").choices(formats).default("pretty");
+  return addFileOptions(command.addOption(format));
+}
+
+export function addFileOptions(command: Command): Command {
   return command
-    .addOption(new Option("--format <format>", "what goes to standard output").choices(formats).default("pretty"))
     .option("--json <file>", "write the JSON report")
     .option("--junit <file>", "write JUnit XML")
     .option("--html <file>", "write one self-contained HTML page")
@@ -82,9 +84,9 @@ async function exportOwnSpans(report: Report): Promise<void> {
 }
 
 /** Renders a report that is already there: no progress, no job summary and no spans. */
-export async function publish(report: Report, options: OutputOptions): Promise<void> {
+export async function publish(report: Report, options: OutputOptions, printed = false): Promise<void> {
   await checkPaths(options);
-  const lost = await deliver(report, options);
+  const lost = await deliver(report, options, printed);
   if (lost.length > 0) throw new Error(lost.join("\n"));
 }
 
@@ -110,4 +112,8 @@ export async function openOutput(options: OutputOptions): Promise<Output> {
       for (const problem of lost) process.stderr.write(`error: ${plain(problem)}\n`);
     },
   };
+}
+
+export function wantsFiles(options: ReportFiles): boolean {
+  return fileFormats.some((format) => options[format] !== undefined);
 }

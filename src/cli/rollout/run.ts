@@ -7,6 +7,7 @@ import { pause } from "../../base/backoff.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { followEvents } from "../../kubernetes/client/events.ts";
 import { Final, poll } from "../../kubernetes/client/poll.ts";
+import { readRunReport } from "../../kubernetes/client/reports.ts";
 import { type ClusterOptions, Rollouts } from "../../kubernetes/client/rollouts.ts";
 import { plain } from "../../reports/plain.ts";
 import { reportOfRequest } from "../../rollout/status/run-report.ts";
@@ -76,5 +77,7 @@ export async function runOnRollout(
   }
   const { report, rest } = reportOfRequest(name, request ?? { id }, events, startedAt, new Date());
   for (const event of rest) onEvent(event);
-  return report;
+  const full = request?.job && !signal.aborted ? await readRunReport(rollouts, request.job).catch(() => {}) : undefined;
+  // The Job's own report has the timelines, but may not overrule the controller.
+  return full?.verdict === report.verdict ? full : report;
 }

@@ -62,6 +62,7 @@ function runnerFor({ metadata, spec }: SmokeRollout, name: string, brief: JobBri
     [jobVariables.revision]: brief.revision,
     [jobVariables.run]: name,
     [jobVariables.terminationLog]: terminationLog,
+    [jobVariables.logReport]: "true",
   };
   const own = (smoke.env ?? []).filter((variable) => !Object.hasOwn(fixed, String(variable.name)));
   const hasOwnRelay = own.some((variable) => variable.name === jobVariables.relayUrl);

@@ -70,7 +70,16 @@ export function attemptReport({ metadata }: SmokeRollout, attempt: Attempt, colo
     `${colors.bold(plain(title))}: ${outcome}`,
     ...stepLines(attempt, colors),
     ...failureLines(attempt, colors),
-    ...(job ? ["", colors.dim(plain(`While its Job lasts: kubectl -n ${metadata.namespace} logs job/${job}`))] : []),
+    ...(job
+      ? [
+          "",
+          colors.dim(
+            plain(
+              `Its timelines: smoke rollout report ${metadata.name} -n ${metadata.namespace} --attempt ${number} --html report.html`,
+            ),
+          ),
+        ]
+      : []),
   ];
   return `${lines.join("\n")}\n`;
 }

@@ -6,7 +6,7 @@ import { overall } from "../../api/verdict.ts";
 
 /**
  * A report from what a Job's log said, under the controller's verdict. The log may be partial or unreadable,
- * so `rest` holds the events that it lacked. Timelines do not leave the Job.
+ * so `rest` holds the events that it lacked.
  */
 export function reportOfRequest(
   name: string,
