@@ -1,6 +1,6 @@
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import type { RolloutStatus } from "../api/resource/status.ts";
-import type { Action, RolloutEvent } from "./platform.ts";
+import type { Action, RolloutEvent } from "../rollout/actions.ts";
 
 /** What the loop tells logs, metrics and traces. Nothing that it decides depends on them. */
 export interface Observer {

@@ -3,18 +3,6 @@ import type { RolloutStatus } from "../api/resource/status.ts";
 import type { Action, RolloutEvent } from "../rollout/actions.ts";
 import type { Observed } from "../rollout/observed.ts";
 
-export type { Action, JobBrief, RolloutEvent } from "../rollout/actions.ts";
-export type {
-  JobState,
-  Observed,
-  ObservedJob,
-  ObservedRevision,
-  ObservedRoute,
-  ObservedService,
-} from "../rollout/observed.ts";
-export { routeName } from "../rollout/situation.ts";
-export { jobLabels, podLabels } from "../rollout/validate.ts";
-
 /** Where rollouts run: a cluster, or processes on one machine. A key names one rollout. */
 export interface Platform {
   /** Calls `changed` for each rollout that exists, and again whenever anything that `read` reports of it changes. */

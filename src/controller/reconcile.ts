@@ -1,7 +1,8 @@
 import { activeAttempt } from "../api/resource/status.ts";
-import type { Decision } from "../rollout/actions.ts";
+import type { Action, Decision } from "../rollout/actions.ts";
 import { sameStatus } from "../rollout/decide.ts";
-import { type Action, Conflict, type Observed, type Platform } from "./platform.ts";
+import type { Observed } from "../rollout/observed.ts";
+import { Conflict, type Platform } from "./platform.ts";
 
 export interface Failed {
   /** Undefined for the write of the status. */

@@ -1,10 +1,10 @@
-import type { JobBrief } from "./platform.ts";
+import type { JobSpec } from "../rollout/actions.ts";
 
 /** What follows `smoke` on a Job's command line. */
-export function runnerArguments(suitePath: string, brief: JobBrief): string[] {
+export function runnerArguments(suitePath: string, jobSpec: JobSpec): string[] {
   return [
     ...["run", suitePath, "--format", "ndjson", "--fail-fast"],
-    ...brief.excludeTags.map((tag) => `--exclude-tag=${tag}`),
-    ...brief.cases.map((name) => `--case=${name}`),
+    ...jobSpec.excludeTags.map((tag) => `--exclude-tag=${tag}`),
+    ...jobSpec.cases.map((name) => `--case=${name}`),
   ];
 }

@@ -4,11 +4,12 @@ import { activeAttempt } from "../api/resource/status.ts";
 import { backoffMs } from "../base/backoff.ts";
 import type { Decision } from "../rollout/actions.ts";
 import { decide } from "../rollout/decide.ts";
+import type { Observed } from "../rollout/observed.ts";
 import type { Observer } from "./observer.ts";
-import { Conflict, type Observed, type Platform, Refused } from "./platform.ts";
+import { Conflict, type Platform, Refused } from "./platform.ts";
 import { attemptKey, cutTraffic, type Failed, isIdle, reconcile } from "./reconcile.ts";
 
-export interface Surroundings {
+export interface Dependencies {
   platform: Platform;
   observer: Observer;
   signal: AbortSignal;
@@ -25,8 +26,8 @@ export class Worker {
   /** Settles when no pass is in flight. */
   idle: Promise<void> = Promise.resolve();
   readonly #key: string;
-  readonly #around: Surroundings;
-  #glancing = false;
+  readonly #dependencies: Dependencies;
+  #checkQueued = false;
   #running = false;
   #again = false;
   #timer?: NodeJS.Timeout;
@@ -38,22 +39,22 @@ export class Worker {
   #attempt?: string;
   #cut?: string;
 
-  constructor(key: string, around: Surroundings) {
+  constructor(key: string, dependencies: Dependencies) {
     this.#key = key;
-    this.#around = around;
+    this.#dependencies = dependencies;
   }
 
   /** Something changed. Changes that arrive together are looked at once. */
   notify(): void {
-    if (this.#glancing) return;
-    this.#glancing = true;
+    if (this.#checkQueued) return;
+    this.#checkQueued = true;
     setImmediate(() => {
-      this.#glancing = false;
-      if (this.#around.signal.aborted) return;
+      this.#checkQueued = false;
+      if (this.#dependencies.signal.aborted) return;
       try {
-        this.#glance();
+        this.#checkCache();
       } catch (error) {
-        this.#around.observer.failed?.(this.#key, error);
+        this.#dependencies.observer.failed?.(this.#key, error);
         this.#wakeIn(backoffMs(++this.#failures));
       }
     });
@@ -65,8 +66,8 @@ export class Worker {
   }
 
   /** The cache says whether a pass is worth its reads. Only a certain rollback is taken on its word. */
-  #glance(): void {
-    const cached = this.#around.platform.peek(this.#key);
+  #checkCache(): void {
+    const cached = this.#dependencies.platform.peek(this.#key);
     const decision = cached && decide({ ...cached, refused: this.#refused }, Date.now());
     if (!cached || !decision) {
       this.#run();
@@ -76,7 +77,7 @@ export class Worker {
       this.#run();
     } else {
       this.#wakeIn(this.#restFor(decision));
-      this.#around.observer.seen?.(this.#key, cached.rollout);
+      this.#dependencies.observer.seen?.(this.#key, cached.rollout);
     }
   }
 
@@ -90,8 +91,8 @@ export class Worker {
 
   async #cutNow(observed: Observed, decision: Decision): Promise<boolean> {
     const began = performance.now();
-    const failures = await cutTraffic(this.#around.platform, observed, decision);
-    if (failures.length === 0) this.#around.observer.trafficCut?.(observed.rollout, performance.now() - began);
+    const failures = await cutTraffic(this.#dependencies.platform, observed, decision);
+    if (failures.length === 0) this.#dependencies.observer.trafficCut?.(observed.rollout, performance.now() - began);
     return this.#report(failures);
   }
 
@@ -103,7 +104,7 @@ export class Worker {
   }
 
   async #drain(): Promise<void> {
-    const { signal, limit, observer } = this.#around;
+    const { signal, limit, observer } = this.#dependencies;
     while (this.#again && !signal.aborted) {
       this.stop();
       const began = performance.now();
@@ -121,13 +122,13 @@ export class Worker {
   }
 
   async #pass(): Promise<boolean> {
-    const { platform, observer, signal } = this.#around;
+    const { platform, observer, signal } = this.#dependencies;
     this.#again = false;
     if (signal.aborted) return true;
     const observed = await platform.read(this.#key);
     observer.seen?.(this.#key, observed?.rollout);
     if (!observed) {
-      if (!this.#again && !this.#glancing) this.#around.gone();
+      if (!this.#again && !this.#checkQueued) this.#dependencies.gone();
       return true;
     }
     this.#attempt = attemptKey(observed);
@@ -162,7 +163,7 @@ export class Worker {
 
   #report(failures: readonly Failed[]): boolean {
     for (const { error, action } of failures) {
-      if (!(error instanceof Conflict)) this.#around.observer.failed?.(this.#key, error, action);
+      if (!(error instanceof Conflict)) this.#dependencies.observer.failed?.(this.#key, error, action);
     }
     return failures.length === 0;
   }
@@ -176,7 +177,7 @@ export class Worker {
   /** Keeps an earlier wake-up, if there is one. */
   #wakeIn(ms: number): void {
     const dueAt = performance.now() + ms;
-    if (dueAt >= this.#dueAt || this.#around.signal.aborted) return;
+    if (dueAt >= this.#dueAt || this.#dependencies.signal.aborted) return;
     this.stop();
     this.#dueAt = dueAt;
     this.#timer = setTimeout(() => {

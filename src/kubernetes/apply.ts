@@ -1,7 +1,8 @@
 import { labels, names } from "../api/resource/names.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { resource } from "../api/resource/spec.ts";
-import { type Action, Conflict, Refused } from "../controller/platform.ts";
+import { Conflict, Refused } from "../controller/platform.ts";
+import type { Action } from "../rollout/actions.ts";
 import { type Api, hasStatus } from "./api.ts";
 import { type Kind, type KubeObject, kinds } from "./kinds.ts";
 import { type JobSettings, jobFor } from "./manifests/job.ts";
@@ -74,7 +75,7 @@ export async function applyAction(target: Target, action: Action): Promise<void>
     case "delete-suite":
       return api.delete(kinds.configMap, namespace, names.frozenSuite(owner, action.suite));
     case "create-job":
-      return create(target, kinds.job, jobFor(rollout, action.name, action.brief, target.jobs));
+      return create(target, kinds.job, jobFor(rollout, action.name, action.jobSpec, target.jobs));
     case "start-job": {
       const started = `/metadata/annotations/${notes.started.replace("/", "~1")}`;
       return patch(target, kinds.job, action.name, [

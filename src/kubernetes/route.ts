@@ -1,5 +1,5 @@
 import { names } from "../api/resource/names.ts";
-import type { ObservedRoute } from "../controller/platform.ts";
+import type { ObservedRoute } from "../rollout/observed.ts";
 import { type BackendRef, conditionOf, type HttpRoute, type KubeCondition, type ParentRef } from "./objects.ts";
 
 export type PatchStep = { op: "test" | "add" | "replace"; path: string; value: unknown };

@@ -1,7 +1,7 @@
 import { labels } from "../api/resource/names.ts";
 import { type ConfigMapData, versionedConfigMaps } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
-import { routeName } from "../controller/platform.ts";
+import { routeName } from "../rollout/situation.ts";
 import type { Api, List } from "./api.ts";
 import type { Cache } from "./cache.ts";
 import type { Mirror } from "./informer.ts";

@@ -3,7 +3,7 @@ import type { PodTemplate } from "../api/resource/spec.ts";
 import type { RolloutStatus, Run } from "../api/resource/status.ts";
 
 /** What a Job is for. The platform keeps it with the Job, and gives it back unchanged. */
-export interface JobBrief extends Pick<Run, "purpose" | "revision" | "attempt" | "step"> {
+export interface JobSpec extends Pick<Run, "purpose" | "revision" | "attempt" | "step"> {
   /** The hash of the frozen suite. */
   suite: string;
   excludeTags: string[];
@@ -26,7 +26,7 @@ export type Action =
   | { type: "freeze-suite"; suite: string; text: string }
   | { type: "delete-suite"; suite: string }
   /** Suspended. */
-  | { type: "create-job"; name: string; brief: JobBrief }
+  | { type: "create-job"; name: string; jobSpec: JobSpec }
   /** Only the Job with this uid, and only once. */
   | { type: "start-job"; name: string; uid: string }
   /** A runner that is still going is asked to stop, and may tear its fixtures down. */

@@ -1,13 +1,13 @@
 import { retryOf } from "../api/resource/orders.ts";
 import type { Attempt } from "../api/resource/status.ts";
-import type { JobBrief } from "./actions.ts";
+import type { JobSpec } from "./actions.ts";
 import type { Result } from "./result.ts";
 import { revisionNamed, type Situation } from "./situation.ts";
 
 type Diagnosis = NonNullable<Attempt["diagnosis"]>;
 
 /** The run against stable that follows a rollback, once that is complete and nothing else is to start. */
-export function diagnosisBrief(situation: Situation): JobBrief | undefined {
+export function diagnosisBrief(situation: Situation): JobSpec | undefined {
   const { status, spec } = situation;
   const attempt = status.history[0];
   const stable = status.stableRevision;

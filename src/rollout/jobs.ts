@@ -1,7 +1,7 @@
 import { names } from "../api/resource/names.ts";
 import { canonicalJson } from "../api/resource/revision.ts";
 import { activeAttempt, jobsIn, type Run } from "../api/resource/status.ts";
-import type { JobBrief } from "./actions.ts";
+import type { JobSpec } from "./actions.ts";
 import { freezeSuite } from "./begin.ts";
 import { diagnosisBrief, unknown } from "./diagnosis.ts";
 import type { ObservedJob } from "./observed.ts";
@@ -30,24 +30,24 @@ export function manageJobs(situation: Situation): void {
 /** Returns the Job that is next in line, if it exists and has to wait. */
 function prepareNext(situation: Situation): ObservedJob | undefined {
   const { status, observed, rollout } = situation;
-  const brief = requestBrief(situation) ?? stepBrief(situation) ?? diagnosisBrief(situation);
-  if (!brief) return undefined;
+  const jobSpec = requestBrief(situation) ?? stepBrief(situation) ?? diagnosisBrief(situation);
+  if (!jobSpec) return undefined;
   const name = names.job(rollout.metadata.name, rollout.metadata.uid, status.runCount + 1);
   const job = observed.jobs.find((each) => each.name === name);
 
-  if (!freezeSuite(situation, brief.suite)) {
-    if (brief.suite !== situation.suite?.hash) giveUp(situation, brief, "the frozen copy of the suite was deleted");
+  if (!freezeSuite(situation, jobSpec.suite)) {
+    if (jobSpec.suite !== situation.suite?.hash) giveUp(situation, jobSpec, "the frozen copy of the suite was deleted");
     return undefined;
   }
   if (!job) {
     const { action, message } = observed.refused ?? {};
     const exposure = jobExposure(observed);
     if (exposure) {
-      giveUp(situation, brief, exposure);
-    } else if (action?.type === "create-job" && sameBrief(action.brief, brief)) {
-      giveUp(situation, brief, `the Job was refused: ${message}`);
+      giveUp(situation, jobSpec, exposure);
+    } else if (action?.type === "create-job" && sameBrief(action.jobSpec, jobSpec)) {
+      giveUp(situation, jobSpec, `the Job was refused: ${message}`);
     } else {
-      situation.actions.push({ type: "create-job", name, brief });
+      situation.actions.push({ type: "create-job", name, jobSpec });
     }
     return undefined;
   }
@@ -56,24 +56,24 @@ function prepareNext(situation: Situation): ObservedJob | undefined {
     status.runCount++;
     return undefined;
   }
-  if (!sameBrief(job.brief, brief)) return undefined;
+  if (!sameBrief(job.jobSpec, jobSpec)) return undefined;
   const othersLive = observed.jobs.some(({ state }) => state.is === "starting" || state.is === "running");
   if (observed.runners > 0 || othersLive) {
     if (activeAttempt(status)) situation.waitingFor = "an earlier Job to stop";
     return job;
   }
-  record(situation, job, brief);
+  record(situation, job, jobSpec);
   return undefined;
 }
 
-function stepBrief({ status }: Situation): JobBrief | undefined {
+function stepBrief({ status }: Situation): JobSpec | undefined {
   const attempt = activeAttempt(status);
   if (attempt?.stage !== "testing") return undefined;
   const { revision, number, step, suite, excludeTags } = attempt;
   return { purpose: "step", revision, attempt: number, step, suite, excludeTags, cases: [] };
 }
 
-function record(situation: Situation, job: ObservedJob, { purpose, revision, attempt, step }: JobBrief): void {
+function record(situation: Situation, job: ObservedJob, { purpose, revision, attempt, step }: JobSpec): void {
   const { status } = situation;
   const startedAt = instant(situation.now);
   const run: Run = { job: job.name, jobUid: job.uid, purpose, revision, attempt, step, startedAt };
@@ -83,14 +83,14 @@ function record(situation: Situation, job: ObservedJob, { purpose, revision, att
   if (purpose === "request") status.request = { id: openRequest(situation) ?? "", job: job.name, revision };
 }
 
-function giveUp(situation: Situation, { purpose }: JobBrief, why: string): void {
+function giveUp(situation: Situation, { purpose }: JobSpec, why: string): void {
   const attempt = situation.status.history[0];
   if (purpose === "request") refuseRequest(situation, "JobFailed", why);
   else if (attempt && purpose === "diagnosis") attempt.diagnosis = unknown(why);
   else if (attempt) rollBack(situation, attempt, jobFailure(why));
 }
 
-function sameBrief(a: JobBrief, b: JobBrief): boolean {
+function sameBrief(a: JobSpec, b: JobSpec): boolean {
   return canonicalJson(a) === canonicalJson(b);
 }
 

@@ -7,8 +7,8 @@ const markSchema = z.object({ uid: z.string(), attempt: z.number(), failure: fai
 
 /** It travels in the write that cuts the traffic, so a controller that dies before the status is written loses nothing. */
 export function markFor({ rollout }: Situation, attempt: Attempt, failure: Failure): string {
-  const brief = { ...failure, findings: failure.findings.slice(0, 1) };
-  return JSON.stringify({ uid: rollout.metadata.uid, attempt: attempt.number, failure: brief });
+  const jobSpec = { ...failure, findings: failure.findings.slice(0, 1) };
+  return JSON.stringify({ uid: rollout.metadata.uid, attempt: attempt.number, failure: jobSpec });
 }
 
 /** A mark from a later attempt counts too: it shows that this one is over. */

@@ -1,7 +1,7 @@
 import type { ConfigMaps } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import type { CaseFinding } from "../api/resource/status.ts";
-import type { Action, JobBrief } from "./actions.ts";
+import type { Action, JobSpec } from "./actions.ts";
 
 /** Everything that a decision rests on. The lists hold only what this rollout owns, unless they say otherwise. */
 export interface Observed {
@@ -63,7 +63,7 @@ export interface ObservedRoute {
 export interface ObservedJob {
   name: string;
   uid: string;
-  brief: JobBrief;
+  jobSpec: JobSpec;
   state: JobState;
   /** What its log has reported so far. */
   findings: CaseFinding[];

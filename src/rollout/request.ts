@@ -1,6 +1,6 @@
 import { readOrder, retryOf } from "../api/resource/orders.ts";
 import { activeAttempt } from "../api/resource/status.ts";
-import type { JobBrief } from "./actions.ts";
+import type { JobSpec } from "./actions.ts";
 import { missingSuite } from "./begin.ts";
 import type { Situation } from "./situation.ts";
 
@@ -13,7 +13,7 @@ export function openRequest({ rollout, status }: Situation): string | undefined 
 }
 
 /** A request tests the revision that the spec asks for, never another in its place: that pass would mislead. */
-export function requestBrief(situation: Situation): JobBrief | undefined {
+export function requestBrief(situation: Situation): JobSpec | undefined {
   const { status, spec, desired, suite, problem } = situation;
   if (!openRequest(situation)) return undefined;
   const attempt = activeAttempt(status);

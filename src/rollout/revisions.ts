@@ -31,7 +31,7 @@ export function sizeRevisions(situation: Situation): void {
 /** The live suite stays too: it is frozen just before the attempt or run that names it is recorded. */
 export function dropSuites({ observed, status, suite, actions }: Situation): void {
   const running = observed.jobs.find(({ name }) => name === status.run?.job);
-  const needed = [status.history[0]?.suite, running?.brief.suite, suite?.hash];
+  const needed = [status.history[0]?.suite, running?.jobSpec.suite, suite?.hash];
   for (const hash of observed.suites) if (!needed.includes(hash)) actions.push({ type: "delete-suite", suite: hash });
 }
 

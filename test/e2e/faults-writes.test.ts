@@ -44,8 +44,8 @@ describe.concurrent("a write that rests on a stale reading", () => {
 
   it("cannot start a Job a second time, or another Job of the same name", async () => {
     const { apply } = await staleController("twice");
-    const brief = { purpose: "step", revision: "r", attempt: 1, step: 0, suite: "s", excludeTags: [], cases: [] };
-    await apply({ type: "create-job", name: "twice", brief });
+    const jobSpec = { purpose: "step", revision: "r", attempt: 1, step: 0, suite: "s", excludeTags: [], cases: [] };
+    await apply({ type: "create-job", name: "twice", jobSpec });
     const { uid } = (await api.get(kinds.job, site.namespace, "twice")).metadata;
     await expect(apply({ type: "start-job", name: "twice", uid: "other" })).rejects.toThrow(Refused);
     await apply({ type: "start-job", name: "twice", uid });

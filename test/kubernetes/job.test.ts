@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
 import { jobFor } from "../../src/kubernetes/manifests/job.ts";
 import { deploymentFor } from "../../src/kubernetes/manifests/revision.ts";
-import { briefOf, maySendTurns, stateOf } from "../../src/kubernetes/observe/jobs.ts";
+import { jobSpecOf, maySendTurns, stateOf } from "../../src/kubernetes/observe/jobs.ts";
 import { parseRollout } from "../../src/kubernetes/observe/rollout.ts";
 import { Stage } from "../support/stage.ts";
 
-const brief = {
+const jobSpec = {
   purpose: "diagnosis",
   revision: "r1",
   attempt: 2,
@@ -25,13 +25,13 @@ describe("a Job's manifest", () => {
     ],
     labels: { team: "shop", "smokegate.dev/rollout": "agent" },
   };
-  const job = jobFor(new Stage({ smoke }).seen.rollout, "job-1", brief, settings);
+  const job = jobFor(new Stage({ smoke }).seen.rollout, "job-1", jobSpec, settings);
   const { metadata, spec } = job.spec.template;
 
-  it("is suspended, never retried, has no API token, and gives its brief back", () => {
+  it("is suspended, never retried, has no API token, and gives its spec back", () => {
     expect(job.spec).toMatchObject({ suspend: true, backoffLimit: 0, activeDeadlineSeconds: 600 });
     expect(spec).toMatchObject({ restartPolicy: "Never", automountServiceAccountToken: false });
-    expect(briefOf(job)).toEqual(brief);
+    expect(jobSpecOf(job)).toEqual(jobSpec);
   });
 
   it("cannot be aimed at other pods, or be given the agent's labels", () => {

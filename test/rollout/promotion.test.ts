@@ -31,7 +31,7 @@ describe("a good revision", () => {
   ])("is tested at step $step with $weight% and $pods pods, beside a stable of full size", ({ step, weight, pods }) => {
     const stage = Stage.at(step);
     const { stableRevision, candidateRevision } = stage.status;
-    expect(stage.job.brief).toMatchObject({ revision: candidateRevision, step });
+    expect(stage.job.jobSpec).toMatchObject({ revision: candidateRevision, step });
     expect([stage.seen.route.weight, stage.pods().replicas, stage.pods(stableRevision).replicas]).toEqual([
       weight,
       pods,
@@ -151,7 +151,7 @@ describe("edits", () => {
     const { suite } = stage.attempt;
     stage.spec.replicas = 10;
     stage.seen.configMaps.cases.data["smoke.yaml"] = "edited";
-    expect(stage.pass().job.brief).toMatchObject({ suite, attempt: 2, step: 2 });
+    expect(stage.pass().job.jobSpec).toMatchObject({ suite, attempt: 2, step: 2 });
     expect(stage.pods().replicas).toBe(5);
   });
 

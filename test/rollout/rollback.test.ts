@@ -168,14 +168,14 @@ describe("after a rollback", () => {
   ])("the failed cases run on stable; when that %s the fault is: %s", (_, fault, end) => {
     const stage = Stage.at(1).fail();
     expect(stage.status.phase).toBe("RolledBack");
-    expect(stage.job.brief).toMatchObject({ revision: stage.status.stableRevision, cases: ["refund-once"] });
+    expect(stage.job.jobSpec).toMatchObject({ revision: stage.status.stableRevision, cases: ["refund-once"] });
     expect(end(stage).attempt).toMatchObject({ diagnosis: { fault }, failure: { reason: "CaseFailed" } });
     expect(stage.status.message).toContain(stage.attempt.diagnosis.message);
   });
 
   it("that run can be turned off, and gives way to a fix", () => {
     expect(Stage.at(1, smoke({ diagnose: false })).fail().status.run).toBeUndefined();
-    expect(Stage.at(1).fail().release("3").job.brief).toMatchObject({ purpose: "step", attempt: 3 });
+    expect(Stage.at(1).fail().release("3").job.jobSpec).toMatchObject({ purpose: "step", attempt: 3 });
   });
 });
 
@@ -198,14 +198,14 @@ describe("Jobs", () => {
     stage.spec.template = templateOf("2");
     const [job] = stage.seen.jobs;
     stage.seen.jobs.push({ ...job, name: job.name.replace(/1$/, "2"), uid: "left", state: { is: "suspended" } });
-    expect(stage.settle().job).toMatchObject({ brief: { revision: stage.attempt.revision } });
+    expect(stage.settle().job).toMatchObject({ jobSpec: { revision: stage.attempt.revision } });
     expect(stage.job.uid).not.toBe("left");
   });
 
   it("that are asked for wait their turn, and roll the candidate back if they do not pass", () => {
     const stage = Stage.at(1).order("run").settle();
     expect(stage.status.request).toBeUndefined();
-    expect(stage.pass().job.brief).toMatchObject({ purpose: "request", revision: stage.attempt.revision });
+    expect(stage.pass().job.jobSpec).toMatchObject({ purpose: "request", revision: stage.attempt.revision });
     expect(stage.fail().status).toMatchObject({
       phase: "RolledBack",
       request: { verdict: "failed", findings: [finding()] },

@@ -3,13 +3,14 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { jobVariables } from "../../api/job.ts";
 import { findingIn } from "../../controller/findings.ts";
-import type { JobBrief, ObservedJob } from "../../controller/platform.ts";
 import { runnerArguments } from "../../controller/runner.ts";
+import type { JobSpec } from "../../rollout/actions.ts";
+import type { ObservedJob } from "../../rollout/observed.ts";
 import type { Environment } from "../environment.ts";
 import type { Processes, Started } from "./processes.ts";
 
 /** The suite's file, and the runner's variables. */
-export interface Briefing {
+export interface JobInputs {
   suite: string;
   env: Environment;
 }
@@ -17,13 +18,13 @@ export interface Briefing {
 export interface JobHost {
   processes: Processes;
   folder: string;
-  prepare(brief: JobBrief): Briefing;
+  prepare(jobSpec: JobSpec): JobInputs;
   changed(): void;
   /** Each line of a runner's log. */
   logged(line: string): void;
 }
 
-/** A Job is one `smoke run`, briefed and heard exactly as in a pod. */
+/** A Job is one `smoke run`, started and heard exactly as in a pod. */
 export class Jobs {
   readonly #all = new Map<string, ObservedJob>();
   readonly #runners = new Map<string, Started>();
@@ -37,18 +38,18 @@ export class Jobs {
     return { jobs: [...this.#all.values()], runners: this.#runners.size };
   }
 
-  create(name: string, brief: JobBrief): void {
+  create(name: string, jobSpec: JobSpec): void {
     if (this.#all.has(name)) return;
-    this.#all.set(name, { name, uid: randomUUID(), brief, state: { is: "suspended" }, findings: [] });
+    this.#all.set(name, { name, uid: randomUUID(), jobSpec, state: { is: "suspended" }, findings: [] });
   }
 
   start(name: string, uid: string): void {
     const job = this.#all.get(name);
     if (job?.uid !== uid || job.state.is !== "suspended") return;
     const host = this.#host;
-    const { suite, env } = host.prepare(job.brief);
+    const { suite, env } = host.prepare(job.jobSpec);
     const terminationLog = join(host.folder, `${uid}.json`);
-    const runner = host.processes.start(runnerArguments(suite, job.brief), {
+    const runner = host.processes.start(runnerArguments(suite, job.jobSpec), {
       env: { ...env, [jobVariables.run]: name, [jobVariables.terminationLog]: terminationLog },
       onLine: (line) => {
         host.logged(line);

@@ -7,8 +7,10 @@ import type { ConfigMaps } from "../../api/resource/revision.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import type { RolloutSpec } from "../../api/resource/spec.ts";
 import { type RolloutStatus, statusSchema } from "../../api/resource/status.ts";
-import { type Action, Conflict, type Observed, type Platform } from "../../controller/platform.ts";
-import { type Briefing, Jobs } from "./jobs.ts";
+import { Conflict, type Platform } from "../../controller/platform.ts";
+import type { Action } from "../../rollout/actions.ts";
+import type { Observed } from "../../rollout/observed.ts";
+import { type JobInputs, Jobs } from "./jobs.ts";
 import type { Processes } from "./processes.ts";
 import { Revisions, variablesOf } from "./revisions.ts";
 import { Traffic } from "./traffic.ts";
@@ -38,7 +40,7 @@ export class LocalPlatform extends EventEmitter<{ change: []; log: [line: string
       folder,
       changed,
       logged: (line): void => void this.emit("log", line),
-      prepare: ({ suite, revision }): Briefing => ({
+      prepare: ({ suite, revision }): JobInputs => ({
         suite: this.#suiteFile(suite),
         env: {
           ...variablesOf(spec.smoke.env),
@@ -115,7 +117,7 @@ export class LocalPlatform extends EventEmitter<{ change: []; log: [line: string
         this.#suites.delete(action.suite);
         break;
       case "create-job":
-        this.#jobs.create(action.name, action.brief);
+        this.#jobs.create(action.name, action.jobSpec);
         break;
       case "start-job":
         this.#jobs.start(action.name, action.uid);

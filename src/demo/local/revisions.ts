@@ -2,7 +2,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { jobVariables } from "../../api/job.ts";
-import type { Action, ObservedRevision } from "../../controller/platform.ts";
+import type { Action } from "../../rollout/actions.ts";
+import type { ObservedRevision } from "../../rollout/observed.ts";
 import type { Launch, Processes, Started } from "./processes.ts";
 
 const variables = z

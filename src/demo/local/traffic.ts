@@ -1,5 +1,7 @@
 import { names } from "../../api/resource/names.ts";
-import { type Action, Conflict, type ObservedRoute, type ObservedService } from "../../controller/platform.ts";
+import { Conflict } from "../../controller/platform.ts";
+import type { Action } from "../../rollout/actions.ts";
+import type { ObservedRoute, ObservedService } from "../../rollout/observed.ts";
 
 type TrafficAction = Extract<Action, { type: "cut-route" | "cut-service" | "set-weight" | "set-service" }>;
 type Service = Omit<ObservedService, "endpoints">;

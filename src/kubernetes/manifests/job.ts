@@ -3,8 +3,9 @@ import { labels, names, runnerContainer } from "../../api/resource/names.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { suiteKey } from "../../api/resource/spec.ts";
 import { maxDurationMs, parseDuration } from "../../base/duration.ts";
-import { type JobBrief, jobLabels } from "../../controller/platform.ts";
 import { runnerArguments } from "../../controller/runner.ts";
+import type { JobSpec } from "../../rollout/actions.ts";
+import { jobLabels } from "../../rollout/validate.ts";
 import { type Manifest, notes, ownedMetadata } from "./owned.ts";
 
 /** What the controller's installation says about every Job. */
@@ -18,14 +19,14 @@ export interface JobSettings {
 const suiteFolder = "/etc/smokegate";
 const terminationLog = "/dev/termination-log";
 
-export function jobFor(rollout: SmokeRollout, name: string, brief: JobBrief, settings: JobSettings): Manifest {
+export function jobFor(rollout: SmokeRollout, name: string, jobSpec: JobSpec, settings: JobSettings): Manifest {
   const { smoke, template } = rollout.spec;
   const owner = rollout.metadata.name;
-  const annotations = { [notes.brief]: JSON.stringify(brief), [notes.started]: "false" };
+  const annotations = { [notes.jobSpec]: JSON.stringify(jobSpec), [notes.started]: "false" };
   const agentsSecrets = (template.spec as { imagePullSecrets?: unknown } | undefined)?.imagePullSecrets;
   const ownSecrets = settings.pullSecrets.map((secret) => ({ name: secret }));
   return {
-    metadata: ownedMetadata(rollout, name, { [labels.revision]: brief.revision }, annotations),
+    metadata: ownedMetadata(rollout, name, { [labels.revision]: jobSpec.revision }, annotations),
     spec: {
       suspend: true,
       backoffLimit: 0,
@@ -43,9 +44,9 @@ export function jobFor(rollout: SmokeRollout, name: string, brief: JobBrief, set
           serviceAccountName: smoke.serviceAccountName,
           imagePullSecrets: smoke.image && Array.isArray(agentsSecrets) ? agentsSecrets : ownSecrets,
           securityContext: { runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } },
-          containers: [runnerFor(rollout, name, brief, settings)],
+          containers: [runnerFor(rollout, name, jobSpec, settings)],
           volumes: [
-            { name: "suite", configMap: { name: names.frozenSuite(owner, brief.suite) } },
+            { name: "suite", configMap: { name: names.frozenSuite(owner, jobSpec.suite) } },
             { name: "tmp", emptyDir: {} },
           ],
         },
@@ -54,12 +55,12 @@ export function jobFor(rollout: SmokeRollout, name: string, brief: JobBrief, set
   };
 }
 
-function runnerFor({ metadata, spec }: SmokeRollout, name: string, brief: JobBrief, settings: JobSettings): object {
+function runnerFor({ metadata, spec }: SmokeRollout, name: string, jobSpec: JobSpec, settings: JobSettings): object {
   const { smoke } = spec;
-  const service = `${names.revision(metadata.name, brief.revision)}.${metadata.namespace}.svc`;
+  const service = `${names.revision(metadata.name, jobSpec.revision)}.${metadata.namespace}.svc`;
   const fixed: Record<string, string> = {
     [jobVariables.target]: `http://${service}:${spec.service.port}`,
-    [jobVariables.revision]: brief.revision,
+    [jobVariables.revision]: jobSpec.revision,
     [jobVariables.run]: name,
     [jobVariables.terminationLog]: terminationLog,
     [jobVariables.logReport]: "true",
@@ -72,7 +73,7 @@ function runnerFor({ metadata, spec }: SmokeRollout, name: string, brief: JobBri
     image: smoke.image ?? settings.image,
     imagePullPolicy: smoke.image ? undefined : settings.pullPolicy,
     // Kubernetes would expand $(NAME) in a case's name.
-    args: runnerArguments(`${suiteFolder}/${suiteKey}`, brief).map((text) => text.replaceAll("$", () => "$$")),
+    args: runnerArguments(`${suiteFolder}/${suiteKey}`, jobSpec).map((text) => text.replaceAll("$", () => "$$")),
     env: [...Object.entries({ ...fixed, ...relay }).map(([key, value]) => ({ name: key, value })), ...own],
     envFrom: smoke.envFrom,
     resources: smoke.resources ?? { requests: { cpu: "100m", memory: "128Mi" } },

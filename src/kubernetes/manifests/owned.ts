@@ -6,7 +6,7 @@ import { resource } from "../../api/resource/spec.ts";
 export const notes = {
   /** On a Deployment: the frozen ConfigMaps that its pods need. */
   configMaps: "smokegate.dev/config-maps",
-  brief: "smokegate.dev/brief",
+  jobSpec: "smokegate.dev/brief",
   /** On a Job. It tells one that was never started from one that somebody suspended again. */
   started: "smokegate.dev/started",
 } as const;

@@ -3,7 +3,8 @@ import { labels, names } from "../../api/resource/names.ts";
 import { configMapReferences } from "../../api/resource/revision.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { suiteKey } from "../../api/resource/spec.ts";
-import { type Action, podLabels } from "../../controller/platform.ts";
+import type { Action } from "../../rollout/actions.ts";
+import { podLabels } from "../../rollout/validate.ts";
 import { type Manifest, notes, ownedMetadata, selectorFor } from "./owned.ts";
 
 type Of<T extends Action["type"]> = Extract<Action, { type: T }>;

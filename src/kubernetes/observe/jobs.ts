@@ -1,10 +1,11 @@
 import * as z from "zod";
-import type { JobBrief, JobState } from "../../controller/platform.ts";
+import type { JobSpec } from "../../rollout/actions.ts";
+import type { JobState } from "../../rollout/observed.ts";
 import { notes } from "../manifests/owned.ts";
 import { conditionOf, type Job, type Pod } from "../objects.ts";
 import { containerTrouble, hasEnded, runnerOf, schedulingTrouble } from "./pods.ts";
 
-const briefSchema = z.object({
+const jobSpecSchema = z.object({
   purpose: z.enum(["step", "diagnosis", "request"]),
   revision: z.string(),
   attempt: z.number(),
@@ -14,17 +15,25 @@ const briefSchema = z.object({
   cases: z.array(z.string()),
 });
 
-/** Matches no run that is ever wanted, so a Job whose brief was tampered with is never started. */
-const noBrief: JobBrief = { purpose: "step", revision: "", attempt: 0, step: 0, suite: "", excludeTags: [], cases: [] };
+/** Matches no run that is ever wanted, so a Job whose spec was tampered with is never started. */
+const noJobSpec: JobSpec = {
+  purpose: "step",
+  revision: "",
+  attempt: 0,
+  step: 0,
+  suite: "",
+  excludeTags: [],
+  cases: [],
+};
 
 /** A pod on a lost node stays for ever. By this long after its grace period, it is taken for dead. */
 const lostNodeMs = 60_000;
 
-export function briefOf(job: Job): JobBrief {
+export function jobSpecOf(job: Job): JobSpec {
   try {
-    return briefSchema.parse(JSON.parse(job.metadata.annotations?.[notes.brief] ?? ""));
+    return jobSpecSchema.parse(JSON.parse(job.metadata.annotations?.[notes.jobSpec] ?? ""));
   } catch {
-    return noBrief;
+    return noJobSpec;
   }
 }
 

@@ -1,5 +1,5 @@
 import { runnerContainer } from "../../api/resource/names.ts";
-import type { ObservedRevision } from "../../controller/platform.ts";
+import type { ObservedRevision } from "../../rollout/observed.ts";
 import { type ContainerStatus, conditionOf, type Pod } from "../objects.ts";
 
 const ordinaryWaits = ["ContainerCreating", "PodInitializing"];

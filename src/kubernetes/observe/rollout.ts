@@ -1,6 +1,6 @@
 import { type RolloutSpec, specSchema } from "../../api/resource/spec.ts";
 import { statusSchema } from "../../api/resource/status.ts";
-import type { Observed } from "../../controller/platform.ts";
+import type { Observed } from "../../rollout/observed.ts";
 import type { RawRollout } from "../objects.ts";
 
 export type Parsed = Pick<Observed, "rollout" | "unreadable">;

@@ -1,7 +1,7 @@
 import { labels, names } from "../../api/resource/names.ts";
 import { type ConfigMaps, canonicalJson } from "../../api/resource/revision.ts";
 import type { CaseFinding } from "../../api/resource/status.ts";
-import type { Observed, ObservedJob, ObservedRevision, ObservedService } from "../../controller/platform.ts";
+import type { Observed, ObservedJob, ObservedRevision, ObservedService } from "../../rollout/observed.ts";
 import type { KubeObject } from "../kinds.ts";
 import { notes, selectorFor } from "../manifests/owned.ts";
 import {
@@ -15,7 +15,7 @@ import {
   type Service,
 } from "../objects.ts";
 import { observeRoute } from "../route.ts";
-import { briefOf, maySendTurns, stateOf } from "./jobs.ts";
+import { jobSpecOf, maySendTurns, stateOf } from "./jobs.ts";
 import { containerTrouble, isReady, schedulingTrouble } from "./pods.ts";
 import type { Parsed } from "./rollout.ts";
 
@@ -57,7 +57,7 @@ export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFindin
     jobs: owned(snapshot.jobs).map((job): ObservedJob => {
       const pods = snapshot.pods.filter((pod) => isOwnedBy(pod, job.metadata.uid));
       const { name, uid } = job.metadata;
-      return { name, uid, brief: briefOf(job), state: stateOf(job, pods), findings: findingsOf(job) };
+      return { name, uid, jobSpec: jobSpecOf(job), state: stateOf(job, pods), findings: findingsOf(job) };
     }),
     runners: snapshot.pods.filter((pod) => pod.metadata.labels?.[labels.run] && maySendTurns(pod, now)).length,
     foreignServices: snapshot.neighbours

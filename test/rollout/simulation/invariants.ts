@@ -55,7 +55,7 @@ export class Referee {
     const job = before.jobs.find(isLive);
     const state = after.jobs.find(({ uid }) => uid === job?.uid)?.state;
     if (job && state?.is === "exited" && state.code === 0 && JSON.parse(state.message).run === job.name) {
-      const [run, facts] = [this.#runs.get(job.uid)!, this.#facts.get(job.brief.revision)!];
+      const [run, facts] = [this.#runs.get(job.uid)!, this.#facts.get(job.jobSpec.revision)!];
       if (run.attempt === facts.attempt) facts.passedAt = Math.max(facts.passedAt ?? 0, run.share);
     }
     this.#checkTested(after);
@@ -134,14 +134,15 @@ export class Referee {
 
   #checkStart(before: World, after: World, uid: string) {
     if (after.runners === before.runners) return;
-    const { name, brief } = after.jobs.find((job) => job.uid === uid)!;
-    const runs = brief.purpose === "request" ? [name] : [name, `${brief.purpose} ${brief.attempt}/${brief.step}`];
+    const { name, jobSpec } = after.jobs.find((job) => job.uid === uid)!;
+    const runs =
+      jobSpec.purpose === "request" ? [name] : [name, `${jobSpec.purpose} ${jobSpec.attempt}/${jobSpec.step}`];
     for (const run of runs) {
       if (this.#started.has(run)) broken("once", `${run} has run before`);
       this.#started.add(run);
     }
     if (after.runners > 1) broken("once", `${name} started beside another runner`);
-    const { attempt, peak } = this.#facts.get(brief.revision)!;
+    const { attempt, peak } = this.#facts.get(jobSpec.revision)!;
     this.#runs.set(uid, { attempt, share: peak });
   }
 }

@@ -24,7 +24,7 @@ export const mutants: [mistake: string, invariant: keyof typeof invariants, deci
     seeing(({ jobs }) => ({
       jobs: jobs.map((job) => {
         const message = JSON.stringify({ run: job.name, verdict: "passed" });
-        const forgiven = job.state.is === "lost" && job.brief.step === 0;
+        const forgiven = job.state.is === "lost" && job.jobSpec.step === 0;
         return forgiven ? { ...job, state: { is: "exited", code: 0, message } } : job;
       }),
     })),

@@ -125,7 +125,7 @@ export function perform(world: World, action: Action): World | undefined {
       if (jobs.some((job) => job.name === action.name)) return world;
       const state = { is: "suspended" } as const;
       return change(world, {
-        jobs: [...jobs, { name: action.name, brief: action.brief, uid: version, state, findings: [] }],
+        jobs: [...jobs, { name: action.name, jobSpec: action.jobSpec, uid: version, state, findings: [] }],
       });
     }
     case "start-job":
