@@ -1,6 +1,6 @@
 import { labels } from "../api/resource/names.ts";
 import type { Api } from "./api.ts";
-import { Mirror, type MirrorOptions } from "./informer.ts";
+import { Informer, type InformerOptions } from "./informer.ts";
 import { type Kind, type KubeObject, kinds } from "./kinds.ts";
 import type { Deployment, EndpointSlice, HttpRoute, Job, Pod, RawRollout, Service } from "./objects.ts";
 
@@ -12,19 +12,19 @@ export interface CacheListener {
   failed(kind: Kind, error: unknown): void;
 }
 
-/** Mirrors of all that the controller looks at, in one namespace or in all. */
+/** Informers for all that the controller looks at, in one namespace or in all. */
 export class Cache {
-  readonly rollouts: Mirror<RawRollout>;
-  readonly configMaps: Mirror;
-  readonly services: Mirror<Service>;
-  readonly routes: Mirror<HttpRoute>;
-  readonly deployments: Mirror<Deployment>;
-  readonly jobs: Mirror<Job>;
-  readonly pods: Mirror<Pod>;
-  readonly slices: Mirror<EndpointSlice>;
+  readonly rollouts: Informer<RawRollout>;
+  readonly configMaps: Informer;
+  readonly services: Informer<Service>;
+  readonly routes: Informer<HttpRoute>;
+  readonly deployments: Informer<Deployment>;
+  readonly jobs: Informer<Job>;
+  readonly pods: Informer<Pod>;
+  readonly slices: Informer<EndpointSlice>;
 
   constructor(api: Api, namespace: string | undefined, listener: CacheListener) {
-    const mirror = <T extends KubeObject>(kind: Kind, more: Partial<MirrorOptions<T>> = {}): Mirror<T> => {
+    const informer = <T extends KubeObject>(kind: Kind, more: Partial<InformerOptions<T>> = {}): Informer<T> => {
       const changed = ({ metadata }: T): void => {
         const owner = metadata.labels?.[labels.owner];
         for (const rollout of this.rollouts.in(metadata.namespace)) {
@@ -35,31 +35,37 @@ export class Cache {
           if (concerned) listener.changed(metadata.namespace, rollout.metadata.name);
         }
       };
-      return new Mirror<T>(api, { kind, namespace, changed, failed: (error) => listener.failed(kind, error), ...more });
+      return new Informer<T>(api, {
+        kind,
+        namespace,
+        changed,
+        failed: (error) => listener.failed(kind, error),
+        ...more,
+      });
     };
     const ours = { query: { labelSelector: labels.owner } };
-    this.rollouts = mirror<RawRollout>(kinds.rollout, {
+    this.rollouts = informer<RawRollout>(kinds.rollout, {
       changed: ({ metadata }) => listener.changed(metadata.namespace, metadata.name),
     });
-    this.configMaps = mirror(kinds.configMap, { metadataOnly: true });
-    this.services = mirror<Service>(kinds.service);
-    this.routes = mirror<HttpRoute>(kinds.route);
-    this.deployments = mirror<Deployment>(kinds.deployment, ours);
-    this.jobs = mirror<Job>(kinds.job, ours);
-    this.pods = mirror<Pod>(kinds.pod, ours);
-    this.slices = mirror<EndpointSlice>(kinds.endpointSlice, ours);
+    this.configMaps = informer(kinds.configMap, { metadataOnly: true });
+    this.services = informer<Service>(kinds.service);
+    this.routes = informer<HttpRoute>(kinds.route);
+    this.deployments = informer<Deployment>(kinds.deployment, ours);
+    this.jobs = informer<Job>(kinds.job, ours);
+    this.pods = informer<Pod>(kinds.pod, ours);
+    this.slices = informer<EndpointSlice>(kinds.endpointSlice, ours);
   }
 
   /** Routes are left out, since a cluster that does only blue/green need not have their kind. */
   get synced(): boolean {
-    return this.#required().every((mirror) => mirror.synced);
+    return this.#required().every((informer) => informer.synced);
   }
 
   run(signal: AbortSignal): void {
-    for (const mirror of [...this.#required(), this.routes]) void mirror.run(signal);
+    for (const informer of [...this.#required(), this.routes]) void informer.run(signal);
   }
 
-  #required(): Pick<Mirror, "synced" | "run">[] {
+  #required(): Pick<Informer, "synced" | "run">[] {
     return [this.rollouts, this.configMaps, this.services, this.deployments, this.jobs, this.pods, this.slices];
   }
 }

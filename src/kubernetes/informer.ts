@@ -3,7 +3,7 @@ import { type Api, ApiError, hasStatus, type List, type Query } from "./api.ts";
 import { within } from "./deadline.ts";
 import { type Kind, type KubeObject, pathOf } from "./kinds.ts";
 
-export interface MirrorOptions<T> {
+export interface InformerOptions<T> {
   kind: Kind;
   /** All namespaces when left out. */
   namespace?: string;
@@ -26,14 +26,14 @@ type WatchEvent<T> =
 const absentMs = 15_000;
 
 /** A local copy of a collection, kept by list and watch. Unlike the library's informer, it heals and backs off. */
-export class Mirror<T extends KubeObject = KubeObject> {
+export class Informer<T extends KubeObject = KubeObject> {
   /** Whether it has been listed at least once. */
   synced = false;
   readonly #api: Api;
-  readonly #options: MirrorOptions<T>;
+  readonly #options: InformerOptions<T>;
   readonly #byNamespace = new Map<string, Map<string, T>>();
 
-  constructor(api: Api, options: MirrorOptions<T>) {
+  constructor(api: Api, options: InformerOptions<T>) {
     this.#api = api;
     this.#options = options;
   }

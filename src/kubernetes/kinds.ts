@@ -1,3 +1,4 @@
+import type { V1ObjectMeta } from "@kubernetes/client-node";
 import { resource } from "../api/resource/spec.ts";
 
 export interface Kind {
@@ -19,21 +20,14 @@ export const kinds = {
   lease: { apiVersion: "coordination.k8s.io/v1", kind: "Lease", plural: "leases" },
 } as const satisfies Record<string, Kind>;
 
-export interface Metadata {
-  name: string;
-  namespace: string;
-  uid: string;
-  resourceVersion: string;
-  generation?: number;
-  deletionTimestamp?: string;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  ownerReferences?: { kind: string; name: string; uid: string }[];
-  managedFields?: unknown;
-}
+/** One of the client's models as it travels. Nothing passes through its serializer, so times are still text. */
+export type Json<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Json<T[Key]> } : T;
 
+export type WithRequired<T, Keys extends keyof T> = T & Required<Pick<T, Keys>>;
+
+/** An object that the API server has stored. */
 export interface KubeObject {
-  metadata: Metadata;
+  metadata: WithRequired<Json<V1ObjectMeta>, "name" | "namespace" | "uid" | "resourceVersion">;
 }
 
 /** With no namespace, the path covers them all. */

@@ -1,6 +1,7 @@
 import { pause } from "../base/backoff.ts";
 import { type Api, hasStatus } from "./api.ts";
-import { type KubeObject, kinds, pathOf } from "./kinds.ts";
+import { kinds, pathOf } from "./kinds.ts";
+import type { LeaseObject } from "./objects.ts";
 
 export interface LeaseOptions {
   namespace: string;
@@ -8,10 +9,6 @@ export interface LeaseOptions {
   identity: string;
   durationMs: number;
   failed(error: unknown): void;
-}
-
-interface LeaseObject extends KubeObject {
-  spec?: { holderIdentity?: string; leaseDurationSeconds?: number; leaseTransitions?: number; acquireTime?: string };
 }
 
 /** Leader election. Only this process's own clock is trusted, and only to measure how long a record has stood still. */
@@ -118,7 +115,7 @@ export class Lease {
     return lease;
   }
 
-  async #write(lease: LeaseObject, spec: object): Promise<void> {
+  async #write(lease: LeaseObject, spec: LeaseObject["spec"]): Promise<void> {
     await this.#call("PUT", { ...lease, spec: { ...lease.spec, ...spec } });
   }
 

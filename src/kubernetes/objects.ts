@@ -1,58 +1,35 @@
-import type { KubeObject } from "./kinds.ts";
+import type {
+  CoreV1Event,
+  V1Condition,
+  V1ConfigMap,
+  V1ContainerStatus,
+  V1Deployment,
+  V1EndpointSlice,
+  V1Job,
+  V1Lease,
+  V1Pod,
+  V1Service,
+} from "@kubernetes/client-node";
+import type { Json, KubeObject, WithRequired } from "./kinds.ts";
 
-// The few fields of Kubernetes' own objects that the controller reads.
+type Stored<Model> = Omit<Json<Model>, "metadata"> & KubeObject;
 
-export interface KubeCondition {
-  type: string;
-  status: string;
-  reason?: string;
-  message?: string;
-  observedGeneration?: number;
-}
+export type ConfigMap = Stored<V1ConfigMap>;
+export type Deployment = Stored<WithRequired<V1Deployment, "spec">>;
+export type EndpointSlice = Stored<V1EndpointSlice>;
+export type Job = Stored<WithRequired<V1Job, "spec">>;
+export type KubeEvent = Stored<CoreV1Event>;
+export type LeaseObject = Stored<V1Lease>;
+export type Pod = Stored<V1Pod>;
+export type Service = Stored<WithRequired<V1Service, "spec">>;
+export type ContainerStatus = Json<V1ContainerStatus>;
+export type KubeCondition = WithRequired<Partial<Json<V1Condition>>, "type" | "status">;
+
+// The client has no models of custom resources.
 
 export interface RawRollout extends KubeObject {
   spec?: Record<string, unknown>;
   status?: unknown;
-}
-
-export interface Deployment extends KubeObject {
-  spec: { replicas?: number; template: { metadata?: { labels?: Record<string, string> } } };
-  status?: { conditions?: KubeCondition[] };
-}
-
-export interface Service extends KubeObject {
-  spec: { selector?: Record<string, string>; ports?: { port: number; targetPort?: number | string }[] };
-}
-
-export interface EndpointSlice extends KubeObject {
-  endpoints?: { conditions?: { ready?: boolean }; targetRef?: { name?: string } }[] | null;
-}
-
-export interface ContainerStatus {
-  name: string;
-  ready?: boolean;
-  restartCount?: number;
-  state?: {
-    waiting?: { reason?: string; message?: string };
-    running?: object;
-    terminated?: { exitCode: number; reason?: string; message?: string };
-  };
-}
-
-export interface Pod extends KubeObject {
-  status?: {
-    phase?: string;
-    reason?: string;
-    message?: string;
-    conditions?: KubeCondition[];
-    containerStatuses?: ContainerStatus[];
-    initContainerStatuses?: ContainerStatus[];
-  };
-}
-
-export interface Job extends KubeObject {
-  spec: { suspend?: boolean };
-  status?: { failed?: number; succeeded?: number; conditions?: KubeCondition[] };
 }
 
 export interface BackendRef {

@@ -1,16 +1,14 @@
 import { labels } from "../api/resource/names.ts";
-import { type ConfigMapData, versionedConfigMaps } from "../api/resource/revision.ts";
+import { versionedConfigMaps } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { routeName } from "../rollout/situation.ts";
 import type { Api, List } from "./api.ts";
 import type { Cache } from "./cache.ts";
-import type { Mirror } from "./informer.ts";
+import type { Informer } from "./informer.ts";
 import { type Kind, type KubeObject, kinds, pathOf } from "./kinds.ts";
-import type { Deployment, EndpointSlice, HttpRoute, Job, Pod, RawRollout, Service } from "./objects.ts";
+import type { ConfigMap, Deployment, EndpointSlice, HttpRoute, Job, Pod, RawRollout, Service } from "./objects.ts";
 import { parseRollout } from "./observe/rollout.ts";
 import type { Snapshot } from "./observe/snapshot.ts";
-
-type ConfigMap = KubeObject & ConfigMapData;
 
 export function configMapsRead({ spec }: SmokeRollout): string[] {
   return [...new Set([...versionedConfigMaps(spec), spec.smoke.suite.configMap])];
@@ -67,8 +65,8 @@ export function cachedSnapshot(cache: Cache, last: Snapshot): Snapshot | undefin
     return read?.metadata?.resourceVersion === cache.configMaps.get(namespace, each)?.metadata.resourceVersion;
   });
   if (!unchanged || (wanted !== undefined && !cache.routes.synced)) return undefined;
-  const ours = <T extends KubeObject>(mirror: Mirror<T>): T[] =>
-    mirror.in(namespace).filter(({ metadata }) => metadata.labels?.[labels.owner] === name);
+  const ours = <T extends KubeObject>(informer: Informer<T>): T[] =>
+    informer.in(namespace).filter(({ metadata }) => metadata.labels?.[labels.owner] === name);
   return {
     ...parsed,
     configMaps: last.configMaps,

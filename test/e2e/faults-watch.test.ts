@@ -4,7 +4,7 @@ import { createServer, connect as dial } from "node:net";
 import { tmpdir } from "node:os";
 import { expect, it, onTestFinished } from "vitest";
 import { connect } from "../../src/kubernetes/api.ts";
-import { Mirror } from "../../src/kubernetes/informer.ts";
+import { Informer } from "../../src/kubernetes/informer.ts";
 import { kinds } from "../../src/kubernetes/kinds.ts";
 import { api, eventually, kubectl } from "./support/cluster.ts";
 import { openSite } from "./support/site.ts";
@@ -49,17 +49,17 @@ it("replaces a watch that has gone silent, and learns what it missed", async () 
   const relay = await throughRelay();
   const failures = [];
   const options = { kind: kinds.configMap, namespace, metadataOnly: true, watchSeconds: 2 };
-  const mirror = new Mirror(relay.api, { ...options, changed: () => {}, failed: (error) => failures.push(error) });
-  void mirror.run(stop.signal);
-  await eventually("the first list", () => mirror.synced);
+  const informer = new Informer(relay.api, { ...options, changed: () => {}, failed: (error) => failures.push(error) });
+  void informer.run(stop.signal);
+  await eventually("the first list", () => informer.synced);
   await api.create(kinds.configMap, namespace, { metadata: { name: "old" } });
-  await eventually("the watch to deliver", () => mirror.get(namespace, "old"));
+  await eventually("the watch to deliver", () => informer.get(namespace, "old"));
 
   relay.silence();
   await api.delete(kinds.configMap, namespace, "old");
   await api.create(kinds.configMap, namespace, { metadata: { name: "new" } });
 
-  await eventually("the mirror to catch up", () => mirror.get(namespace, "new"));
-  expect(mirror.get(namespace, "old")).toBeUndefined();
+  await eventually("the informer to catch up", () => informer.get(namespace, "new"));
+  expect(informer.get(namespace, "old")).toBeUndefined();
   expect(failures).not.toEqual([]);
 });
