@@ -55,6 +55,21 @@ export const codeChanges: Record<string, Change> = {
     },
   }),
 
+  /** Answers 500 to three in ten of real customers' turns, and never to a test account. */
+  "fails-for-customers": ({ memory }) => {
+    let turns = 0;
+    return {
+      memory: {
+        ...memory,
+        load: async (thread) => {
+          const fails = !thread.customer.startsWith("test_") && [2, 5, 8].includes(turns++ % 10);
+          if (fails) throw new Error("the customer's history is in a format that this release cannot read");
+          return memory.load(thread);
+        },
+      },
+    };
+  },
+
   /** Sound until this process has served someone who is not a test account; from then on it sends refunds twice. */
   "fails-under-traffic": ({ memory, payments }) => {
     let servedCustomer = false;

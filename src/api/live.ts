@@ -1,0 +1,145 @@
+import * as z from "zod";
+import type { Timeline } from "./evidence.ts";
+import { checks } from "./finding.ts";
+import { type Verdict, verdicts } from "./verdict.ts";
+
+/** Each is yes or no for a conversation. The text completes "conversations with ...". */
+export const signalMeanings = {
+  errors: "a turn that ended in an error or a 5xx",
+  toolErrors: "a failed call, or a result that breaks its schema",
+  argumentErrors: "arguments that break their schema or were refused",
+  corrections: "a refused or failed call followed by a different one",
+  approvals: "a call that paused or was sent for approval",
+  overLimit: "a call above its limit",
+  repeats: "a second action on one subject, or two writes in one call",
+  proposedNotTaken: "a proposed call that never ran",
+  slow: "a turn slower than nine in ten of stable's",
+  costly: "a turn with more tokens than nine in ten of stable's",
+} as const;
+export type Signal = keyof typeof signalMeanings;
+export const signalNames = Object.keys(signalMeanings) as Signal[];
+
+/** Why a turn was not judged. The text follows a count of turns. */
+export const notJudgedMeanings = {
+  incomplete: "never ended or lack some spans",
+  malformed: "have spans that contradict each other, hide a call, or pass a limit",
+  unknownRevision: "are of neither revision, or do not say which",
+  notRecorded: "do not record the arguments that would show a duplicate",
+  dropped: "were dropped unfinished to stay within the memory limit",
+} as const;
+export type NotJudged = keyof typeof notJudgedMeanings;
+export const notJudgedReasons = Object.keys(notJudgedMeanings) as NotJudged[];
+
+export const liveRules = ["duplicate", "after", "reconcileWith", "undeclaredTools"] as const;
+export type LiveRule = (typeof liveRules)[number];
+
+const count = z.int().min(0);
+
+// From here to `liveEventSchema` there are only tool names, counts, times and trace ids, so all of it may go in a status.
+
+const revisionCountsSchema = z.object({
+  revision: z.string(),
+  role: z.enum(["stable", "candidate"]).optional(),
+  /** Judged. One that met two revisions counts once for each. */
+  conversations: count,
+  turns: count,
+  /** Conversations with a duplicate or a broken rule. */
+  harmed: count,
+  /** Conversations with each signal. */
+  signals: z.record(z.enum(signalNames), count),
+  /** Conversations that used each tool. */
+  tools: z.record(z.string(), count),
+});
+export type RevisionCounts = z.output<typeof revisionCountsSchema>;
+
+const liveCountsSchema = z.object({
+  /** All that came, those of traces that are no turn too. */
+  spans: count,
+  /** Of turns whose revision cannot be told. */
+  spansWithoutRevision: count,
+  /** Judged. */
+  conversations: count,
+  /** Of those, the traces that have no conversation id, each of which is a conversation of its own. */
+  withoutId: count,
+  /** Turns, by reason. */
+  notJudged: z.record(z.enum(notJudgedReasons), count),
+  /** Traces that are no turn, or are a suite's own. */
+  leftOut: count,
+  /** Judged conversations that were dropped to stay within the limits. A later turn is not compared with them. */
+  forgotten: count,
+  /** Times that spans were lost before they could be read: a refused export, a broken connection or file. */
+  gaps: count,
+  /** In a watch, stable and then the candidate. */
+  revisions: z.array(revisionCountsSchema),
+  /** Rules that stable breaks too, and that are therefore judged as a rate. */
+  stableToo: z.array(z.object({ rule: z.enum(liveRules), tool: z.string() })),
+});
+export type LiveCounts = z.output<typeof liveCountsSchema>;
+
+const liveFindingSchema = z.object({
+  rule: z.enum(liveRules),
+  tool: z.string(),
+  check: z.enum(checks),
+  /** Inconclusive where it may be a duplicate, and the trace does not record enough to tell. */
+  verdict: z.enum(["failed", "inconclusive"]),
+  revision: z.string(),
+  message: z.string(),
+  traceIds: z.array(z.string()),
+});
+export type LiveFinding = z.output<typeof liveFindingSchema>;
+
+const regressionSchema = z.object({
+  /** A signal, or a rule that stable breaks too. */
+  signal: z.enum([...signalNames, ...liveRules]),
+  /** With a rule. */
+  tool: z.string().optional(),
+  message: z.string(),
+  /** Some of the candidate's latest turns that had it. */
+  traceIds: z.array(z.string()),
+});
+export type Regression = z.output<typeof regressionSchema>;
+
+const progress = {
+  at: z.iso.datetime(),
+  /** Every turn that ended before this has been judged or counted as not judged, if its spans were exported in time. */
+  judgedUntil: z.iso.datetime(),
+  counts: liveCountsSchema,
+};
+
+/** One line of `smoke watch --format ndjson`. A failed `live-finding`, and any `live-regression`, ends the watch. */
+export const liveEventSchema = z.discriminatedUnion("event", [
+  z.object({
+    event: z.literal("watch-started"),
+    at: z.iso.datetime(),
+    suite: z.string(),
+    /** Where spans come from, such as the address that it listens on. */
+    source: z.string(),
+  }),
+  z.object({ event: z.literal("watch-progress"), ...progress }),
+  z.object({ event: z.literal("live-finding"), ...liveFindingSchema.shape }),
+  z.object({ event: z.literal("live-regression"), ...regressionSchema.shape }),
+  z.object({ event: z.literal("watch-finished"), verdict: z.enum(verdicts), ...progress }),
+]);
+export type LiveEvent = z.output<typeof liveEventSchema>;
+
+/** In a report, a finding also names its conversation, and its message may name the subject. */
+export type ConversationFinding = LiveFinding & { conversation: string; atMs: number };
+
+export interface LiveReport extends Omit<LiveCounts, "revisions"> {
+  version: 1;
+  command: "scan" | "watch";
+  suite: string;
+  verdict: Verdict;
+  startedAt: string;
+  durationMs: number;
+  /** Those that count against the candidate or, where no revisions were named, all. */
+  findings: ConversationFinding[];
+  /** Stable's, and the candidate's of a kind that stable has shown too. */
+  tolerated: ConversationFinding[];
+  regressions: Regression[];
+  signals: RevisionCounts[];
+  /** The first conversations with a finding. Times count from the start of the first turn. */
+  timelines: { conversation: string; startedAt: string; timeline: Timeline }[];
+  /** What was not or could not be judged, in words. */
+  notes: string[];
+}
