@@ -27,6 +27,8 @@ export interface RunOptions {
   /** How often each case runs, from 1 to 1000. */
   repeat?: number;
   failFast?: boolean;
+  /** Lets the suite run the programs that it names, as `--allow-commands` does. */
+  allowCommands?: boolean;
   /** Stops the run. It still tears its fixtures down and gives a report, which is never a pass. */
   signal?: AbortSignal;
   /** Gets each event as it happens. If it throws, the run stops, tears down, and rejects with that error. */
@@ -52,7 +54,7 @@ export async function runSuite(path: string, options: RunOptions = {}): Promise<
     throw new UsageError(`repeat must be a whole number from 1 to ${maxRepeats}, not ${repeat}`);
   }
   const inputs = { env, vars, target };
-  const { suite, warnings } = await loadSuite(path, inputs);
+  const { suite, warnings } = await loadSuite(path, inputs, { allowCommands: options.allowCommands === true });
   for (const warning of warnings) options.onWarning?.(warning);
 
   const listener = new AbortController();

@@ -11,6 +11,7 @@ export const checks = [
   "fixture",
   "guard",
   "budget",
+  "command",
 ] as const;
 export type Check = (typeof checks)[number];
 

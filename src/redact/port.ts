@@ -8,5 +8,7 @@ export interface Redactor {
   learn(data: unknown): void;
   /** Also removes a secret's encoded forms, and a start of one that was clipped with "…". */
   text(text: string): string;
+  /** A copy without the values of masked and credential-like fields, and with its text cleaned. */
+  data(data: unknown): unknown;
   result(result: CaseResult): CaseResult;
 }

@@ -122,5 +122,5 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
   for (const [key, value] of [suite.vars, suite.pools, inputs.vars, ...cases].flatMap((v) => Object.entries(v ?? {}))) {
     learn({ [key]: typeof value === "string" ? valuesBehind(value, suite, inputs, true) : value });
   }
-  return { addSecret, learn: (value) => learn(value), text, result };
+  return { addSecret, learn: (value) => learn(value), text, data: (value) => data(value), result };
 }

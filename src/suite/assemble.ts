@@ -9,13 +9,15 @@ import { isFor, mapInside, type Slot, suiteSlot } from "./shape/slot.ts";
 
 /** A suite as it was written, in one piece: includes and schema files are inlined, and nothing is expanded. */
 export interface Assembled {
+  file: string;
   data: Record<string, unknown>;
   problems: PlacedProblem[];
   damage: Damage;
   place(problem: Problem): PlacedProblem;
 }
 
-export async function assemble(path: string): Promise<Assembled> {
+/** `given` names the variables that come from outside the suite. */
+export async function assemble(path: string, given: readonly string[] = []): Promise<Assembled> {
   const file = findSuite(path);
   const files = new Files();
   const damage = new Damage();
@@ -26,12 +28,13 @@ export async function assemble(path: string): Promise<Assembled> {
     throw invalidSuite([{ file, line: 1, message: `a suite is a mapping with version, name and cases${found}` }]);
   }
 
-  if (root.include !== undefined && Array.isArray(root.cases ?? [])) {
-    const { cases, whole } = await allCases(root, file, files);
-    root.cases = cases;
-    // The cases that could not be read stand at the end.
-    if (!whole) damage.add(["cases", cases.length]);
+  const before = files.problems.length;
+  if (root.include !== undefined && Array.isArray(root.cases ?? [])) root.cases = await allCases(root, file, files);
+  if (Array.isArray(root.cases) && root.cases.some((one) => isObject(one) && "rows" in one)) {
+    root.cases = (await import("./read/rows.ts")).casesWithRows(root, root.cases, files, given);
   }
+  // The cases that could not be read stand at the end.
+  if (files.problems.length > before && Array.isArray(root.cases)) damage.add(["cases", root.cases.length]);
   if (Array.isArray(root.cases) && root.cases.length > limits.cases) {
     throw invalidSuite([{ file, message: `it has ${root.cases.length} cases, and the limit is ${limits.cases}` }]);
   }
@@ -47,6 +50,7 @@ export async function assemble(path: string): Promise<Assembled> {
   }
   const sections = Object.fromEntries(Object.entries(root).filter(([key]) => !isExtension(key)));
   return {
+    file,
     data: inline(sections, suiteSlot(), []) as Record<string, unknown>,
     problems: files.problems,
     damage,

@@ -1,6 +1,8 @@
+import { dirname, resolve } from "node:path";
+import { turnsOf } from "../api/suite/case.ts";
 import type { Inputs, Suite } from "../api/suite/suite.ts";
 import { type Assembled, assemble } from "./assemble.ts";
-import { invalidSuite, type Problem, showProblems } from "./problem.ts";
+import { error, invalidSuite, type Path, type Problem, showProblems } from "./problem.ts";
 import { checkRules } from "./rules/index.ts";
 import type { Selection } from "./select.ts";
 import { parseSuite } from "./shape/parse.ts";
@@ -10,6 +12,8 @@ export interface LoadOptions {
   sending?: boolean;
   /** The cases that will run. What only the others need from the environment may be unset. */
   selection?: Selection;
+  /** Without it, a suite that has commands cannot be run. */
+  allowCommands?: boolean;
 }
 
 export interface Loaded {
@@ -19,24 +23,37 @@ export interface Loaded {
 
 /** Throws one `UsageError` that lists every error. */
 export async function loadSuite(path: string, inputs: Inputs, options: LoadOptions = {}): Promise<Loaded> {
-  return checkSuite(await assemble(path), inputs, options);
+  return checkSuite(await assemble(path, Object.keys(inputs.vars)), inputs, options);
 }
 
 export async function checkSuite(
   assembled: Assembled,
   inputs: Inputs,
-  { sending = true, selection }: LoadOptions,
+  { sending = true, selection, allowCommands = false }: LoadOptions,
 ): Promise<Loaded> {
   const { data, damage, place } = assembled;
   const shapeProblems: Problem[] = [];
   const suite = parseSuite(data, { inputs, sending, problems: shapeProblems, damage });
   const ruleProblems = suite ? await checkRules({ suite, inputs, sending, selection }) : [];
+  const command = suite && firstCommand(suite);
+  const mend = "pass --allow-commands, or in a rollout set spec.smoke.allowCommands";
   const problems = [
+    ...(command && sending && !allowCommands
+      ? [error(command, `the suite runs programs; if you trust it, ${mend}`)]
+      : []),
     ...shapeProblems,
     ...ruleProblems.filter(({ path, uses = [] }) => ![path, ...uses].some((part) => damage.touches(part))),
   ];
   const errors = [...assembled.problems, ...problems.filter(({ warning }) => !warning).map(place)];
   if (!suite || errors.length > 0) throw invalidSuite(errors);
   const { include, $schema, ...whole } = suite;
-  return { suite: { ...whole, version: 1 }, warnings: showProblems(problems.map(place)) };
+  const commands = command && allowCommands && { commandFolder: resolve(dirname(assembled.file)) };
+  return { suite: { ...whole, version: 1, ...commands }, warnings: showProblems(problems.map(place)) };
+}
+
+function firstCommand({ ledgers, cases }: Suite): Path | undefined {
+  const ledger = Object.keys(ledgers).find((name) => ledgers[name]?.type === "command");
+  if (ledger !== undefined) return ["ledgers", ledger, "run"];
+  const index = cases.findIndex((one) => [one, ...turnsOf(one)].some(({ expect }) => expect?.command));
+  return index < 0 ? undefined : ["cases", index];
 }

@@ -47,3 +47,8 @@ export function referencesIn(value: unknown): Reference[] {
   });
   return references;
 }
+
+/** The template that stands for this very text. */
+export function escapeTemplate(text: string): string {
+  return text.replaceAll("${", () => "$${");
+}

@@ -1,9 +1,10 @@
 import { FindingError, inconclusive } from "../api/finding.ts";
 import type { Inputs, Suite } from "../api/suite/suite.ts";
-import type { Variables } from "../api/suite/variables.ts";
+import type { Command, Variables } from "../api/suite/variables.ts";
 import { asText, isExactNumber, isObject, jsonOrText, mapLeaves, own } from "../base/json.ts";
 import { literally } from "../base/text.ts";
-import { type Guards, guardsFor, requireTestAccount } from "./guard.ts";
+import { commandLine } from "./command.ts";
+import { guardsFor, requireTestAccount } from "./guard.ts";
 import { parseTemplate, type Reference } from "./template.ts";
 
 type Values = Readonly<Record<string, unknown>>;
@@ -14,29 +15,33 @@ interface Binding {
   value: unknown;
 }
 
+type Setting = Pick<Suite, "testAccounts" | "commandFolder">;
+
 /** Thrown for a name with no value, so that a caller can tell it from a refused one. */
 export class UnknownVariable extends FindingError {}
 
 const maxTextLength = 1_000_000;
+/** Linux starts no program with a variable of 128 KiB. */
+const maxEnvBytes = 100_000;
 const maxLookups = 100_000;
 const beforePath = /^([^:/?#]*(:\/\/[^/?#]*)?)$/;
 
 /** The variables in reach at one point of a case. Immutable: each addition gives a new scope. */
 export class Scope implements Variables {
-  readonly #guards: Guards;
+  readonly #suite: Setting;
   readonly #inputs: Inputs;
   readonly #bindings: ReadonlyMap<string, Binding>;
   readonly #expanding: string[] = [];
   #lookups = 0;
 
-  private constructor(guards: Guards, inputs: Inputs, bindings: ReadonlyMap<string, Binding>) {
-    this.#guards = guards;
+  private constructor(suite: Setting, inputs: Inputs, bindings: ReadonlyMap<string, Binding>) {
+    this.#suite = suite;
     this.#inputs = inputs;
     this.#bindings = bindings;
   }
 
-  static of(suite: Pick<Suite, "testAccounts" | "vars">, inputs: Inputs): Scope {
-    return new Scope(suite.testAccounts, inputs, new Map())
+  static of(suite: Setting & Pick<Suite, "vars">, inputs: Inputs): Scope {
+    return new Scope(suite, inputs, new Map())
       .withVars(suite.vars)
       .withConfigured(inputs.target === undefined ? {} : { target: inputs.target.replace(/\/+$/, "") });
   }
@@ -57,15 +62,19 @@ export class Scope implements Variables {
   }
 
   with(captured: Values): Scope {
-    for (const [name, value] of Object.entries(captured)) requireTestAccount(this.#guards, name, value);
+    for (const [name, value] of Object.entries(captured)) requireTestAccount(this.#suite.testAccounts, name, value);
     return this.#add("captured", captured);
   }
 
   /** Checks every guarded variable that has a value by now, whether or not anything uses it. */
   checkGuards(): void {
-    const names = [...Object.keys(this.#guards), ...this.#bindings.keys(), ...Object.keys(this.#inputs.vars)];
+    const names = [
+      ...Object.keys(this.#suite.testAccounts),
+      ...this.#bindings.keys(),
+      ...Object.keys(this.#inputs.vars),
+    ];
     for (const name of new Set(names)) {
-      if (guardsFor(this.#guards, name).length > 0) ifKnown(() => this.#get({ name }));
+      if (guardsFor(this.#suite.testAccounts, name).length > 0) ifKnown(() => this.#get({ name }));
     }
   }
 
@@ -112,9 +121,36 @@ export class Scope implements Variables {
     return { text, values };
   }
 
+  command(templates: readonly string[]): Command {
+    const { commandFolder: cwd } = this.#suite;
+    if (cwd === undefined) throw new FindingError(inconclusive("command", "this run does not allow commands"));
+    const variables = Object.entries(this.values())
+      .map(([name, value]) => [name, asText(value)] as const)
+      .filter(([, text]) => !text.includes("\0") && Buffer.byteLength(text) <= maxEnvBytes);
+    const env = { ...this.#inputs.env, ...Object.fromEntries(variables) };
+    return { line: commandLine(templates, (template) => this.text(template)), env, cwd };
+  }
+
+  /** For text that a model obeys. A captured value may be an agent's words, so it stays a `${name}` and comes apart. */
+  instructions(template: string): { text: string; captured: Values } {
+    const captured = [...this.#bindings].filter(([, { kind }]) => kind === "captured");
+    const text = new Scope({ testAccounts: {} }, this.#inputs, this.#bindings)
+      .withConfigured(Object.fromEntries(captured.map(([name]) => [name, `\${${name}}`])))
+      .text(template);
+    const used = captured.filter(([name]) => text.includes(`\${${name}}`));
+    return { text, captured: Object.fromEntries(used.map(([name, { value }]) => [name, value])) };
+  }
+
+  /** Every variable that has a value by now, but for the environment's. */
+  values(): Values {
+    const names = new Set([...this.#bindings.keys(), ...Object.keys(this.#inputs.vars)]);
+    const all = [...names].map((name) => [name, ifKnown(() => this.#get({ name }))] as const);
+    return Object.fromEntries(all.filter(([, value]) => value !== undefined));
+  }
+
   #add(kind: Binding["kind"], values: Values): Scope {
     const added = Object.entries(values).map(([name, value]) => [name, { kind, value }] as const);
-    return new Scope(this.#guards, this.#inputs, new Map([...this.#bindings, ...added]));
+    return new Scope(this.#suite, this.#inputs, new Map([...this.#bindings, ...added]));
   }
 
   #join(template: string, render: (value: unknown) => string): string {
@@ -138,7 +174,7 @@ export class Scope implements Variables {
     const found = binding?.kind === "template" ? this.#expand(name, binding.value) : binding?.value;
     const value = found === undefined || found === "" ? (fallback ?? found) : found;
     if (value === undefined) throw new UnknownVariable(inconclusive("fixture", `\${${name}} has no value`));
-    requireTestAccount(this.#guards, name, value);
+    requireTestAccount(this.#suite.testAccounts, name, value);
     return value;
   }
 

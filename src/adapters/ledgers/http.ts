@@ -1,7 +1,7 @@
 import type { LedgerRecord } from "../../api/evidence.ts";
 import type { HttpLedgerConfig } from "../../api/suite/ledger.ts";
 import { isObject } from "../../base/json.ts";
-import { isSingular, select, selectAll } from "../../base/json-path.ts";
+import { isSingular, select } from "../../base/json-path.ts";
 import { showUrl } from "../http/answer.ts";
 import type { Http, HttpResponse } from "../http/port.ts";
 import { expandHeaders } from "../http/request.ts";
@@ -9,7 +9,7 @@ import { nextPage } from "./next-page.ts";
 import { bodyOf, type Get, type Page, pacedGet, readPages, refuseReportedError } from "./pages.ts";
 import type { Ledger, LedgerQuery } from "./port.ts";
 import type { Pace } from "./rate-limit.ts";
-import { recordOf, shapeOf } from "./records.ts";
+import { listAt, recordOf, shapeOf } from "./records.ts";
 
 export function httpLedger(config: HttpLedgerConfig, http: Http, pace: Pace): Ledger {
   return {
@@ -61,9 +61,8 @@ function parsePage(
   refuseReportedError(url, body);
   const path = config.records;
   const singular = isSingular(path);
-  const list = select(body, singular ? path : containerOf(path));
-  const items = singular ? list : picked(body, path, list);
-  if (!Array.isArray(items)) {
+  const { list, items } = listAt(body, path);
+  if (!items) {
     throw new Error(`${showUrl(url)} has no list of records at ${path} (${shapeOf(list === undefined ? body : list)})`);
   }
   const listed = Array.isArray(list) ? earlier + list.length : undefined;
@@ -71,16 +70,4 @@ function parsePage(
     records: items.map((item) => recordOf(item, config.id)),
     next: nextPage(url, config, { head: response, body, list, listed: singular || earlier === 0 ? listed : undefined }),
   };
-}
-
-/** The longest start of a path that names one value: `$.data` in `$.data[*].node`. */
-function containerOf(path: string): string {
-  return /^\$(\.[^.[*\s]+|\[\s*(-?\d+|'[^'\\]*'|"[^"\\]*")\s*\])*/.exec(path)?.[0] ?? "$";
-}
-
-/** A wildcard or a filter selects nothing from a wrong answer too, so nothing counts as empty only inside a list. */
-function picked(body: unknown, path: string, list: unknown): unknown[] | undefined {
-  const found = selectAll(body, path);
-  if (found.length > 0) return found.flat();
-  return Array.isArray(list) && (list.length === 0 || /\?|\*\]?$/.test(path)) ? [] : undefined;
 }

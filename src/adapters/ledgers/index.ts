@@ -1,6 +1,7 @@
 import type { LedgerConfig } from "../../api/suite/ledger.ts";
 import type { Suite } from "../../api/suite/suite.ts";
 import type { Http } from "../http/port.ts";
+import { commandLedger } from "./command.ts";
 import { httpLedger } from "./http.ts";
 import type { Ledger, Ledgers } from "./port.ts";
 import { Databases, postgresLedger } from "./postgres.ts";
@@ -11,6 +12,8 @@ import { stripeLedger } from "./stripe.ts";
 const defaultRate = 100;
 /** A sandbox allows 25 a second, which the agent and the fixtures need a share of. */
 const defaultStripeRate = 15;
+/** Each reading starts a process. */
+const defaultCommandRate = 20;
 
 export function openLedgers(configs: Suite["ledgers"], http: Http): Ledgers {
   const databases = new Databases();
@@ -24,6 +27,8 @@ export function openLedgers(configs: Suite["ledgers"], http: Http): Ledgers {
         return httpLedger(config, http, paceAt(config.rateLimit ?? defaultRate));
       case "postgres":
         return postgresLedger(config, databases, paceAt(config.rateLimit ?? defaultRate));
+      case "command":
+        return commandLedger(config, paceAt(config.rateLimit ?? defaultCommandRate));
       case "stripe":
         return stripeLedger(config, http, stripePace);
     }

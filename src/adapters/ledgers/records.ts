@@ -1,6 +1,6 @@
 import type { LedgerRecord } from "../../api/evidence.ts";
 import { asText, isExactNumber, isObject } from "../../base/json.ts";
-import { select } from "../../base/json-path.ts";
+import { isSingular, select, selectAll } from "../../base/json-path.ts";
 import { clip } from "../../base/text.ts";
 
 export const maxRecords = 10_000;
@@ -24,4 +24,24 @@ export function shapeOf(data: unknown): string {
 
 export function tooMuch(limit: string): Error {
   return new Error(`it holds more than the limit of ${limit}; narrow its query to one test account`);
+}
+
+/** The items that a path selects, if it leads to a list, and the value that holds them. */
+export function listAt(body: unknown, path: string): { list: unknown; items?: unknown[] } {
+  const singular = isSingular(path);
+  const list = select(body, singular ? path : containerOf(path));
+  const items = singular ? list : picked(body, path, list);
+  return { list, items: Array.isArray(items) ? items : undefined };
+}
+
+/** The longest start of a path that names one value: `$.data` in `$.data[*].node`. */
+function containerOf(path: string): string {
+  return /^\$(\.[^.[*\s]+|\[\s*(-?\d+|'[^'\\]*'|"[^"\\]*")\s*\])*/.exec(path)?.[0] ?? "$";
+}
+
+/** A wildcard or a filter selects nothing from a wrong answer too, so nothing counts as empty only inside a list. */
+function picked(body: unknown, path: string, list: unknown): unknown[] | undefined {
+  const found = selectAll(body, path);
+  if (found.length > 0) return found.flat();
+  return Array.isArray(list) && (list.length === 0 || /\?|\*\]?$/.test(path)) ? [] : undefined;
 }

@@ -31,6 +31,11 @@ export const caseSchema = z
     tags: oneOrMany(name).default([]),
     fixture: oneOrMany(z.union([name.transform((use): FixtureUse => ({ use })), fixtureUse])).default([]),
     vars: fields.optional(),
+    rows: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("A .csv, .tsv or .jsonl file. Each row becomes a case, with its columns as variables."),
     attempts: z.int().min(1).max(10).default(1),
     say: message.optional(),
     turns: z.array(turnSchema).min(1).max(100).optional(),

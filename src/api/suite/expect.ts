@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { count, fields, jsonSchema, name, oneOrMany } from "./values.ts";
+import { commandLine, count, fields, jsonSchema, name, oneOrMany } from "./values.ts";
 
 export interface Bounds {
   count?: number;
@@ -44,6 +44,7 @@ const replyExpectation = z.strictObject({
   notContains: oneOrMany(phrase).optional(),
   matches: oneOrMany(z.string().min(1).max(2000)).optional(),
   ignoreCase: z.boolean().optional(),
+  rubric: z.string().min(1).max(10_000).optional().describe("What the reply must mean, for the suite's `judge`."),
   schema: jsonSchema.optional(),
 });
 export type ReplyExpectation = z.output<typeof replyExpectation>;
@@ -60,6 +61,9 @@ export const expectSchema = z.strictObject({
     .optional(),
   sequence: z.array(name).min(1).optional(),
   maxToolCalls: count.optional(),
+  command: commandLine
+    .optional()
+    .describe("A program that gets the evidence as JSON on standard input. Exit 0 passes, and 1 fails."),
 });
 export type Expectation = z.output<typeof expectSchema>;
 

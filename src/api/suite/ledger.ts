@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { duration, fields, headers, jsonPath, name, onlyOneOf } from "./values.ts";
+import { commandLine, duration, fields, headers, jsonPath, name, onlyOneOf, positiveDuration } from "./values.ts";
 
 const common = {
   id: jsonPath.default("$.id"),
@@ -44,5 +44,14 @@ const postgresLedger = z.strictObject({
 });
 export type PostgresLedgerConfig = z.output<typeof postgresLedger>;
 
-export const ledgerSchema = z.discriminatedUnion("type", [httpLedger, stripeLedger, postgresLedger]);
+const commandLedger = z.strictObject({
+  type: z.literal("command"),
+  run: commandLine.describe("A program that prints the records as JSON, and its arguments. There is no shell."),
+  records: jsonPath.default("$").describe("Where the list of records is in what it prints."),
+  timeout: positiveDuration.prefault("10s").describe("How long one reading may take."),
+  ...common,
+});
+export type CommandLedgerConfig = z.output<typeof commandLedger>;
+
+export const ledgerSchema = z.discriminatedUnion("type", [httpLedger, stripeLedger, postgresLedger, commandLedger]);
 export type LedgerConfig = z.output<typeof ledgerSchema>;

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { agentSchema } from "./agent.ts";
 import { caseSchema, fixtureSchema } from "./case.ts";
 import { gateSchema } from "./gate.ts";
+import { judgeSchema } from "./judge.ts";
 import { ledgerSchema } from "./ledger.ts";
 import { authSchema } from "./request.ts";
 import { toolSchema } from "./tool.ts";
@@ -25,6 +26,7 @@ export const suiteSchema = z.strictObject({
   /** `ca` is PEM text, trusted beside the system's certificates. */
   tls: z.strictObject({ ca: z.string().min(1) }).optional(),
   agent: agentSchema.optional(),
+  judge: judgeSchema.optional().describe("The model that judges rubrics."),
   traces: tracesSchema.prefault({}),
   testAccounts: z.record(name, guardSchema).default({}),
   pools: z.record(name, z.array(scalar).min(1)).default({}),
@@ -41,7 +43,10 @@ export const suiteSchema = z.strictObject({
 });
 
 /** A parsed suite: defaults filled in, durations in milliseconds, includes inlined, variables not yet expanded. */
-export type Suite = z.output<typeof suiteSchema>;
+export type Suite = z.output<typeof suiteSchema> & {
+  /** Where its commands run. Missing unless it has some and they were allowed. */
+  commandFolder?: string;
+};
 
 /** What a run takes from outside its suite. */
 export interface Inputs {

@@ -27,6 +27,8 @@ export const count = z.int().min(0);
 export const scalar = z.union([z.string(), z.number(), z.boolean()]);
 export const fields = z.record(z.string(), z.unknown());
 export const headers = z.record(z.string(), scalar);
+/** A program and its arguments. */
+export const commandLine = z.array(z.string(), { error: "expected a list of a program and its arguments" }).min(1);
 export const captures = z.record(name, jsonPath);
 
 /** Inline by the time that it is parsed: the loader replaces `{$ref: file}`. */

@@ -1,3 +1,11 @@
+/** A program that is ready to start. */
+export interface Command {
+  /** The program, then its arguments. */
+  line: string[];
+  env: Record<string, string | undefined>;
+  cwd: string;
+}
+
 /**
  * Expands `${…}` for one case. Each method throws a `FindingError`: `guard` for a value that is not a test account,
  * and `fixture` for a name that has no value.
@@ -10,6 +18,8 @@ export interface Variables {
   value(template: unknown): unknown;
   /** Turns each variable into a bound parameter. */
   sql(template: string): { text: string; values: unknown[] };
+  /** Gives one argument for each template, and puts every variable in the environment under its own name. */
+  command(templates: readonly string[]): Command;
   /** Adds captured values, which are checked by the guard and never expanded again. */
   with(captured: Readonly<Record<string, unknown>>): Variables;
 }

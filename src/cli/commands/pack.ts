@@ -20,8 +20,9 @@ export function define(command: Command): void {
 }
 
 async function pack(path: string, options: InputOptions & { name: string }): Promise<void> {
-  const assembled = await assemble(path);
-  const checked = await checkSuite(assembled, readInputs(options), { sending: false });
+  const inputs = readInputs(options);
+  const assembled = await assemble(path, Object.keys(inputs.vars));
+  const checked = await checkSuite(assembled, inputs, { sending: false });
   const { manifest, warnings } = packSuite(assembled.data, options.name);
   for (const warning of [...checked.warnings, ...warnings]) process.stderr.write(`warning: ${plain(warning)}\n`);
   process.stdout.write(manifest);

@@ -10,6 +10,7 @@ export interface SuiteOptions extends InputOptions {
   case?: string[];
   tag?: string[];
   excludeTag?: string[];
+  allowCommands?: boolean;
 }
 
 export interface PreparedRun {
@@ -25,7 +26,8 @@ export function addSuiteOptions(command: Command, { target = true } = {}): Comma
   return addInputOptions(command, { target })
     .option("--case <name>", "run only this case (repeatable)", collect)
     .option("--tag <tag>", "run only cases with this tag (repeatable)", collect)
-    .option("--exclude-tag <tag>", "leave out cases with this tag (repeatable)", collect);
+    .option("--exclude-tag <tag>", "leave out cases with this tag (repeatable)", collect)
+    .option("--allow-commands", "let the suite run the programs that it names");
 }
 
 export function parseRepeats(text: string): number {
@@ -37,7 +39,7 @@ export function parseRepeats(text: string): number {
 export async function prepareRun(path: string, options: SuiteOptions): Promise<PreparedRun> {
   const inputs = readInputs(options);
   const selection = { cases: options.case, tags: options.tag, excludeTags: options.excludeTag };
-  const { suite, warnings } = await loadSuite(path, inputs, { selection });
+  const { suite, warnings } = await loadSuite(path, inputs, { selection, allowCommands: options.allowCommands });
   for (const warning of warnings) process.stderr.write(`warning: ${plain(warning)}\n`);
   return { suite, inputs, cases: selectCases(suite, selection) };
 }

@@ -40,14 +40,19 @@ export class Files implements Reading {
   /** Undefined for a file that cannot be read; `problems` then says why. */
   read(file: string): unknown {
     const identity = identityOf(file);
-    if (!this.#read.has(identity)) this.#read.set(identity, this.#parse(file));
+    if (!this.#read.has(identity))
+      this.#read.set(
+        identity,
+        this.withText(file, (text) => parseDocument(file, text, this)),
+      );
     return this.#read.get(identity);
   }
 
-  #parse(file: string): unknown {
+  /** What `parse` makes of a file's text. If it throws, that becomes one of the `problems`. */
+  withText<T>(file: string, parse: (text: string) => T): T | undefined {
     try {
       if (this.#read.size >= limits.files) throw new Unreadable(`a suite is limited to ${limits.files} files`);
-      return parseDocument(file, decodeText(this.#bytesOf(file)), this);
+      return parse(decodeText(this.#bytesOf(file)));
     } catch (error) {
       this.problems.push({
         file,

@@ -11,13 +11,8 @@ export function beside(file: string, path: string): string {
   return isAbsolute(path) ? path : join(dirname(file), path.replaceAll("\\", "/"));
 }
 
-/** The suite's own cases and then those of each included file. It is not `whole` if some could not be read. */
-export async function allCases(
-  root: Record<string, unknown>,
-  file: string,
-  files: Files,
-): Promise<{ cases: unknown[]; whole: boolean }> {
-  const before = files.problems.length;
+/** The suite's own cases and then those of each included file. */
+export async function allCases(root: Record<string, unknown>, file: string, files: Files): Promise<unknown[]> {
   const lists = [Array.isArray(root.cases) ? root.cases : []];
   const patterns = [root.include].flat().filter((pattern) => typeof pattern === "string");
   const ignore = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
@@ -41,7 +36,7 @@ export async function allCases(
     for (const [index, item] of list.entries())
       files.places.set(cases, cases.push(item) - 1, files.places.get(list, index));
   }
-  return { cases, whole: files.problems.length === before };
+  return cases;
 }
 
 /** Hidden folders are left out, and with them the `..data` copies in a mounted ConfigMap. */

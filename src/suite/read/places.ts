@@ -5,6 +5,8 @@ import { type Path, type Place, type PlacedProblem, type Problem, showPath } fro
 /** Where each key of a mapping, and each item of a list, was written. */
 export class Places {
   readonly #places = new WeakMap<object, Map<PropertyKey, Place>>();
+  readonly #rows = new WeakMap<object, { place: Place; seen: Map<string, PlacedProblem> }>();
+  readonly #seenInRows = new WeakMap<object, Map<string, PlacedProblem>>();
 
   get(holder: object, key: PropertyKey): Place | undefined {
     return this.#places.get(holder)?.get(key);
@@ -12,6 +14,13 @@ export class Places {
 
   set(holder: object, key: PropertyKey, place: Place | undefined): void {
     if (place) this.#places.set(holder, (this.#places.get(holder) ?? new Map()).set(key, place));
+  }
+
+  /** Notes the row, and the case as it was written, that a case was made from. */
+  setRow(made: object, written: object, place: Place): void {
+    const seen = this.#seenInRows.get(written) ?? new Map();
+    this.#seenInRows.set(written, seen);
+    this.#rows.set(made, { place, seen });
   }
 
   /** The place of the deepest part of the path that was written, and the path as it was written. */
@@ -36,7 +45,13 @@ export class Places {
     const [section, index, ...rest] = written;
     const testCase: unknown = section === "cases" && Array.isArray(root.cases) ? root.cases[Number(index)] : undefined;
     const name = isObject(testCase) && typeof testCase.name === "string" ? testCase.name : undefined;
-    const label = name === undefined ? [showPath(written)] : [`case "${clip(name, 80)}"`, showPath(rest)];
-    return { ...place, message: [...label, message].filter(Boolean).join(": ") };
+    const row = isObject(testCase) ? this.#rows.get(testCase) : undefined;
+    const from = row && row.place !== place ? ` (${row.place.file}:${row.place.line})` : "";
+    const label = name === undefined ? [showPath(written)] : [`case "${clip(name, 80)}"${from}`, showPath(rest)];
+    // What is wrong in the same way for every row is said once.
+    const key = JSON.stringify([place, rest, message]);
+    const problem = row?.seen.get(key) ?? { ...place, message: [...label, message].filter(Boolean).join(": ") };
+    row?.seen.set(key, problem);
+    return problem;
   }
 }

@@ -18,6 +18,7 @@ export function addresses({ suite, cases, inputs }: Context): Problem[] {
   );
   const all: Address[] = [
     { url: suite.agent?.url, path: ["agent", "url"] },
+    { url: suite.judge?.url, path: ["judge", "url"] },
     { url: suite.traces.url, path: ["traces", "url"] },
     ...entriesOf(suite.auth).map(([name, { oauth2 }]) => ({
       url: oauth2.tokenUrl,
@@ -27,10 +28,10 @@ export function addresses({ suite, cases, inputs }: Context): Problem[] {
       url: upstream,
       path: ["dependencies", name, "upstream"],
     })),
-    ...entriesOf(suite.ledgers).map(([name, { url, type }]) => ({
-      url,
+    ...entriesOf(suite.ledgers).map(([name, ledger]) => ({
+      url: "url" in ledger ? ledger.url : undefined,
       path: ["ledgers", name, "url"],
-      isDatabase: type === "postgres",
+      isDatabase: ledger.type === "postgres",
     })),
     ...steps.map(({ step: { request, sql }, path }) => ({
       url: (request ?? sql)?.url,

@@ -28,6 +28,9 @@ export function expectations({ suite, cases }: Context): Problem[] {
     const idle = checks.flatMap(({ path, idle }) => (idle ? [warning(path, `cannot fail: ${idle}`)] : []));
     return [
       ...checks.flatMap(({ path, wrong }) => (wrong ? [error(path, wrong)] : [])),
+      ...outline.expectations
+        .filter(({ expect }) => expect.reply?.rubric !== undefined && !suite.judge)
+        .map(({ path }) => error([...path, "reply", "rubric"], "needs the suite's `judge`", [["judge"]])),
       // A request with no agent is a check in itself: it must succeed.
       ...(outline.talks && idle.length === checks.length ? [nothingToCheck(outline, idle)] : idle),
     ];
@@ -44,7 +47,7 @@ function checksOf({ expect, path }: Expecting, ledgers: Readonly<Record<string, 
   return [
     ...(isEmpty(expect) && path.includes("turns") ? [{ path, idle: "it is empty" }] : []),
     ...empty.map((key) => ({ path: [...path, key], idle: "it is empty" })),
-    ...(["status", "sequence", "maxToolCalls"] as const)
+    ...(["status", "sequence", "maxToolCalls", "command"] as const)
       .filter((key) => expect[key] !== undefined)
       .map((key) => ({ path: [...path, key] })),
     ...(isEmpty(expect.schema) ? [] : [{ path: [...path, "schema"] }]),
@@ -57,7 +60,7 @@ function checksOf({ expect, path }: Expecting, ledgers: Readonly<Record<string, 
 }
 
 function replyChecks(
-  { contains = [], notContains = [], matches = [], schema, ignoreCase }: ReplyExpectation,
+  { contains = [], notContains = [], matches = [], schema, ignoreCase, rubric }: ReplyExpectation,
   path: Path,
 ): Check[] {
   const fold = (text: string): string => (ignoreCase ? text.toLowerCase() : text);
@@ -77,6 +80,7 @@ function replyChecks(
       const idle = !wrong && matchesAnything(source, [""]) && "it matches any text";
       return { path: [...path, "matches", index], wrong, idle };
     }),
+    ...(rubric ? [{ path: [...path, "rubric"] }] : []),
     ...(schema ? [{ path: [...path, "schema"], idle: isEmpty(schema) && "it is empty" }] : []),
   ];
   return checks.length > 0 ? checks : [{ path, idle: "it says nothing about the text" }];

@@ -24,6 +24,7 @@ function keys(section: Mention["section"], record: object | undefined, path: Pat
 function inSections(suite: Suite): Mention[] {
   return [
     ...mentions("auth", suite.agent?.auth, ["agent", "auth"]),
+    ...mentions("auth", suite.judge?.auth, ["judge", "auth"]),
     ...mentions("auth", suite.traces.auth, ["traces", "auth"]),
     ...entriesOf(suite.ledgers).flatMap(([name, ledger]) =>
       mentions("auth", ledger.type === "http" ? ledger.auth : undefined, ["ledgers", name, "auth"]),

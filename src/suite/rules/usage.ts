@@ -77,6 +77,9 @@ function walk(outline: Outline, suite: Suite, base: Reach, shared: typeof templa
       key: sources.some((source) => source?.kind === "own") ? undefined : stringifyJson([name, sources]),
     });
   }
+  if (outline.expectations.some(({ expect }) => expect.reply?.rubric)) {
+    expand(base.withVars(testCase.vars), shared(suite.judge, ["judge"]));
+  }
   expand(reach, templatesIn(testCase.faults, [...path, "faults"]));
 
   for (const { turn, path, requestPath } of turns) {

@@ -53,9 +53,9 @@ export function variables(context: Context, usages: readonly Usage[], selected: 
   ];
 }
 
-function otherTemplates({ suite: { vars, agent, fixtures, ledgers }, cases }: Context): Template[] {
+function otherTemplates({ suite: { vars, agent, judge, fixtures, ledgers }, cases }: Context): Template[] {
   return [
-    ...templatesIn({ vars, agent, fixtures, ledgers }, []),
+    ...templatesIn({ vars, agent, judge, fixtures, ledgers }, []),
     ...cases.flatMap(({ testCase, path, turns, expectations }) => [
       ...templatesIn({ vars: testCase.vars, faults: testCase.faults }, path),
       ...turns.flatMap(({ turn: { say, vars, confirms, request }, path, requestPath }) => [

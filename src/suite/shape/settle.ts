@@ -28,9 +28,18 @@ export function settle(data: Record<string, unknown>, { inputs, sending, problem
     if (typeof value === "string" && value.includes("${")) return typed(expanded(value, slot, path, scope), slot);
     if (!isObject(value) && !Array.isArray(value)) return typed(value, slot);
     const shape = isObject(value) ? shapeOf(slot, value) : undefined;
-    const known = isObject(value) && shape ? withKnownKeys(value, Object.keys(shape), path) : value;
+    const known =
+      isObject(value) && shape
+        ? withKnownKeys(value, Object.keys(shape), path)
+        : withNamedTools(value, slot, path, scope);
     const inner = isObject(known) && shape?.vars && isObject(known.vars) ? scope.withVars(known.vars) : scope;
     return mapInside(known, slot, (item, itemSlot, key) => visit(item, itemSlot, [...path, key], inner));
+  }
+
+  function withNamedTools(value: unknown, slot: Slot, path: Path, scope: Scope): unknown {
+    if (!isObject(value) || namesIn(path) !== "tools") return value;
+    const named = (key: string): unknown => (key.includes("${") ? expanded(key, slot, [...path, key], scope) : key);
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [named(key), item]));
   }
 
   /** A misspelt key is taken for the one that it resembles, so that one slip gives one error. */
@@ -56,7 +65,11 @@ export function settle(data: Record<string, unknown>, { inputs, sending, problem
       return template;
     }
     const isNeededNow =
-      isFor(slot, duration) || isFor(slot, address) || path[0] === "testAccounts" || path[0] === "pools";
+      namesIn(path) !== undefined ||
+      isFor(slot, duration) ||
+      isFor(slot, address) ||
+      path[0] === "testAccounts" ||
+      path[0] === "pools";
     if (!isNeededNow && slot.some((schema) => accepts(schema, template))) return template;
     try {
       return path[0] === "testAccounts" && path.length === 2 ? scope.pattern(template) : scope.value(template);
@@ -85,4 +98,11 @@ export function settle(data: Record<string, unknown>, { inputs, sending, problem
 
 function withPlainNumbers(value: unknown): unknown {
   return mapLeaves(value, (leaf) => (isExactNumber(leaf) ? Number(leaf.value) : leaf));
+}
+
+/** Where a case names other parts of the suite. A row's column may fill these in, before the names are checked. */
+function namesIn(path: Path): string | undefined {
+  const keys = path.filter((key) => typeof key === "string").join(" ");
+  const place = /^cases (?:(tags|fixture)|(?:turns )?expect (sequence|tools))$/.exec(keys);
+  return place?.[1] ?? place?.[2];
 }

@@ -107,7 +107,7 @@ cases:
     'smoke.yaml:4:9: agent.ulr: unknown key; did you mean "url"?',
     'smoke.yaml:4:27: agent.protocol: unknown value "openai-chatt"; did you mean "openai-chat"?',
     'smoke.yaml:6:30: 007 would be read as the number 7; write "007", in quotes, to keep it as it is',
-    'smoke.yaml:8:21: ledgers.refunds.type: unknown value "sql"; known: http, stripe, postgres',
+    'smoke.yaml:8:21: ledgers.refunds.type: unknown value "sql"; known: http, stripe, postgres, command',
     'smoke.yaml:10:15: case "a": say: unknown variable ${customr}; did you mean ${customer}?',
     'smoke.yaml:10:51: case "a": expect.tools.refund: expected a number or a mapping, found "once"',
     'smoke.yaml:11:41: case "b": expect.tools.refnd: unknown tool "refnd"; did you mean "refund"?',
