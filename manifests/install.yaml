@@ -1035,6 +1035,21 @@ rules:
       - events
     verbs:
       - create
+      - list
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - create
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    resourceNames:
+      - smokegate-heartbeat
+    verbs:
+      - patch
   - apiGroups:
       - discovery.k8s.io
     resources:

@@ -13,7 +13,7 @@ const allowed = {
   kubernetes: ["@kubernetes", "controller", "rollout"],
   live: ["adapters", "checks", "redact"],
   reports: ["redact"],
-  rollout: ["reports"],
+  rollout: ["@kubernetes", "redact", "reports"],
   runner: ["adapters", "checks", "redact", "suite"],
   servers: ["adapters"],
   telemetry: ["reports"],

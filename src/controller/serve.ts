@@ -3,12 +3,14 @@ import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import { version } from "../base/version.ts";
 import { connect } from "../kubernetes/api.ts";
+import { Heartbeat } from "../kubernetes/heartbeat.ts";
 import { Lease } from "../kubernetes/lease.ts";
 import { KubernetesPlatform } from "../kubernetes/platform.ts";
 import { serveEndpoints } from "./endpoints.ts";
 import { createLog, observerFor } from "./log.ts";
 import { runController } from "./loop.ts";
 import { createMetrics } from "./metrics.ts";
+import type { Observer } from "./observer.ts";
 import type { Settings } from "./settings.ts";
 
 const shutdownMs = 5000;
@@ -54,7 +56,14 @@ export async function serve(settings: Settings): Promise<number> {
     const fence = (): Promise<void> => lease.confirm().then(() => metrics.writes.inc());
     const platform = new KubernetesPlatform(api, { namespaces, jobs, failed, fence });
     const stopped = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
-    const ended = runController({ platform, observer, signal: stop.signal }).then(() => lease.release());
+    const heartbeat = new Heartbeat(api, identity, (error) => failed("renew the heartbeat", error));
+    const seen: Observer["seen"] = (key, rollout) => {
+      observer.seen?.(key, rollout);
+      heartbeat.track(key, rollout !== undefined);
+    };
+    const ended = runController({ platform, observer: { ...observer, seen }, signal: stop.signal })
+      .then(() => (lease.lost.aborted ? undefined : heartbeat.stop()))
+      .then(() => lease.release());
     const flushed = ended.catch((error) => failed("release the Lease", error)).then(() => tracer?.flush());
     await Promise.race([flushed, stopped.then(() => setTimeout(lease.lost.aborted ? 0 : shutdownMs))]);
   }

@@ -46,6 +46,8 @@ export function connect(options: ConnectOptions = {}): Api {
 /** The Kubernetes API as plain JSON. Nothing here is retried. */
 export class Api {
   readonly namespace: string;
+  /** How far the API server's clock is ahead of ours, to the second, as of its last answer. */
+  clockOffsetMs = 0;
   readonly #connection: Connection;
 
   constructor(connection: Connection) {
@@ -119,6 +121,7 @@ export class Api {
       const why = signal.reason?.name === "TimeoutError" ? "it did not answer in time" : messageOf(error);
       throw new Error(`cannot reach the API server at ${this.#connection.server}: ${why}`, { cause: error });
     });
+    this.clockOffsetMs = Date.parse(response.headers.date ?? "") - Date.now() || 0;
     const status = response.statusCode ?? 0;
     if (status >= 200 && status < 300) return response;
     throw new ApiError(status, explanation(await text(response)) || `${method} ${path} answered ${status}`);

@@ -11,6 +11,11 @@ export interface LeaseOptions {
   failed(error: unknown): void;
 }
 
+/** A Lease's times must have six decimals. */
+export function microTime(ms: number): string {
+  return new Date(ms).toISOString().replace("Z", "000Z");
+}
+
 /** Leader election. Only this process's own clock is trusted, and only to measure how long a record has stood still. */
 export class Lease {
   /** Whether the API server has ever answered. */
@@ -85,7 +90,7 @@ export class Lease {
     if (lease && holder && holder !== identity && !this.#hasExpired(lease)) return;
 
     const began = performance.now();
-    const now = new Date().toISOString().replace("Z", "000Z");
+    const now = microTime(Date.now());
     const taking = holder === identity ? {} : { acquireTime: now, leaseTransitions: lease ? transitions + 1 : 0 };
     const spec = {
       holderIdentity: identity,

@@ -68,6 +68,11 @@ function isSecretVariable(name: string, value: string): boolean {
   return secretWord.test(name) || isCredentialField(name);
 }
 
+/** Whether a variable's value is, or has in it, a credential. */
+export function holdsSecret(name: string, value: string): boolean {
+  return isSecretVariable(name, value) || credentialsInUrl(value).length > 0;
+}
+
 /** The values that a template takes from the environment, and with `literal` also those that the suite spells out. */
 export function valuesBehind(template: string, suite: Suite, inputs: Inputs, literal: boolean): string[] {
   const seen = new Set<string>();

@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
 import { createMetrics } from "../../src/controller/metrics.ts";
-import { promoted, rolledBack, sight } from "../support/rollout-status.ts";
+import { promoted, reading, rolledBack } from "../support/rollout-status.ts";
 
 it("drops every series of a deleted rollout, and no other's", async () => {
   const metrics = createMetrics();
-  const after = sight("bbbb", { history: [rolledBack(2, "bbbb"), promoted(1, "aaaa")] }).rollout.status;
+  const after = reading("bbbb", { history: [rolledBack(2, "bbbb"), promoted(1, "aaaa")] }).rollout.status;
   for (const name of ["kept", "gone"]) {
-    const { rollout } = sight("bbbb", { history: [] }, { name });
+    const { rollout } = reading("bbbb", { history: [] }, { name });
     metrics.show(`shop/${name}`, rollout);
     metrics.count(rollout, after);
   }

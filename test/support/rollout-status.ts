@@ -31,7 +31,7 @@ export function condition(type: string, holds: boolean, message = "") {
 }
 
 /** A reading in which the live inputs come to `revision`. Unless told otherwise, `aaaa` is stable and all is seen. */
-export function sight(revision: string | undefined, status = {}, metadata = {}, spec = {}) {
+export function reading(revision: string | undefined, status = {}, metadata = {}, spec = {}) {
   const current = { phase: "Healthy", observedGeneration: 1, stableRevision: "aaaa", desiredRevision: revision ?? "" };
   const history = [promoted(1, "aaaa")];
   return {

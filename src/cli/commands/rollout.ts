@@ -1,21 +1,24 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { stringify } from "yaml";
-import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { exitCodes } from "../../api/verdict.ts";
 import { parseDuration } from "../../base/duration.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { type ConvertOptions, convert } from "../../convert/convert.ts";
 import { readManifests } from "../../convert/manifests.ts";
+import { type FollowOptions, followStatus, promoteAndWait } from "../../kubernetes/client/follow.ts";
+import { giveOrder } from "../../kubernetes/client/orders.ts";
 import { readAttemptReport } from "../../kubernetes/client/reports.ts";
+import { diffRevisions } from "../../kubernetes/client/revisions.ts";
 import { type ClusterOptions, isRefusal, Rollouts } from "../../kubernetes/client/rollouts.ts";
 import { plain } from "../../reports/plain.ts";
 import { colorsFor } from "../../reports/pretty.ts";
-import { approvalEnding, endingOf } from "../../rollout/status/ending.ts";
+import { renderDiff } from "../../rollout/status/diff.ts";
+import type { Order } from "../../rollout/status/orders.ts";
 import { attemptReport, type Choice, chooseAttempt, historyTable, listTable } from "../../rollout/status/records.ts";
-import { json } from "../../rollout/status/view.ts";
+import { json, type Outcome, renderOutcome } from "../../rollout/status/view.ts";
 import { addFileOptions, publish, type ReportFiles, wantsFiles } from "../output/index.ts";
 import { print, usesColor } from "../output/streams.ts";
-import { follow } from "../rollout/follow.ts";
-import { promoteAndWait, steer } from "../rollout/steer.ts";
+import { notesToStderr, openDisplay } from "../rollout/display.ts";
 
 interface Options extends ClusterOptions, Choice, ConvertOptions, ReportFiles {
   step?: number;
@@ -26,6 +29,9 @@ interface Options extends ClusterOptions, Choice, ConvertOptions, ReportFiles {
   release?: string;
   timeout?: number;
   allNamespaces?: boolean;
+  full?: boolean;
+  reason?: string;
+  to?: string;
 }
 
 const examples = `
@@ -34,11 +40,16 @@ Examples:
   smoke rollout status support-agent --watch --release "$GIT_SHA"
   smoke rollout promote support-agent --wait
   smoke rollout abort support-agent -n agents
+  smoke rollout diff support-agent
+  smoke rollout undo support-agent
+  smoke rollout promote support-agent --full --reason "hotfix; the sandbox is down"
   kubectl get deployment,service support-agent -o yaml | smoke rollout convert -`;
 
 const statusCodes = "\nExit codes: 0 promoted, 1 rolled back or replaced, 2 wrong usage, 3 still open or timed out.";
 const promoteCodes =
   "\nExit codes with --wait: 0 the step passed, 1 failed, 2 wrong usage, 3 inconclusive or timed out.";
+
+const orderCodes = "\nExit codes: 0 done, 1 too late or it did not work, 2 refused, 3 not carried out yet.";
 
 const orders = {
   pause: "Take no further step until resumed",
@@ -50,12 +61,18 @@ const orders = {
 export function define(rollout: Command): void {
   withCluster(rollout).addHelpText("after", examples);
 
-  function add(usage: string, summary: string, action: (name: string, options: Options) => Promise<void>): Command {
+  function add(
+    usage: string,
+    summary: string,
+    action: (name: string, options: Options, rest: string[]) => Promise<void>,
+  ): Command {
     const command = withCluster(rollout.command(usage).description(summary));
     return command.action(async () => {
-      await action(command.args[0] ?? "", { ...rollout.opts(), ...command.opts() }).catch((error) => {
-        throw isRefusal(error) ? new UsageError(messageOf(error)) : error;
-      });
+      await action(command.args[0] ?? "", { ...rollout.opts(), ...command.opts() }, command.args.slice(1)).catch(
+        (error) => {
+          throw isRefusal(error) ? new UsageError(messageOf(error)) : error;
+        },
+      );
     });
   }
 
@@ -73,9 +90,34 @@ export function define(rollout: Command): void {
     .option("--step <number>", "whose run goes to the report files (default: the last that ran)", wholeNumber);
   withWaiting(add("promote <name>", "Let a waiting rollout take one more step", promote))
     .option("--wait", "wait for a step to leave, and then for the next one's verdict")
+    .addOption(
+      new Option("--full", "promote the spec's revision now, with no more steps or runs").conflicts([
+        "release",
+        "format",
+      ]),
+    )
+    .option("--reason <text>", "why; --full needs one, and it is kept in the history")
     .addHelpText("after", promoteCodes);
+  withTimeout(
+    add("undo <name>", "Bring back a revision that was stable before, with no steps and no suite", (name, options) =>
+      send(name, { order: "undo", revision: options.to }, options),
+    ),
+  )
+    .option("--to <revision>", "which one (default: the last)", nonEmpty)
+    .addHelpText("after", orderCodes);
+  withTimeout(
+    add("restart <name>", "Replace stable's pods one by one", (name, options) =>
+      send(name, { order: "restart" }, options),
+    ),
+  ).addHelpText("after", orderCodes);
+  withFormat(
+    add("diff <name> [from] [to]", "Show what differs between two revisions (default: stable and the newest)", diff),
+  );
   for (const order of Object.keys(orders) as (keyof typeof orders)[]) {
-    add(`${order} <name>`, orders[order], async (name, options) => steer(open(name, options), name, order));
+    add(`${order} <name>`, orders[order], (name, options) => send(name, { order }, options)).addHelpText(
+      "after",
+      orderCodes,
+    );
   }
   add("convert <file>", "Print a SmokeRollout that can run beside a Deployment; - is standard input", convertFile)
     .option("--deployment <name>", "which one, if the file holds several")
@@ -102,6 +144,14 @@ function withWaiting(command: Command): Command {
     .option("--timeout <duration>", "give up after this long, such as 30m (default: never)", duration);
 }
 
+function withTimeout(command: Command): Command {
+  return command.option(
+    "--timeout <duration>",
+    "stop waiting after this long (default: the progress deadline)",
+    duration,
+  );
+}
+
 function duration(text: string): number {
   const ms = parseDuration(text);
   if (!ms) throw new InvalidArgumentError("Expected a duration above zero, such as 90s or 30m.");
@@ -123,28 +173,56 @@ function open(name: string, options: Options): Rollouts {
   return new Rollouts(options);
 }
 
-async function read(name: string, options: Options): Promise<SmokeRollout> {
-  const rollouts = open(name, options);
-  const found = await rollouts.read(name);
-  if (!found) throw rollouts.missing(name);
-  return found;
+/** Prints the outcome of a rollout that is followed, with its progress on the way if `waits`. */
+async function follow(
+  options: Options,
+  waits: boolean | undefined,
+  run: (options: FollowOptions) => Promise<Outcome>,
+): Promise<void> {
+  const listener = waits ? await openDisplay() : undefined;
+  const outcome = await run({ release: options.release, timeoutMs: options.timeout, listener }).finally(
+    listener?.close,
+  );
+  process.exitCode = outcome.ending.code;
+  await print(process.stdout, renderOutcome(outcome, options.format, usesColor(process.stdout)));
+}
+
+async function send(name: string, order: Order, options: Options): Promise<void> {
+  const { line, code } = await giveOrder(open(name, options), name, order, {
+    timeoutMs: options.timeout,
+    note: notesToStderr(),
+  });
+  process.exitCode = code;
+  await print(code === exitCodes.inconclusive ? process.stderr : process.stdout, `${plain(line)}\n`);
 }
 
 async function status(name: string, options: Options): Promise<void> {
-  const { release, timeout: timeoutMs, format, watch, untilApproval } = options;
-  await follow(open(name, options), name, {
-    ...{ release, timeoutMs, format, once: !watch },
-    judge: (standing, sight, revision) =>
-      endingOf(standing, revision) ??
-      (untilApproval && sight.revision === revision ? approvalEnding(standing, sight.rollout) : undefined),
-  });
+  const rollouts = open(name, options);
+  const { watch, untilApproval } = options;
+  await follow(options, watch, (given) => followStatus(rollouts, name, { ...given, untilApproval }));
 }
 
 async function promote(name: string, options: Options): Promise<void> {
-  const { release, timeout: timeoutMs, format } = options;
-  if (options.wait) return promoteAndWait(open(name, options), name, { release, timeoutMs, format });
-  if (release ?? timeoutMs ?? format) throw new UsageError("--release, --timeout and --format need --wait");
-  return steer(open(name, options), name, "promote");
+  const { full, reason = "", wait } = options;
+  if (full && reason.trim() === "") throw new UsageError("--full needs a --reason, which is kept in the history");
+  if (!full && options.reason !== undefined) throw new UsageError("--reason goes with --full");
+  const rollouts = open(name, options);
+  if (full) {
+    const { revision = "" } = await rollouts.requireLive(name);
+    return send(name, { order: "promote-full", revision, reason }, options);
+  }
+  if (wait) return follow(options, true, (given) => promoteAndWait(rollouts, name, given));
+  if (options.release ?? options.timeout ?? options.format)
+    throw new UsageError("--release, --timeout and --format need --wait");
+  return send(name, { order: "promote" }, options);
+}
+
+async function diff(name: string, options: Options, [from, to]: string[]): Promise<void> {
+  const found = await diffRevisions(open(name, options), name, from, to);
+  await print(
+    process.stdout,
+    options.format === "json" ? json(found) : renderDiff(found, colorsFor(usesColor(process.stdout))),
+  );
 }
 
 async function list(_: string, options: Options): Promise<void> {
@@ -161,12 +239,12 @@ async function list(_: string, options: Options): Promise<void> {
 }
 
 async function history(name: string, options: Options): Promise<void> {
-  const attempts = (await read(name, options)).status.history;
+  const attempts = (await open(name, options).require(name)).status.history;
   await print(process.stdout, options.format === "json" ? json(attempts) : historyTable(attempts));
 }
 
 async function report(name: string, options: Options): Promise<void> {
-  const found = await read(name, options);
+  const found = await open(name, options).require(name);
   const attempt = chooseAttempt(found, options);
   const colors = colorsFor(usesColor(process.stdout));
   await print(process.stdout, options.format === "json" ? json(attempt) : attemptReport(found, attempt, colors));

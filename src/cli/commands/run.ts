@@ -47,9 +47,15 @@ export function define(command: Command): void {
 }
 
 async function runInCluster(name: string, options: Options): Promise<void> {
-  const { runOnRollout } = await import("../rollout/run.ts");
+  const { runOnRollout } = await import("../../kubernetes/client/request.ts");
+  const { notesToStderr } = await import("../rollout/display.ts");
   const output = await openOutput(options);
-  const report = await runOnRollout(name, options, output.onEvent, interruptSignal());
+  const report = await runOnRollout(
+    name,
+    options,
+    { onEvent: output.onEvent, note: notesToStderr() },
+    interruptSignal(),
+  );
   process.exitCode = exitCodes[report.verdict];
   await output.finish(report);
 }

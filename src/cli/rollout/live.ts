@@ -1,13 +1,13 @@
 import { createLogUpdate } from "log-update";
-import type { RunEvent, Stage } from "../../api/event.ts";
+import type { Stage } from "../../api/event.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import type { Attempt } from "../../api/resource/status.ts";
 import type { Verdict } from "../../api/verdict.ts";
 import { clip } from "../../base/text.ts";
+import type { Listener } from "../../kubernetes/client/follow.ts";
 import { plain } from "../../reports/plain.ts";
 import { type Colors, paint } from "../../reports/pretty.ts";
 import { marks } from "../../reports/summary.ts";
-import type { Standing } from "../../rollout/status/standing.ts";
 import { attemptIn, stepLines, trafficLines } from "../../rollout/status/view.ts";
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -55,8 +55,8 @@ export function openLive(stream: NodeJS.WriteStream, colors: Colors): Display {
 
   const timer = setInterval(draw, frameMs).unref();
   return {
-    show(rollout, standing, message): void {
-      shown = { rollout, attempt: attemptIn(standing), message };
+    show(rollout, progress, message): void {
+      shown = { rollout, attempt: attemptIn(progress), message };
     },
     note(message): void {
       shown = { ...shown, message };
@@ -80,10 +80,6 @@ export function openLive(stream: NodeJS.WriteStream, colors: Colors): Display {
   };
 }
 
-export interface Display {
-  show(rollout: SmokeRollout, standing: Standing, message: string): void;
-  /** Replaces the message until the next `show`. */
-  note(message: string): void;
-  onEvent(event: RunEvent): void;
+export interface Display extends Listener {
   close(): void;
 }

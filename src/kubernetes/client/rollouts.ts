@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { type ConfigMapData, revisionOf, versionedConfigMaps } from "../../api/resource/revision.ts";
+import { type ConfigMaps, revisionOf, versionedConfigMaps } from "../../api/resource/revision.ts";
 import type { RolloutMetadata, RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
 import { specSchema } from "../../api/resource/spec.ts";
 import { statusSchema } from "../../api/resource/status.ts";
 import { UsageError } from "../../base/errors.ts";
 import { type Api, ApiError, connect, hasStatus, type List } from "../api.ts";
 import { type Kind, kinds, pathOf } from "../kinds.ts";
+import type { ConfigMap } from "../objects.ts";
 
 export interface ClusterOptions {
   namespace?: string;
@@ -51,13 +52,28 @@ export class Rollouts {
     return stored && parse(stored);
   }
 
-  async look(name: string): Promise<RolloutReading | undefined> {
+  async require(name: string): Promise<SmokeRollout> {
+    const rollout = await this.read(name);
+    if (!rollout) throw this.missing(name);
+    return rollout;
+  }
+
+  /** With the revision that its template and ConfigMaps come to now. */
+  async readLive(name: string): Promise<RolloutReading | undefined> {
     const rollout = await this.read(name);
     if (!rollout) return undefined;
-    const entries = versionedConfigMaps(rollout.spec).map(
-      async (map) => [map, await this.#get<ConfigMapData>(kinds.configMap, map)] as const,
-    );
-    return { rollout, revision: revisionOf(rollout.spec, Object.fromEntries(await Promise.all(entries))) };
+    return { rollout, revision: revisionOf(rollout.spec, await this.configMaps(versionedConfigMaps(rollout.spec))) };
+  }
+
+  async requireLive(name: string): Promise<RolloutReading> {
+    const reading = await this.readLive(name);
+    if (!reading) throw this.missing(name);
+    return reading;
+  }
+
+  async configMaps(names: readonly string[]): Promise<ConfigMaps> {
+    const entries = names.map(async (name) => [name, await this.#get<ConfigMap>(kinds.configMap, name)] as const);
+    return Object.fromEntries(await Promise.all(entries));
   }
 
   /** Null removes an annotation. The uid keeps an order from a later rollout of the same name. */

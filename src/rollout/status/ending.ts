@@ -3,7 +3,7 @@ import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, weightAt } from "../../api/resource/status.ts";
 import { exitCodes } from "../../api/verdict.ts";
 import { parseDuration } from "../../base/duration.ts";
-import type { Standing } from "./standing.ts";
+import type { RolloutProgress } from "./progress.ts";
 
 export interface Ending {
   result: "promoted" | "rolled-back" | "superseded" | "step-passed" | "open" | "timed-out";
@@ -12,14 +12,16 @@ export interface Ending {
 }
 
 /** How `status` ends, if it does. */
-export function endingOf(standing: Standing, revision: string): Ending | undefined {
-  switch (standing.is) {
+export function endingOf(progress: RolloutProgress, revision: string): Ending | undefined {
+  switch (progress.is) {
     case "promoted":
       return { result: "promoted", code: exitCodes.passed, line: `Revision ${revision} is promoted.` };
-    case "rolled-back":
-      return { result: "rolled-back", code: exitCodes.failed, line: `Revision ${revision} was rolled back.` };
+    case "rolled-back": {
+      const how = progress.attempt?.outcome === "Promoted" ? " by an undo; `smoke rollout retry` tries it again" : "";
+      return { result: "rolled-back", code: exitCodes.failed, line: `Revision ${revision} was rolled back${how}.` };
+    }
     case "superseded": {
-      const line = `Revision ${revision} was not promoted: ${standing.by} has taken its place.`;
+      const line = `Revision ${revision} was not promoted: ${progress.by} has taken its place.`;
       return { result: "superseded", code: exitCodes.failed, line };
     }
     default:
@@ -33,43 +35,48 @@ export function stepPassed(attempt: Attempt, step: number): Ending {
 }
 
 /** What keeps an attempt at a step that it has passed. An approval is due only once the step's hold is over. */
-export function gateOf(rollout: SmokeRollout, attempt: Attempt): "pause" | "hold" | "approval" | undefined {
+export function gateOf(
+  rollout: SmokeRollout,
+  attempt: Attempt,
+  now: number,
+): "pause" | "hold" | "approval" | undefined {
   if (attempt.stage !== "waiting" || isOrdered(rollout, "abort", attempt)) return undefined;
   if (isOrdered(rollout, "pause", attempt)) return "pause";
   const { hold, approval } = attempt.steps[attempt.step - 1] ?? {};
-  const isHeld = hold && Date.now() < Date.parse(attempt.since) + (parseDuration(hold) ?? 0);
+  const isHeld = hold && now < Date.parse(attempt.since) + (parseDuration(hold) ?? 0);
   if (approval && !isHeld) return "approval";
   return hold ? "hold" : undefined;
 }
 
 /** Whether `promote --wait` gives its order now. The one hold that it ends is one that it can only have been run to end. */
-export function isOrderDue(rollout: SmokeRollout, attempt: Attempt, isFirstLook: boolean): boolean {
-  const gate = gateOf(rollout, attempt);
+export function isOrderDue(rollout: SmokeRollout, attempt: Attempt, isFirstLook: boolean, now: number): boolean {
+  const gate = gateOf(rollout, attempt, now);
   return gate === "approval" || (gate === "hold" && isFirstLook && !attempt.steps[attempt.step - 1]?.approval);
 }
 
 /** How `status --until-approval` ends. A gate that has been told to open is no longer one. */
-export function approvalEnding(standing: Standing, rollout: SmokeRollout): Ending | undefined {
-  if (standing.is !== "under-way") return undefined;
-  const { attempt } = standing;
-  const stays = gateOf(rollout, attempt) === "approval" && !isOrdered(rollout, "promote", attempt);
+export function approvalEnding(progress: RolloutProgress, rollout: SmokeRollout, now: number): Ending | undefined {
+  if (progress.is !== "under-way") return undefined;
+  const { attempt } = progress;
+  const stays = gateOf(rollout, attempt, now) === "approval" && !isOrdered(rollout, "promote", attempt);
   return stays ? stepPassed(attempt, attempt.step) : undefined;
 }
 
 /** How `promote --wait` ends. `from` is where it gave its order, once it has. */
 export function promotionEnding(
-  standing: Standing,
+  progress: RolloutProgress,
   rollout: SmokeRollout,
   revision: string,
-  from?: Pick<Attempt, "number" | "step">,
+  from: Pick<Attempt, "number" | "step"> | undefined,
+  now: number,
 ): Ending | undefined {
-  if (standing.is === "rolled-back") {
-    const { reason, verdict = "failed" } = standing.attempt?.failure ?? {};
-    const ending = endingOf(standing, revision);
+  if (progress.is === "rolled-back") {
+    const { reason, verdict = "failed" } = progress.attempt?.failure ?? {};
+    const ending = endingOf(progress, revision);
     return ending && { ...ending, code: exitCodes[reason === "Aborted" ? "failed" : verdict] };
   }
-  if (standing.is !== "under-way") return endingOf(standing, revision);
-  const { attempt } = standing;
+  if (progress.is !== "under-way") return endingOf(progress, revision);
+  const { attempt } = progress;
   if (!from) return undefined;
   if (attempt.number !== from.number) {
     // The approval was for one attempt, and this one has started from the top.
@@ -81,6 +88,6 @@ export function promotionEnding(
   const next = from.step + 1;
   const passed = attempt.runs.some(({ step, verdict }) => step === next && verdict === "passed");
   // After the last step comes promotion, and a pipeline that ends here should see it through.
-  const promotionFollows = next >= attempt.steps.length && !approvalEnding(standing, rollout);
+  const promotionFollows = next >= attempt.steps.length && !approvalEnding(progress, rollout, now);
   return passed && !promotionFollows ? stepPassed(attempt, next) : undefined;
 }

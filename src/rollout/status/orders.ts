@@ -1,32 +1,56 @@
-import { isOrdered } from "../../api/resource/orders.ts";
-import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { type Intervention, interventionPatch, objectionToIntervention } from "../../api/resource/interventions.ts";
+import { isOrdered, orderPatch } from "../../api/resource/orders.ts";
+import type { RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, activeAttempt, type RolloutStatus } from "../../api/resource/status.ts";
 import { gateOf } from "./ending.ts";
 
-export type Order = "promote" | "pause" | "resume" | "abort" | "retry";
+/** The orders that steer one attempt. */
+type Steering = "promote" | "pause" | "resume" | "abort" | "retry";
+
+export type Order = { order: Steering } | Intervention;
+
+export function isIntervention(order: Order): order is Intervention {
+  return ["undo", "promote-full", "restart"].includes(order.order);
+}
 
 /** Why the order makes no sense now, if it does not. */
-export function objectionTo(order: Order, rollout: SmokeRollout): string | undefined {
+export function objectionTo(order: Order, { rollout, revision }: RolloutReading, now: number): string | undefined {
+  return isIntervention(order)
+    ? objectionToIntervention(order, rollout.status, revision)
+    : objectionToSteering(order.order, rollout, now);
+}
+
+/** The annotations that give the order, where null removes one. `id` is any fresh text. */
+export function annotationsFor(order: Order, status: RolloutStatus, id: string): Record<string, string | null> {
+  if (isIntervention(order)) return interventionPatch(order, status, id);
+  return { ...(order.order === "promote" ? orderPatch("resume", status) : {}), ...orderPatch(order.order, status) };
+}
+
+function objectionToSteering(order: Steering, rollout: SmokeRollout, now: number): string | undefined {
   const { status } = rollout;
   const attempt = activeAttempt(status);
   if (order === "retry") {
     if (attempt) return `attempt ${attempt.number} is still under way`;
     const latest = status.history[0];
+    if (latest?.bypass?.by === "undo" && status.failedRevision !== "") return undefined;
     if (latest?.outcome !== "RolledBack") return "the latest attempt was not rolled back";
     const isWanted = latest.revision === status.failedRevision && latest.revision === status.desiredRevision;
     return isWanted ? undefined : `the template has moved on from ${latest.revision}, which was rolled back`;
   }
   if (!attempt) {
-    const advice = order === "abort" && status.stableRevision ? "; to go back, apply the earlier manifest" : "";
+    const advice =
+      order === "abort" && status.stableRevision
+        ? "; to go back, use `smoke rollout undo` or apply the earlier manifest"
+        : "";
     return `no rollout is under way (${status.phase})${advice}`;
   }
   if (order === "abort") return undefined;
   if (attempt.failure || isOrdered(rollout, "abort", attempt)) return "it is being rolled back";
-  if (order === "promote" && !gateOf(rollout, attempt)) {
+  if (order === "promote" && !gateOf(rollout, attempt, now)) {
     return `it is not waiting at a step that has passed (${status.message}); --wait waits for one`;
   }
   if (order === "resume" && !isOrdered(rollout, "pause", attempt)) {
-    return `nobody has paused it${gateOf(rollout, attempt) ? "; `smoke rollout promote` ends a hold or gives an approval" : ""}`;
+    return `nobody has paused it${gateOf(rollout, attempt, now) ? "; `smoke rollout promote` ends a hold or gives an approval" : ""}`;
   }
   const isPromoting = ["promoting", "switching", "resetting"].includes(attempt.stage);
   return order === "pause" && isPromoting ? "it has passed every step and is being promoted" : undefined;
@@ -34,32 +58,59 @@ export function objectionTo(order: Order, rollout: SmokeRollout): string | undef
 
 export interface Answer {
   line: string;
-  tooLate?: boolean;
+  /** It came too late, or was carried out and did not work. */
+  failed?: boolean;
+  /** The controller changed nothing, and `line` says why. */
+  refused?: boolean;
 }
 
-/** What came of an order given at `given`, or undefined until the status shows it. */
-export function answerTo(order: Order, given: Attempt, status: RolloutStatus): Answer | undefined {
+/** What came of the order with this id, given when the status was `before`. Undefined until the status shows it. */
+export function answerTo(order: Order, id: string, before: RolloutStatus, status: RolloutStatus): Answer | undefined {
+  if (isIntervention(order)) return status.order?.id === id ? answerToIntervention(order, status) : undefined;
+  return before.history[0] && answerToSteering(order.order, before.history[0], status);
+}
+
+function answerToIntervention({ order }: Intervention, status: RolloutStatus): Answer | undefined {
+  if (status.order?.refused) return { line: status.order.refused, refused: true };
+  if (order === "restart") {
+    const { revision, finishedAt } = status.restart ?? {};
+    return finishedAt ? { line: `The pods of revision ${revision} have been replaced.` } : undefined;
+  }
+  const attempt = status.history.find(({ number }) => number === status.order?.attempt);
+  if (!attempt?.outcome) return undefined;
+  const { revision, outcome, failure, replaces } = attempt;
+  if (outcome !== "Promoted")
+    return { line: `Revision ${revision} did not become stable: ${failure?.message}`, failed: true };
+  if (order === "promote-full") return { line: `Revision ${revision} is promoted by force.` };
+  return {
+    line: `Revision ${revision} is stable again. ${replaces} stays down until the spec changes, or \`smoke rollout retry\`.`,
+  };
+}
+
+function answerToSteering(order: Steering, given: Attempt, status: RolloutStatus): Answer | undefined {
   const { revision, number, step } = given;
   const now = status.history.find((attempt) => attempt.number === number);
   switch (order) {
     case "pause":
-      if (now?.outcome) return { line: `Too late: revision ${revision} ended as ${now.outcome}.`, tooLate: true };
+      if (now?.outcome) return { line: `Too late: revision ${revision} ended as ${now.outcome}.`, failed: true };
       return status.phase === "Paused"
         ? { line: `Revision ${revision} will take no further step until it is resumed.` }
         : undefined;
     case "resume":
       return { line: `Resumed: revision ${revision} goes on once any hold or approval of its step is over.` };
-    case "retry":
-      return (status.history[0]?.number ?? 0) > number ? { line: `Trying revision ${revision} again.` } : undefined;
+    case "retry": {
+      const [next = given] = status.history;
+      return next.number > number ? { line: `Trying revision ${next.revision} again.` } : undefined;
+    }
     case "promote":
-      if (now?.failure) return { line: `Revision ${revision} was rolled back: ${now.failure.message}`, tooLate: true };
+      if (now?.failure) return { line: `Revision ${revision} was rolled back: ${now.failure.message}`, failed: true };
       if (now?.step === step && now.stage === "waiting") return undefined;
       return { line: `Revision ${revision} has moved on from step ${step}.` };
     case "abort":
       if (now?.outcome === "Promoted") {
         return {
-          line: `Too late: revision ${revision} is promoted. To go back, apply the earlier manifest.`,
-          tooLate: true,
+          line: `Too late: revision ${revision} is promoted. To go back, use \`smoke rollout undo\`.`,
+          failed: true,
         };
       }
       return now?.outcome ? { line: `Revision ${revision} was rolled back.${nextAfter(revision, status)}` } : undefined;

@@ -6,7 +6,7 @@ import { UsageError } from "../../base/errors.ts";
 import { clip } from "../../base/text.ts";
 import { plain } from "../../reports/plain.ts";
 import type { Colors } from "../../reports/pretty.ts";
-import { failureLines, stepLines } from "./view.ts";
+import { bypassText, changeLines, failureLines, stepLines } from "./view.ts";
 
 const edges = ["top", "bottom"].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]);
 const sides = ["left", "left-mid", "mid", "mid-mid", "right", "right-mid", "middle"];
@@ -37,12 +37,29 @@ export function listTable(rollouts: readonly SmokeRollout[], withNamespace: bool
 
 export function historyTable(history: readonly Attempt[]): string {
   return table(
-    ["ATTEMPT", "REVISION", "RELEASE", "STARTED", "TOOK", "STEP", "OUTCOME", "REASON"],
-    history.map(({ number, revision, release, startedAt, finishedAt, step, steps, outcome, failure }) => [
-      ...[number, revision, release, startedAt.replace(/\.\d+Z$/, "Z")],
-      finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)),
-      ...[`${step}/${steps.length}`, outcome ?? "UnderWay", failure && clip(failure.message, 100)],
-    ]),
+    ["ATTEMPT", "REVISION", "RELEASE", "STARTED", "TOOK", "STEP", "OUTCOME", "REASON", "IMAGES", "CHANGES"],
+    history.map(
+      ({
+        number,
+        revision,
+        release,
+        startedAt,
+        finishedAt,
+        step,
+        steps,
+        outcome,
+        failure,
+        bypass,
+        images,
+        changes,
+      }) => [
+        ...[number, revision, release, startedAt.replace(/\.\d+Z$/, "Z")],
+        finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)),
+        ...[`${step}/${steps.length}`, outcome ?? "UnderWay"],
+        clip(failure?.message ?? (bypass ? bypassText(bypass) : ""), 100),
+        ...[images?.join(", "), clip(changes?.join("; ") ?? "", 100)],
+      ],
+    ),
   );
 }
 
@@ -68,6 +85,7 @@ export function attemptReport({ metadata }: SmokeRollout, attempt: Attempt, colo
   const job = attempt.runs.at(-1)?.job;
   const lines = [
     `${colors.bold(plain(title))}: ${outcome}`,
+    ...changeLines(attempt, colors),
     ...stepLines(attempt, colors),
     ...failureLines(attempt, colors),
     ...(job

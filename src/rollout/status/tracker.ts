@@ -1,7 +1,7 @@
 import { releaseAnnotation } from "../../api/resource/names.ts";
 import type { RolloutReading } from "../../api/resource/rollout.ts";
 import { parseDuration } from "../../base/duration.ts";
-import { type Standing, type Subject, standingOf, subjectOf } from "./standing.ts";
+import { progressOf, type RolloutProgress, type Subject, subjectOf } from "./progress.ts";
 
 /** Fixes the revision that a command answers for, and then says how that one stands. */
 export class Tracker {
@@ -15,13 +15,13 @@ export class Tracker {
     this.#release = release;
   }
 
-  see(reading: RolloutReading, nowMs: number): Standing {
+  see(reading: RolloutReading, nowMs: number): RolloutProgress {
     if (!this.subject) {
       const why = this.#awaitRelease(reading, nowMs);
       if (why) return { is: "pending", why };
       this.subject = subjectOf(reading);
     }
-    return standingOf(this.subject, reading);
+    return progressOf(this.subject, reading);
   }
 
   /** A sync is not atomic: the annotation can arrive before the prompt, while the old revision is still healthy. */

@@ -1,11 +1,11 @@
 import type { RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
-import { type Attempt, weightAt } from "../../api/resource/status.ts";
+import { type Attempt, type Bypass, weightAt } from "../../api/resource/status.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { plain, plainJson } from "../../reports/plain.ts";
 import { type Colors, colorsFor, paint } from "../../reports/pretty.ts";
 import { marks } from "../../reports/summary.ts";
 import type { Ending } from "./ending.ts";
-import type { Standing } from "./standing.ts";
+import type { RolloutProgress } from "./progress.ts";
 
 const barWidth = 20;
 
@@ -16,27 +16,46 @@ const stageWords: Partial<Record<Attempt["stage"], string>> = {
   testing: "testing",
 };
 
-export function attemptIn(standing: Standing): Attempt | undefined {
-  return "attempt" in standing ? standing.attempt : undefined;
+export function attemptIn(progress: RolloutProgress): Attempt | undefined {
+  return "attempt" in progress ? progress.attempt : undefined;
 }
 
 export function json(value: unknown): string {
   return `${plainJson(JSON.stringify(value, null, 2))}\n`;
 }
 
+function withImages(revision: string, images: readonly string[] = []): string {
+  return images.length > 0 ? `${revision} (${images.join(", ")})` : revision;
+}
+
+/** How an attempt came to go around the steps and the suite. */
+export function bypassText({ by, reason }: Bypass): string {
+  return { undo: "brought back by an undo", rollbackWindow: "within the rollback window", force: `forced: ${reason}` }[
+    by
+  ];
+}
+
+export function changeLines({ changes = [], replaces }: Attempt, colors: Colors): string[] {
+  return changes.length > 0 ? [colors.dim(plain(`Changed since ${replaces}: ${changes.join("; ")}`))] : [];
+}
+
 export function trafficLines({ metadata, status }: SmokeRollout, colors: Colors): string[] {
   const { phase, stableRevision, candidateRevision, weight } = status;
   const heading = `${colors.bold(plain(metadata.name))}  ${phase}`;
-  const stable = stableRevision ? `stable ${plain(stableRevision)}` : "no stable revision";
+  const stable = stableRevision
+    ? plain(`stable ${withImages(stableRevision, status.stableImages)}`)
+    : "no stable revision";
+  const images = status.history.find(({ revision }) => revision === candidateRevision)?.images;
   if (!candidateRevision) return [`${heading}  ${stable}`];
   const filled = Math.min(barWidth, Math.ceil((weight / 100) * barWidth));
   const bar = colors.cyan("█".repeat(filled)) + colors.dim("░".repeat(barWidth - filled));
-  return [heading, `candidate ${plain(candidateRevision)} ${weight}% ${bar} ${stable}`];
+  return [heading, `candidate ${plain(withImages(candidateRevision, images))} ${weight}% ${bar} ${stable}`];
 }
 
 /** One line for the run before traffic, and one for each step. `mark` stands before the step in hand. */
 export function stepLines(attempt: Attempt, colors: Colors, mark = "›"): string[] {
-  return [undefined, ...attempt.steps].map((step, index) => {
+  const { bypass } = attempt;
+  const lines = [undefined, ...attempt.steps].map((step, index) => {
     const title = (step ? `step ${index}: ${weightAt(attempt, index)}%` : "before traffic").padEnd(14);
     const run = attempt.runs.findLast((one) => one.step === index);
     const isHere = index === attempt.step;
@@ -48,10 +67,12 @@ export function stepLines(attempt: Attempt, colors: Colors, mark = "›"): strin
       const waits = isHere && attempt.stage === "waiting" && gates ? `; waiting: ${gates}` : "";
       return `${paint(colors, run.verdict, marks[run.verdict])} ${title}  ${run.verdict}${took}${waits}`;
     }
+    if (bypass) return "";
     if (!isHere) return colors.dim(`· ${title}  ${gates}`.trimEnd());
     if (attempt.failure) return `${colors.red(marks.failed)} ${title}  stopped`;
     return `${colors.cyan(mark)} ${title}  ${stageWords[attempt.stage] ?? attempt.stage}`;
   });
+  return bypass ? [...lines.filter(Boolean), colors.yellow(plain(`! not tested; ${bypassText(bypass)}`))] : lines;
 }
 
 export function failureLines({ failure, diagnosis }: Attempt, colors: Colors): string[] {
@@ -74,23 +95,40 @@ export interface Outcome {
   ending: Ending;
   revision?: string;
   reading?: RolloutReading;
-  standing?: Standing;
+  progress?: RolloutProgress;
+  /** Why nothing will move, when no controller is alive. */
+  absence?: string;
 }
 
 export function renderOutcome(outcome: Outcome, format: "pretty" | "json" | undefined, color: boolean): string {
-  const { name, ending, revision, reading, standing } = outcome;
-  const attempt = standing && attemptIn(standing);
+  const { name, ending, revision, reading, progress, absence } = outcome;
+  const attempt = progress && attemptIn(progress);
   if (format === "json") {
-    const { phase, stableRevision, candidateRevision, weight } = reading?.rollout.status ?? {};
+    const { phase, stableRevision, stableImages, candidateRevision, weight } = reading?.rollout.status ?? {};
     const { result, line: message } = ending;
-    return json({ name, revision, result, message, phase, stableRevision, candidateRevision, weight, attempt });
+    return json({
+      name,
+      revision,
+      result,
+      message,
+      warning: absence,
+      phase,
+      stableRevision,
+      stableImages,
+      candidateRevision,
+      weight,
+      attempt,
+    });
   }
   const colors = colorsFor(color);
   const verdict = ending.code === 0 ? "passed" : ending.code === 1 ? "failed" : "inconclusive";
   const lines = [
     ...(reading ? trafficLines(reading.rollout, colors) : []),
-    ...(attempt ? [...stepLines(attempt, colors), ...failureLines(attempt, colors)] : []),
+    ...(attempt
+      ? [...changeLines(attempt, colors), ...stepLines(attempt, colors), ...failureLines(attempt, colors)]
+      : []),
     ...(reading ? [""] : []),
+    ...(absence ? [colors.yellow(plain(absence))] : []),
     paint(colors, verdict, plain(ending.line)),
   ];
   return `${lines.join("\n")}\n`;

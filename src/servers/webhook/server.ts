@@ -1,5 +1,7 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage } from "node:http";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { Hono } from "hono";
 import type { Report } from "../../api/report.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { listen, parseAddress } from "../../base/listen.ts";
@@ -30,23 +32,28 @@ const maxFindings = 10;
 export async function startWebhook({ address, targets, run, log }: WebhookOptions): Promise<Webhook> {
   const runs = new Runs(run);
 
-  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const isProbe = request.url === "/healthz" && (request.method === "GET" || request.method === "HEAD");
-    if (isProbe) return answer(response, 200, { status: "ok" });
-    const hungUp = new AbortController();
-    response.once("close", () => hungUp.abort());
-    try {
-      if (request.method !== "POST") throw new UsageError("a hook is a POST");
-      const report = await runs.ask(parseCall(await readBody(request), targets), hungUp.signal);
+  const app = new Hono<{ Bindings: HttpBindings }>()
+    .use((c, next) => {
+      c.header("connection", "close");
+      return next();
+    })
+    .get("/healthz", (c) => c.json({ status: "ok" }))
+    .post("*", async (c) => {
+      const hungUp = new AbortController();
+      c.env.outgoing.once("close", () => hungUp.abort());
+      const report = await runs.ask(parseCall(await readBody(c.env.incoming), targets), hungUp.signal);
       if (hungUp.signal.aborted) log(`the caller hung up before run ${report.run} ended; raise the hook's timeout`);
-      answer(response, report.verdict === "passed" ? 200 : 422, summaryOf(report));
-    } catch (error) {
+      return c.json(summaryOf(report), report.verdict === "passed" ? 200 : 422);
+    })
+    .all("*", () => Promise.reject(new UsageError("a hook is a POST")))
+    .onError((error, c) => {
       log(`refused a call: ${messageOf(error)}`);
-      answer(response, 422, { verdict: "inconclusive", message: messageOf(error), findings: [] });
-    }
-  }
-
-  const server = createServer({ requestTimeout: 30_000 }, handle);
+      return c.json({ verdict: "inconclusive", message: messageOf(error), findings: [] }, 422);
+    });
+  const server = createServer(
+    { requestTimeout: 30_000 },
+    getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+  );
   const cannotListen = (cause: unknown): never => {
     throw new UsageError(`--listen: cannot listen on ${clip(address)}: ${messageOf(cause)}`);
   };
@@ -78,8 +85,4 @@ function summaryOf({ verdict, run, cases }: Report): object {
     )
     .sort((a, b) => Number(b.verdict === "failed") - Number(a.verdict === "failed"));
   return { verdict, run, findings: findings.slice(0, maxFindings) };
-}
-
-function answer(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { "content-type": "application/json", connection: "close" }).end(JSON.stringify(body));
 }

@@ -2,13 +2,13 @@ import { describe, expect, it } from "vitest";
 import { orderPatch } from "../../../src/api/resource/orders.ts";
 import { approvalEnding, isOrderDue, promotionEnding } from "../../../src/rollout/status/ending.ts";
 import { answerTo, objectionTo } from "../../../src/rollout/status/orders.ts";
-import { standingOf } from "../../../src/rollout/status/standing.ts";
-import { attempt, ordered, promoted, rolledBack, sight } from "../../support/rollout-status.ts";
+import { progressOf } from "../../../src/rollout/status/progress.ts";
+import { attempt, ordered, promoted, reading, rolledBack } from "../../support/rollout-status.ts";
 
 const at = (step, stage, orders = {}, more = {}) =>
-  sight("bbbb", { history: [attempt(2, "bbbb", { step, stage, ...more })] }, ordered(orders));
-const ended = (failure = {}) => sight("bbbb", { failedRevision: "bbbb", history: [rolledBack(2, "bbbb", failure)] });
-const served = sight("bbbb", { stableRevision: "bbbb", history: [promoted(2, "bbbb")] });
+  reading("bbbb", { history: [attempt(2, "bbbb", { step, stage, ...more })] }, ordered(orders));
+const ended = (failure = {}) => reading("bbbb", { failedRevision: "bbbb", history: [rolledBack(2, "bbbb", failure)] });
+const served = reading("bbbb", { stableRevision: "bbbb", history: [promoted(2, "bbbb")] });
 const held = (approval, agoMs) =>
   at(
     1,
@@ -16,10 +16,11 @@ const held = (approval, agoMs) =>
     {},
     { steps: [{ weight: 5, hold: "10m", approval }], since: new Date(Date.now() - agoMs).toISOString() },
   );
-const standing = (one) => standingOf({ revision: "bbbb", firstAttempt: 2 }, one);
+const progress = (one) => progressOf({ revision: "bbbb", firstAttempt: 2 }, one);
 
 describe("promote --wait", () => {
-  const code = (one, step) => promotionEnding(standing(one), one.rollout, "bbbb", { number: 2, step })?.code;
+  const code = (one, step) =>
+    promotionEnding(progress(one), one.rollout, "bbbb", { number: 2, step }, Date.now())?.code;
 
   it.each([
     ["the step that it left is all that has passed", at(1, "waiting"), 1, undefined],
@@ -42,7 +43,9 @@ describe("promote --wait", () => {
     ["once that hold is over", held(true, 600_000), [true, true]],
     ["in a plain hold only if that was running when it was called", held(false, 0), [true, false]],
   ])("gives its order %s", (_, { rollout }, expected) => {
-    expect([true, false].map((first) => isOrderDue(rollout, rollout.status.history[0], first))).toEqual(expected);
+    expect([true, false].map((first) => isOrderDue(rollout, rollout.status.history[0], first, Date.now()))).toEqual(
+      expected,
+    );
   });
 
   it("gives an order that leaves in place a pause that crosses it", () => {
@@ -51,7 +54,7 @@ describe("promote --wait", () => {
 
   it("does not take a later attempt's pass for the verdict of its own", () => {
     const again = attempt(3, "bbbb", { step: 2, stage: "waiting" });
-    expect(code(sight("bbbb", { history: [again, rolledBack(2, "bbbb", { verdict: "inconclusive" })] }), 1)).toBe(3);
+    expect(code(reading("bbbb", { history: [again, rolledBack(2, "bbbb", { verdict: "inconclusive" })] }), 1)).toBe(3);
   });
 
   it("ends at a last step that needs an approval of its own", () => {
@@ -75,7 +78,7 @@ describe("status --until-approval", () => {
     ["goes on through a pause at an approval", at(1, "waiting", { pause: "2/1" }), undefined],
     ["goes on through a pause in an untested step", at(1, "testing", { pause: "2/1" }), undefined],
   ])("%s", (_, one, expected) => {
-    expect(approvalEnding(standing(one), one.rollout)?.code).toBe(expected);
+    expect(approvalEnding(progress(one), one.rollout, Date.now())?.code).toBe(expected);
   });
 });
 
@@ -88,9 +91,9 @@ describe("an order", () => {
     ["resume", at(1, "waiting"), "`smoke rollout promote`"],
     ["retry", served, "not rolled back"],
     ["retry", at(1, "testing"), "still under way"],
-    ["retry", sight("aaaa", { history: [rolledBack(2, "bbbb")] }), "moved on from bbbb"],
+    ["retry", reading("aaaa", { history: [rolledBack(2, "bbbb")] }), "moved on from bbbb"],
   ] as const)("to %s is refused when it would do nothing (%#)", (order, one, why) => {
-    expect(objectionTo(order, one.rollout)).toContain(why);
+    expect(objectionTo({ order }, one, Date.now())).toContain(why);
   });
 
   it.each([
@@ -102,18 +105,20 @@ describe("an order", () => {
     ["resume", at(1, "testing", { pause: "2/0" })],
     ["retry", ended()],
   ] as const)("to %s is given when it fits", (order, one) => {
-    expect(objectionTo(order, one.rollout)).toBeUndefined();
+    expect(objectionTo({ order }, one, Date.now())).toBeUndefined();
   });
 
   it("to abort says so when a later revision is about to begin", () => {
-    const { status } = sight("cccc", { history: [rolledBack(2, "bbbb")] }).rollout;
-    expect(answerTo("abort", status.history[0], status).line).toContain("cccc has been applied since");
+    const { status } = reading("cccc", { history: [rolledBack(2, "bbbb")] }).rollout;
+    expect(answerTo({ order: "abort" }, "id", status, status).line).toContain("cccc has been applied since");
   });
 
   it("to abort says so when promotion came first", () => {
-    const [given] = at(3, "switching").rollout.status.history;
-    expect(answerTo("abort", given, at(3, "switching").rollout.status)).toBeUndefined();
-    expect(answerTo("abort", given, served.rollout.status)).toMatchObject({ tooLate: true });
-    expect(answerTo("abort", given, ended().rollout.status)).toEqual({ line: "Revision bbbb was rolled back." });
+    const given = at(3, "switching").rollout.status;
+    expect(answerTo({ order: "abort" }, "id", given, at(3, "switching").rollout.status)).toBeUndefined();
+    expect(answerTo({ order: "abort" }, "id", given, served.rollout.status)).toMatchObject({ failed: true });
+    expect(answerTo({ order: "abort" }, "id", given, ended().rollout.status)).toEqual({
+      line: "Revision bbbb was rolled back.",
+    });
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { Tracker } from "../../../src/rollout/status/tracker.ts";
-import { attempt, condition, ordered, promoted, rolledBack, sight } from "../../support/rollout-status.ts";
+import { attempt, condition, ordered, promoted, reading, rolledBack } from "../../support/rollout-status.ts";
 
 function standings(sights, release?: string, everyMs = 1000) {
   const tracker = new Tracker(release);
@@ -8,36 +8,36 @@ function standings(sights, release?: string, everyMs = 1000) {
 }
 
 const testing = (revision, live = revision, metadata = {}) =>
-  sight(live, { history: [attempt(2, revision), promoted(1, "aaaa")] }, metadata);
+  reading(live, { history: [attempt(2, revision), promoted(1, "aaaa")] }, metadata);
 const served = (revision, metadata = {}) =>
-  sight(revision, { stableRevision: revision, history: [promoted(2, revision)] }, metadata);
+  reading(revision, { stableRevision: revision, history: [promoted(2, revision)] }, metadata);
 const failed = (metadata = {}, failure = {}, spec = {}) =>
-  sight("bbbb", { failedRevision: "bbbb", history: [rolledBack(2, "bbbb", failure)] }, metadata, spec);
+  reading("bbbb", { failedRevision: "bbbb", history: [rolledBack(2, "bbbb", failure)] }, metadata, spec);
 
-describe("the standing of the live revision", () => {
+describe("the progress of the live revision", () => {
   it("is promoted when it is stable, seen and ready", () => {
-    expect(standings([sight("aaaa")])).toEqual(["promoted"]);
+    expect(standings([reading("aaaa")])).toEqual(["promoted"]);
   });
 
   it("follows a prompt edit that the Healthy status does not show yet", () => {
-    const stale = sight("bbbb", { desiredRevision: "aaaa" });
+    const stale = reading("bbbb", { desiredRevision: "aaaa" });
     expect(standings([stale, testing("bbbb"), served("bbbb")])).toEqual(["pending", "under-way", "promoted"]);
   });
 
   it.each([
-    ["the spec is newer than the status", sight("aaaa", {}, { generation: 2 })],
-    ["the controller last saw another revision", sight("aaaa", { desiredRevision: "bbbb" })],
+    ["the spec is newer than the status", reading("aaaa", {}, { generation: 2 })],
+    ["the controller last saw another revision", reading("aaaa", { desiredRevision: "bbbb" })],
     ["another revision still has traffic", testing("bbbb", "aaaa")],
-    ["stable has no ready pod", sight("aaaa", { conditions: [condition("Ready", false)] })],
-    ["a ConfigMap is missing", sight(undefined)],
-    ["no controller has written a status", sight("aaaa", { stableRevision: "", history: [], observedGeneration: 0 })],
-    ["it was promoted once, and another is stable now", sight("aaaa", { stableRevision: "bbbb" })],
+    ["stable has no ready pod", reading("aaaa", { conditions: [condition("Ready", false)] })],
+    ["a ConfigMap is missing", reading(undefined)],
+    ["no controller has written a status", reading("aaaa", { stableRevision: "", history: [], observedGeneration: 0 })],
+    ["it was promoted once, and another is stable now", reading("aaaa", { stableRevision: "bbbb" })],
     ["a retry has been ordered", failed(ordered({ retry: "2/2" }))],
     [
       "an inconclusive attempt will be tried again",
       failed({}, { verdict: "inconclusive" }, { smoke: { suite: { configMap: "c" }, retryInconclusive: 1 } }),
     ],
-    ["a fix follows a rollback", sight("cccc", { failedRevision: "bbbb", history: [rolledBack(2, "bbbb")] })],
+    ["a fix follows a rollback", reading("cccc", { failedRevision: "bbbb", history: [rolledBack(2, "bbbb")] })],
   ])("is open while %s", (_, one) => {
     expect(standings([one])).toEqual(["pending"]);
   });
@@ -53,23 +53,26 @@ describe("the standing of the live revision", () => {
   });
 
   it("is never the health of the revision that somebody went back to", () => {
-    expect(standings([sight("bbbb", { desiredRevision: "aaaa" }), sight("aaaa")])).toEqual(["pending", "superseded"]);
+    expect(standings([reading("bbbb", { desiredRevision: "aaaa" }), reading("aaaa")])).toEqual([
+      "pending",
+      "superseded",
+    ]);
   });
 
   it("is not taken from an attempt that ended before the command began", () => {
     const status = { stableRevision: "bbbb", history: [promoted(2, "bbbb"), promoted(1, "aaaa")] };
-    expect(standings([sight("aaaa", status), sight("cccc", status)])).toEqual(["pending", "superseded"]);
+    expect(standings([reading("aaaa", status), reading("cccc", status)])).toEqual(["pending", "superseded"]);
   });
 
   it("is found in the history when the next release began during an outage", () => {
-    const later = (own) => sight("cccc", { history: [attempt(3, "cccc"), own] });
+    const later = (own) => reading("cccc", { history: [attempt(3, "cccc"), own] });
     expect(standings([testing("bbbb"), later(promoted(2, "bbbb"))])[1]).toBe("promoted");
     expect(standings([testing("bbbb"), later(rolledBack(2, "bbbb"))])[1]).toBe("rolled-back");
   });
 
   it("is refused only by a verdict on this very spec", () => {
     const status = { conditions: [condition("Valid", false, "spec.steps: no")] };
-    expect(standings([sight("aaaa", status), sight("aaaa", status, { generation: 2 })])).toEqual([
+    expect(standings([reading("aaaa", status), reading("aaaa", status, { generation: 2 })])).toEqual([
       "refused",
       "pending",
     ]);
@@ -80,18 +83,18 @@ describe("with a release id", () => {
   const release = ordered({ release: "r2" });
 
   it("waits for the annotation, however healthy the earlier release is", () => {
-    const earlier = sight("aaaa", {}, ordered({ release: "r1" }));
-    expect(standings([earlier, earlier, sight("aaaa")], "r2", 60_000)).toEqual(["pending", "pending", "pending"]);
+    const earlier = reading("aaaa", {}, ordered({ release: "r1" }));
+    expect(standings([earlier, earlier, reading("aaaa")], "r2", 60_000)).toEqual(["pending", "pending", "pending"]);
   });
 
   it("does not pass the old revision when the annotation arrives before the prompt", () => {
-    const begun = sight("bbbb", { history: [attempt(2, "bbbb", { release: "r2" })] }, release);
-    const sights = [sight("aaaa", {}, release), sight("aaaa", {}, release), begun, failed(release)];
+    const begun = reading("bbbb", { history: [attempt(2, "bbbb", { release: "r2" })] }, release);
+    const sights = [reading("aaaa", {}, release), reading("aaaa", {}, release), begun, failed(release)];
     expect(standings(sights, "r2")).toEqual(["pending", "pending", "under-way", "rolled-back"]);
   });
 
   it("passes a release that changes nothing, once the debounce is over", () => {
-    const same = sight("aaaa", {}, release);
+    const same = reading("aaaa", {}, release);
     expect(standings([same, same, same], "r2", 3000)).toEqual(["pending", "pending", "promoted"]);
   });
 });

@@ -1,21 +1,21 @@
 import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { expect, it, vi } from "vitest";
+import { openLog } from "../../../src/cli/rollout/display.ts";
 import { openLive } from "../../../src/cli/rollout/live.ts";
-import { openLog } from "../../../src/cli/rollout/progress.ts";
 import { eventIn } from "../../../src/kubernetes/client/events.ts";
 import { colorsFor } from "../../../src/reports/pretty.ts";
 import { attemptReport, chooseAttempt, historyTable, listTable } from "../../../src/rollout/status/records.ts";
 import { reportOfRequest } from "../../../src/rollout/status/run-report.ts";
-import { attempt, promoted, rolledBack, sight } from "../../support/rollout-status.ts";
+import { attempt, promoted, reading, rolledBack } from "../../support/rollout-status.ts";
 
 const colors = colorsFor(false);
 const current = attempt(2, "bbbb", { step: 2 });
-const { rollout } = sight("bbbb", {
+const { rollout } = reading("bbbb", {
   ...{ phase: "Progressing", candidateRevision: "bbbb", weight: 25, history: [current] },
   run: { ...current.runs[0], job: "job", step: 2, verdict: undefined },
 });
-const standing = { is: "under-way", attempt: rollout.status.history[0] } as const;
+const progress = { is: "under-way", attempt: rollout.status.history[0] } as const;
 const finding = { check: "ledger", verdict: "failed", message: "found 2 refunds" } as const;
 const events = [
   { event: "run-started", run: "job", suite: "support", cases: ["look-up", "refund", "cancel"], repeats: 1 },
@@ -31,7 +31,7 @@ it("draws the weight, the steps, and the cases under the step that they test", a
     drawn += stripVTControlCharacters(String(text));
   });
   const live = openLive(screen, colors);
-  live.show(rollout, standing, "waiting for the verdict");
+  live.show(rollout, progress, "waiting for the verdict");
   for (const event of events) live.onEvent(event);
   await vi.waitFor(() => expect(drawn).toContain("waiting for the verdict"), 10_000);
   live.close();
@@ -53,8 +53,8 @@ it("draws the weight, the steps, and the cases under the step that they test", a
 it("writes each change once to a CI log", () => {
   const lines = [];
   const log = openLog((line) => lines.push(line.replace(/^\[.*? s\] /, "")), colors);
-  log.show(rollout, standing, "testing");
-  log.show(rollout, standing, "testing");
+  log.show(rollout, progress, "testing");
+  log.show(rollout, progress, "testing");
   for (const event of events) log.onEvent(event);
   expect(lines).toEqual([
     "Progressing, weight 25%: testing\n",
@@ -66,7 +66,7 @@ it("writes each change once to a CI log", () => {
 it("keeps an agent's words from steering the terminal or the CI system", () => {
   const message = "\u001b[2J\n::error::x ##[error]";
   const failure = { message, findings: [{ ...finding, case: message, message }] };
-  const bad = sight("bbbb", { message, history: [rolledBack(2, "bbbb", failure, { release: message })] }).rollout;
+  const bad = reading("bbbb", { message, history: [rolledBack(2, "bbbb", failure, { release: message })] }).rollout;
   const { history } = bad.status;
   for (const text of [attemptReport(bad, history[0], colors), historyTable(history), listTable([bad], true)]) {
     expect(text).toContain("\\u001b[2J\\n");
@@ -75,7 +75,7 @@ it("keeps an agent's words from steering the terminal or the CI system", () => {
 });
 
 it("picks an attempt by number or revision, and lists the kept ones when there is none", () => {
-  const { rollout } = sight("aaaa", { history: [rolledBack(3, "bbbb"), rolledBack(2, "bbbb"), promoted(1, "aaaa")] });
+  const { rollout } = reading("aaaa", { history: [rolledBack(3, "bbbb"), rolledBack(2, "bbbb"), promoted(1, "aaaa")] });
   const numbers = [{}, { attempt: 2 }, { revision: "aaaa" }].map((choice) => chooseAttempt(rollout, choice).number);
   expect(numbers).toEqual([3, 2, 1]);
   expect(() => chooseAttempt(rollout, { attempt: 9 })).toThrow("holds 3 (bbbb), 2 (bbbb), 1 (aaaa)");

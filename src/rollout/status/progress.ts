@@ -9,7 +9,7 @@ export interface Subject {
   firstAttempt: number;
 }
 
-export type Standing =
+export type RolloutProgress =
   | { is: "pending"; why: string }
   | { is: "refused"; why: string }
   | { is: "under-way"; attempt: Attempt }
@@ -22,7 +22,7 @@ export function subjectOf({ rollout: { status }, revision }: RolloutReading): Su
   return { revision, firstAttempt: activeAttempt(status)?.number ?? (status.history[0]?.number ?? 0) + 1 };
 }
 
-export function standingOf(subject: Subject | undefined, reading: RolloutReading): Standing {
+export function progressOf(subject: Subject | undefined, reading: RolloutReading): RolloutProgress {
   const { rollout } = reading;
   const { status } = rollout;
   const attempt = status.history.find(({ revision }) => revision === subject?.revision);
@@ -56,7 +56,7 @@ function conditionOf({ status }: SmokeRollout, type: string): Condition | undefi
   return status.conditions.find((condition) => condition.type === type);
 }
 
-function refusal(rollout: SmokeRollout): Standing | undefined {
+function refusal(rollout: SmokeRollout): RolloutProgress | undefined {
   const valid = conditionOf(rollout, "Valid");
   return isObserved(rollout) && valid?.status === "False" ? { is: "refused", why: valid.message } : undefined;
 }

@@ -5,12 +5,13 @@ import { orderPatch, readOrder } from "../../api/resource/orders.ts";
 import type { RolloutStatus } from "../../api/resource/status.ts";
 import { pause } from "../../base/backoff.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
-import { followEvents } from "../../kubernetes/client/events.ts";
-import { Final, poll } from "../../kubernetes/client/poll.ts";
-import { readRunReport } from "../../kubernetes/client/reports.ts";
-import { type ClusterOptions, Rollouts } from "../../kubernetes/client/rollouts.ts";
-import { plain } from "../../reports/plain.ts";
 import { reportOfRequest } from "../../rollout/status/run-report.ts";
+import { controllerAbsence } from "../heartbeat.ts";
+import { followEvents } from "./events.ts";
+import type { Listener } from "./follow.ts";
+import { Final, poll } from "./poll.ts";
+import { readRunReport } from "./reports.ts";
+import { type ClusterOptions, Rollouts } from "./rollouts.ts";
 
 type Request = NonNullable<RolloutStatus["request"]>;
 
@@ -25,12 +26,11 @@ const patienceMs = 10_000;
 export async function runOnRollout(
   name: string,
   options: ClusterOptions,
-  onEvent: (event: RunEvent) => void,
+  { onEvent, note }: Pick<Listener, "onEvent" | "note">,
   signal: AbortSignal,
 ): Promise<Report> {
   const rollouts = new Rollouts(options);
-  const rollout = await rollouts.read(name);
-  if (!rollout) throw rollouts.missing(name);
+  const rollout = await rollouts.require(name);
   const id = randomUUID();
   const startedAt = new Date();
   await rollouts.annotate(rollout, orderPatch("run", rollout.status, id));
@@ -44,22 +44,19 @@ export async function runOnRollout(
   const stop = new AbortController();
   let following: Promise<void> | undefined;
   let request: Request | undefined;
-  let said = "";
-  const note = (message: string): void => {
-    if (message !== said) process.stderr.write(`${plain(message)}\n`);
-    said = message;
-  };
 
   async function look(): Promise<Request | undefined> {
     const now = await rollouts.read(name);
-    if (!now || now.metadata.uid !== rollout?.metadata.uid) {
+    if (!now || now.metadata.uid !== rollout.metadata.uid) {
       throw new Final(new Error(`the SmokeRollout "${name}" was deleted`));
     }
     if (now.status.request?.id !== id) {
       if (request || readOrder(now, "run")?.id !== id)
         throw new Final(new Error("a later request for a run replaced this one"));
-      if (Date.now() - startedAt.getTime() > patienceMs)
-        note("Waiting for the controller, or for an earlier Job to end");
+      if (Date.now() - startedAt.getTime() < patienceMs) return undefined;
+      const absence = await controllerAbsence(rollouts.api, now);
+      if (absence) throw new Final(new Error(`the run is asked for, but has not begun. ${absence}`));
+      note("Waiting for the controller, or for an earlier Job to end");
       return undefined;
     }
     request = now.status.request;

@@ -1,0 +1,101 @@
+import { randomUUID } from "node:crypto";
+import { canonicalJson } from "../../api/resource/revision.ts";
+import type { RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
+import { activeAttempt } from "../../api/resource/status.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { parseDuration } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
+import { annotationsFor, answerTo, isIntervention, type Order, objectionTo } from "../../rollout/status/orders.ts";
+import { controllerAbsence } from "../heartbeat.ts";
+import { Final, poll } from "./poll.ts";
+import type { Rollouts } from "./rollouts.ts";
+
+export interface OrderOptions {
+  /** For an order that has to wait for pods. By default a little over the rollout's progress deadline. */
+  timeoutMs?: number;
+  /** Told what such an order is waiting for. */
+  note?(message: string): void;
+}
+
+export interface OrderResult {
+  line: string;
+  /** 0 when it is done, 1 when it came too late or did not work, and 3 when it has not been carried out. */
+  code: number;
+}
+
+/** How long the controller gets to show that it has acted. */
+const answerMs = 15_000;
+/** A standby takes over within this from a leader that was told to stop. */
+const handoverMs = 5000;
+
+/** Gives an order, and says what came of it. One that makes no sense is a `UsageError`, and changes nothing. */
+export async function giveOrder(
+  rollouts: Rollouts,
+  name: string,
+  order: Order,
+  options: OrderOptions = {},
+): Promise<OrderResult> {
+  const verb = order.order === "promote-full" ? "promote" : order.order;
+  const reading = await readFor(order, rollouts, name);
+  const objection = objectionTo(order, reading, Date.now());
+  if (objection) throw new UsageError(`cannot ${verb} ${name}: ${objection}`);
+  const { rollout } = reading;
+  const id = randomUUID();
+  await rollouts.annotate(rollout, annotationsFor(order, rollout.status, id));
+
+  const givenAt = performance.now();
+  const unfinished = (why: string): OrderResult => ({
+    line: `The order to ${verb} is recorded, but has not been carried out yet. ${why}`,
+    code: exitCodes.inconclusive,
+  });
+  let aliveAt = givenAt;
+  let waitingFor = "The controller has not answered.";
+
+  async function look(): Promise<OrderResult | undefined> {
+    const now = await rollouts.read(name);
+    if (now?.metadata.uid !== rollout.metadata.uid)
+      throw new Final(new Error(`the SmokeRollout "${name}" was deleted`));
+    const absence = await controllerAbsence(rollouts.api, now);
+    // A status that nobody keeps may happen to look as the order would leave it.
+    const isCurrent = !absence || canonicalJson(now.status) !== canonicalJson(rollout.status);
+    const answer = isCurrent ? answerTo(order, id, rollout.status, now.status) : undefined;
+    if (answer?.refused) throw new Final(new UsageError(`cannot ${verb} ${name}: ${answer.line}`));
+    if (answer) return { line: answer.line, code: answer.failed ? exitCodes.failed : exitCodes.passed };
+    if (!absence) aliveAt = performance.now();
+    else if (performance.now() - aliveAt > handoverMs) return unfinished(absence);
+    if (now.status.order?.id !== id) return performance.now() - givenAt > answerMs ? unfinished(waitingFor) : undefined;
+    waitingFor = now.status.message || "Waiting for the pods";
+    options.note?.(waitingFor);
+    return undefined;
+  }
+
+  rollouts.deadline = givenAt + (options.timeoutMs ?? patienceFor(order, rollout));
+  return (await poll(look, { deadline: rollouts.deadline })) ?? unfinished(waitingFor);
+}
+
+function patienceFor(order: Order, { spec }: SmokeRollout): number {
+  return answerMs + (isIntervention(order) ? (parseDuration(spec.progressDeadline) ?? 0) : 0);
+}
+
+/** Only some orders need the live revision, and with it the right to read ConfigMaps. */
+async function readFor({ order }: Order, rollouts: Rollouts, name: string): Promise<RolloutReading> {
+  if (order === "promote-full") return rollouts.requireLive(name);
+  const rollout = await rollouts.require(name);
+  const needsAttempt = (order === "abort" || order === "pause") && !activeAttempt(rollout.status);
+  return needsAttempt ? onceBegun(rollouts, rollout) : { rollout, revision: undefined };
+}
+
+/** An order names its attempt, so one that closely follows an apply waits for that attempt to begin. */
+async function onceBegun(rollouts: Rollouts, rollout: SmokeRollout): Promise<RolloutReading> {
+  const look = async (): Promise<RolloutReading | undefined> => {
+    const reading = await rollouts.requireLive(rollout.metadata.name);
+    const { status } = reading.rollout;
+    const isAtRest = [undefined, status.stableRevision, status.failedRevision].includes(reading.revision);
+    return isAtRest || activeAttempt(status) ? reading : undefined;
+  };
+  const deadline = performance.now() + (parseDuration(rollout.spec.debounce) ?? 0) + answerMs;
+  const begun = await poll(look, { deadline });
+  if (begun) return begun;
+  const why = (await controllerAbsence(rollouts.api, rollout)) ?? "The controller has not begun it.";
+  throw new Error(`no order was given: a new revision is waiting. ${why}`);
+}
