@@ -1,7 +1,10 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import type { AuthConfig } from "../../api/suite/request.ts";
+import { pause } from "../../base/backoff.ts";
 import { clip } from "../../base/text.ts";
+import { unlessAborted } from "../../base/time.ts";
+import { describeAnswer } from "./answer.ts";
 import { HttpError } from "./error.ts";
 import { exchange, readAll } from "./exchange.ts";
 import { tokenSource } from "./oauth.ts";
@@ -22,7 +25,7 @@ export interface HttpClient extends Http {
   close(): Promise<void>;
 }
 
-const readPausesMs = [100, 400, 1000];
+const readRetries = { retries: 3, minTimeout: 100, factor: 4, maxTimeout: 1000 };
 const maxRetryAfterMs = 10_000;
 const credentialHeader = /auth|token|secret|cookie|session(?!-id)|password|signature|(?<!idempotency)[-_]key|apikey/i;
 
@@ -41,7 +44,9 @@ export function createHttp({ auth = {}, ca, onSecret }: HttpOptions = {}): HttpC
     if (request.auth !== undefined) {
       const token = tokens.get(request.auth);
       if (!token) throw new HttpError("unsent", `was not called: there is no auth named ${request.auth}`);
-      headers.authorization = `Bearer ${await unlessAborted(token, request.signal)}`;
+      request.signal?.throwIfAborted();
+      // Only the wait is given up: other requests may share the fetch.
+      headers.authorization = `Bearer ${await unlessAborted(token(), request.signal)}`;
     }
     if (url.password) onSecret?.(url.password);
     for (const [name, value] of Object.entries(headers)) {
@@ -52,20 +57,23 @@ export function createHttp({ auth = {}, ca, onSecret }: HttpOptions = {}): HttpC
   }
 
   async function read(request: HttpRequest, beforeEachTry?: () => Promise<void>): Promise<HttpResponse> {
-    const once = async (): Promise<HttpResponse> => {
+    const signal = request.signal ? AbortSignal.any([request.signal, closed]) : closed;
+    const once = async (attempt: number): Promise<HttpResponse> => {
       await beforeEachTry?.();
-      return readAll(await start(request, true));
+      // A kept connection may lead to the very replica that has just failed.
+      const response = await readAll(await start(request, attempt === 1 && !request.newConnection));
+      if ((response.status !== 429 && response.status < 500) || attempt > readRetries.retries) return response;
+      await pause(askedPauseMs(response), signal);
+      throw new HttpError("broken", describeAnswer(response));
     };
-    for (const pauseMs of readPausesMs) {
-      const response = await once().catch((error: unknown) => {
-        if (!(error instanceof HttpError && error.kind === "broken")) throw error;
-        return undefined;
-      });
-      if (response && response.status !== 429 && response.status < 500) return response;
-      const signal = request.signal ? AbortSignal.any([request.signal, closed]) : closed;
-      await sleep(Math.max(pauseMs, askedPauseMs(response)), undefined, { signal }).catch(() => {});
-    }
-    return once();
+    return pRetry(once, {
+      ...readRetries,
+      signal,
+      shouldRetry: ({ error }) => error instanceof HttpError && error.kind === "broken",
+    }).catch((error: unknown) => {
+      signal.throwIfAborted();
+      throw error;
+    });
   }
 
   return {
@@ -81,24 +89,13 @@ export function createHttp({ auth = {}, ca, onSecret }: HttpOptions = {}): HttpC
   };
 }
 
-function askedPauseMs(response: HttpResponse | undefined): number {
-  const asked = response?.headers["retry-after"] ?? "";
+/** A 429 that names no time is given a second, the shortest span that services count requests over. */
+function askedPauseMs({ status, headers }: HttpResponse): number {
+  const asked = headers["retry-after"] ?? (status === 429 ? "1" : "");
   return Math.min(
     (/^[\d.]*$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now()) || 0,
     maxRetryAfterMs,
   );
-}
-
-/** Stops waiting, and leaves the work running for the other requests that share it. */
-function unlessAborted<T>(work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  signal?.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const onAbort = (): void => reject(signal?.reason);
-    signal?.addEventListener("abort", onAbort);
-    work()
-      .then(resolve, reject)
-      .finally(() => signal?.removeEventListener("abort", onAbort));
-  });
 }
 
 function parseUrl(text: string): URL {

@@ -3,8 +3,8 @@ import { type ClientRequestArgs, Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import { connect, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { SecureContext } from "node:tls";
+import pRetry from "p-retry";
 import { formatDuration } from "../../base/duration.ts";
 import { HttpError } from "./error.ts";
 
@@ -28,7 +28,8 @@ export interface Patience {
 export async function connectPatiently(host: string, port: number, patience: Patience): Promise<Socket> {
   const { patienceMs, signal, onFailure } = patience;
   const start = performance.now();
-  for (let attemptMs = firstAttemptMs; ; ) {
+  let attemptMs = firstAttemptMs;
+  const attempt = async (): Promise<Socket> => {
     signal.throwIfAborted();
     const families = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: attemptMs / 2 };
     const socket = connect({ host, port, noDelay: true, ...families });
@@ -38,19 +39,23 @@ export async function connectPatiently(host: string, port: number, patience: Pat
       return socket;
     } catch (error) {
       socket.destroy();
-      signal.throwIfAborted();
-      const { code } = error as NodeJS.ErrnoException;
-      onFailure?.(code);
-      const waited = performance.now() - start;
-      if (waited >= (code === "ETIMEDOUT" ? Math.max(patienceMs, silencePatienceMs) : patienceMs)) {
-        throw unreached(`${host}:${port}`, waited, code);
-      }
-      if (code === "ETIMEDOUT") attemptMs = Math.min(attemptMs * 2, silencePatienceMs);
+      throw error;
     } finally {
       clearTimeout(timer);
     }
-    await sleep(pauseMs, undefined, { signal }).catch(() => {});
-  }
+  };
+  const shouldRetry = ({ error: { code } }: { error: NodeJS.ErrnoException }): boolean => {
+    onFailure?.(code);
+    const isSilent = code === "ETIMEDOUT";
+    if (isSilent) attemptMs = Math.min(attemptMs * 2, silencePatienceMs);
+    return !signal.aborted && performance.now() - start < Math.max(patienceMs, isSilent ? silencePatienceMs : 0);
+  };
+  return pRetry(attempt, { retries: Infinity, minTimeout: pauseMs, factor: 1, shouldRetry }).catch(
+    ({ code }: NodeJS.ErrnoException) => {
+      signal.throwIfAborted();
+      throw unreached(`${host}:${port}`, performance.now() - start, code);
+    },
+  );
 }
 
 export function unreached(address: string, waitedMs: number, code = "ETIMEDOUT"): HttpError {

@@ -1,10 +1,36 @@
-import { Attempt } from "./attempt.ts";
+import type { IncomingMessage } from "node:http";
+import { unescape as decodeLeniently } from "node:querystring";
+import { buffer } from "node:stream/consumers";
+import { Axios, type AxiosBasicCredentials } from "axios";
+import { formatSize } from "../../base/text.ts";
+import { version } from "../../base/version.ts";
 import { HttpError } from "./error.ts";
-import { requestHeaders, responseBody, responseHeaders } from "./message.ts";
 import type { HttpRequest, HttpResponse, HttpStream } from "./port.ts";
+import { HttpRequestState } from "./request-state.ts";
+import { decode, responseBody, responseHeaders } from "./response.ts";
 import type { Route } from "./routes.ts";
 
 export const defaultMaxBytes = 8 * 1024 * 1024;
+
+/** Not made by `axios.create`, so that the defaults of a program that uses us as a library do not reach it. */
+const axios = new Axios({
+  adapter: "http",
+  responseType: "stream",
+  validateStatus: null,
+  maxRedirects: 0,
+  // The route's agent knows the proxy.
+  proxy: false,
+  // axios would take a compressed body that was cut short for a shorter answer.
+  decompress: false,
+});
+
+const defaultHeaders = {
+  accept: "application/json, text/plain, */*",
+  "accept-encoding": "gzip, br",
+  "user-agent": `smokegate/${version}`,
+  // axios would call a POST with no body a form.
+  "content-type": false,
+};
 
 /** One request and its answer: no retry, no redirect. */
 export async function exchange(
@@ -17,22 +43,22 @@ export async function exchange(
   for (const signal of signals) signal.throwIfAborted();
   const stop = new AbortController();
   const url = new URL(request.url);
-  const attempt = new Attempt(url, proxy, stop);
+  const state = new HttpRequestState(url, proxy, stop);
   const onAbort = (): void => stop.abort(signals.find((signal) => signal.aborted)?.reason);
-  const timer = setTimeout(() => stop.abort(attempt.timeout(timeoutMs)), timeoutMs).unref();
+  const timer = setTimeout(() => stop.abort(state.timeout(timeoutMs)), timeoutMs).unref();
   for (const signal of signals) signal.addEventListener("abort", onAbort);
   const release = (): void => {
     clearTimeout(timer);
     for (const signal of signals) signal.removeEventListener("abort", onAbort);
   };
-  const explain = (error: unknown): unknown => (stop.signal.aborted ? stop.signal.reason : attempt.failure(error));
+  const explain = (error: unknown): unknown => (stop.signal.aborted ? stop.signal.reason : state.failure(error));
 
   async function* limited(body: AsyncIterable<Buffer>): AsyncGenerator<Uint8Array> {
     let bytes = 0;
     try {
       for await (const chunk of body) {
         bytes += chunk.length;
-        if (bytes > maxBytes) throw new HttpError("too-large", `sent more than the limit of ${showSize(maxBytes)}`);
+        if (bytes > maxBytes) throw new HttpError("too-large", `sent more than the limit of ${formatSize(maxBytes)}`);
         yield chunk;
       }
       // A body that only the closing of its connection ends looks whole when we are the ones who closed it.
@@ -45,12 +71,20 @@ export async function exchange(
   }
 
   try {
-    const { method } = request;
-    const response = await attempt.send({ method, headers: requestHeaders(request, url), agent }, request.body);
-    const status = response.statusCode ?? 0;
+    const { status, data: response } = await axios.request<IncomingMessage>({
+      method: request.method,
+      url: url.href,
+      auth: loginOf(url),
+      headers: { ...defaultHeaders, ...request.headers },
+      data: request.body === undefined ? undefined : Buffer.from(request.body),
+      httpAgent: agent,
+      httpsAgent: agent,
+      transport: { request: state.request.bind(state) },
+      signal: stop.signal,
+    });
     // An abort before the body is read would otherwise be an unhandled error; the reader still gets it.
     response.on("error", () => {});
-    if (proxy && status === 407) stop.abort(attempt.proxyRefusal(407));
+    if (proxy && status === 407) stop.abort(state.proxyRefusal(407));
     stop.signal.throwIfAborted();
     return { status, headers: responseHeaders(response), body: limited(responseBody(response)) };
   } catch (error) {
@@ -59,20 +93,13 @@ export async function exchange(
   }
 }
 
-function showSize(bytes: number): string {
-  return bytes % 2 ** 20 === 0 ? `${bytes / 2 ** 20} MiB` : `${bytes} bytes`;
+/** axios would leave the whole of a password encoded for one stray percent sign. */
+function loginOf({ username, password }: URL): AxiosBasicCredentials | undefined {
+  return username || password
+    ? { username: decodeLeniently(username), password: decodeLeniently(password) }
+    : undefined;
 }
 
 export async function readAll({ body, ...head }: HttpStream): Promise<HttpResponse> {
-  const chunks: Uint8Array[] = [];
-  for await (const chunk of body) chunks.push(chunk);
-  return { ...head, text: decode(Buffer.concat(chunks), head.headers["content-type"]) };
-}
-
-function decode(bytes: Buffer, contentType = ""): string {
-  try {
-    return new TextDecoder(/charset="?([\w-]+)/i.exec(contentType)?.[1]).decode(bytes);
-  } catch {
-    return bytes.toString();
-  }
+  return { ...head, text: decode(await buffer(body), head.headers["content-type"]) };
 }

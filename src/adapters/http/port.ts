@@ -9,6 +9,8 @@ export interface HttpRequest {
   timeoutMs: number;
   /** Of the body, after decompression. The default is 8 MiB. */
   maxBytes?: number;
+  /** Keeps `read` off the connections that are open already. */
+  newConnection?: boolean;
   signal?: AbortSignal;
 }
 

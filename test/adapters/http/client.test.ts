@@ -1,7 +1,8 @@
 import { createServer } from "node:http";
 import { createServer as createTcpServer } from "node:net";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
-import { describe, expect, it, vi } from "vitest";
+import axios from "axios";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { freePort } from "../../support/server.ts";
 import { client, failure, get, listen, post, server } from "./support.ts";
 
@@ -62,6 +63,17 @@ describe("a write", () => {
     expect(requests).toMatchObject([{ body: "é", headers: { authorization: `Basic ${btoa("me:p@ss%")}` } }]);
   });
 
+  it("goes as it was written, whatever defaults the program has given axios", async () => {
+    const { url, requests } = await server((_, response) => response.end());
+    axios.defaults.headers.common["x-host"] = "theirs";
+    onTestFinished(() => void delete axios.defaults.headers.common["x-host"]);
+    await client().send(post(url, { body: " not JSON ", headers: { "content-type": "application/json" } }));
+    await client().send(post(url, { body: undefined }));
+    expect(requests[0]!.body).toBe(" not JSON ");
+    expect(requests[1]!.headers).not.toHaveProperty("x-host");
+    expect(requests[1]!.headers).not.toHaveProperty("content-type");
+  });
+
   it("is not sent with a signal that has fired", async () => {
     const { url, requests } = await server(() => ({}));
     await expect(client().send(post(url, { signal: AbortSignal.abort("stop") }))).rejects.toBe("stop");
@@ -78,6 +90,16 @@ describe("a read", () => {
     const beforeEachTry = vi.fn(async () => {});
     expect(await client().read(get(url), beforeEachTry)).toMatchObject({ status: 200, text: "here" });
     expect(beforeEachTry).toHaveBeenCalledTimes(4);
+  });
+
+  it("is tried again on a new connection, a second after a 429 that names no time", async () => {
+    const times: number[] = [];
+    const { address, sockets } = await listen(
+      createServer((_, response) => response.writeHead(times.push(performance.now()) === 1 ? 429 : 200).end()),
+    );
+    expect((await client().read(get(`http://${address}`))).status).toBe(200);
+    expect(sockets).toHaveLength(2);
+    expect(times[1]! - times[0]!).toBeGreaterThan(1000);
   });
 
   it("gives a 404 back at once", async () => {

@@ -1,5 +1,6 @@
 import { type ClientRequest, request as httpRequest, type IncomingMessage, type RequestOptions } from "node:http";
 import { request as httpsRequest } from "node:https";
+import { isAxiosError } from "axios";
 import { formatDuration } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
 import { requestPatienceMs, unreached } from "./connect.ts";
@@ -7,7 +8,7 @@ import { HttpError } from "./error.ts";
 import { hostOf, portOf } from "./proxy.ts";
 
 /** Follows one request on its way, so that a failure can say whether anything was sent. */
-export class Attempt {
+export class HttpRequestState {
   readonly #url: URL;
   readonly #proxy: string | undefined;
   readonly #stop: AbortController;
@@ -20,29 +21,14 @@ export class Attempt {
     this.#stop = stop;
   }
 
-  /** Gives the answer as soon as its head has come. */
-  send(options: RequestOptions, body: string | Uint8Array | undefined): Promise<IncomingMessage> {
-    return new Promise((resolve, reject) => {
-      const request = this.#request(options).on("error", reject).once("response", resolve);
-      const { signal } = this.#stop;
-      // A request that still waits for a proxy's tunnel gives no error when it is destroyed.
-      signal.addEventListener("abort", () => {
-        request.destroy();
-        reject(signal.reason);
-      });
-      request.end(body === undefined ? undefined : Buffer.from(body));
-    });
-  }
-
-  #request(options: RequestOptions): ClientRequest {
+  /** What axios takes as its `transport`: Node's own request, with listeners on it. */
+  request(options: RequestOptions, onResponse: (response: IncomingMessage) => void): ClientRequest {
     const secure = this.#url.protocol === "https:";
     const onFailure = (code: string | undefined): void => {
       this.#lastCode = code;
     };
     const patient = { ...options, patience: { patienceMs: requestPatienceMs, signal: this.#stop.signal, onFailure } };
-    const { protocol, port, pathname, search } = this.#url;
-    const address = { protocol, hostname: hostOf(this.#url), port, path: pathname + search };
-    const request = (secure ? httpsRequest : httpRequest)({ ...address, ...patient });
+    const request = (secure ? httpsRequest : httpRequest)(patient, onResponse);
     request.once("socket", (socket) => {
       this.#stage = secure && !request.reusedSocket ? "handshake" : "sent";
       if (this.#stage === "sent") return;
@@ -67,7 +53,8 @@ export class Attempt {
     return new HttpError("timeout", `did not answer in full within ${formatDuration(ms)}`);
   }
 
-  failure(cause: unknown): HttpError {
+  failure(error: unknown): HttpError {
+    const cause = isAxiosError(error) ? (error.cause ?? error) : error;
     if (cause instanceof HttpError) return cause;
     const code = String((cause as NodeJS.ErrnoException).code);
     const why = messageOf(cause).trim();

@@ -1,23 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
-import { unescape as decodeLeniently } from "node:querystring";
+import type { IncomingMessage } from "node:http";
 import { pipeline } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { version } from "../../base/version.ts";
-import type { HttpRequest } from "./port.ts";
-
-export function requestHeaders({ headers, body }: HttpRequest, { username, password }: URL): OutgoingHttpHeaders {
-  const login = (username || password) && Buffer.from(decodeLeniently(`${username}:${password}`)).toString("base64");
-  return {
-    accept: "application/json, text/plain, */*",
-    "accept-encoding": "gzip, br",
-    "user-agent": `smokegate/${version}`,
-    ...headers,
-    ...(login && { authorization: `Basic ${login}` }),
-    // Node would give a DELETE's body no length.
-    ...(body !== undefined && { "content-length": Buffer.byteLength(body) }),
-  };
-}
 
 /** Node reads a header's bytes as Latin-1, but most servers write UTF-8. */
 export function responseHeaders({ headers }: IncomingMessage): Record<string, string> {
@@ -41,5 +25,14 @@ async function* inflated(response: IncomingMessage, encoding: string): AsyncGene
   } catch (error) {
     // Servers name an encoding even where they send no body.
     if ((error as NodeJS.ErrnoException).code !== "Z_BUF_ERROR" || inflater.bytesWritten > 0) throw error;
+  }
+}
+
+/** In the charset that the content type names, if that is a known one. */
+export function decode(bytes: Buffer, contentType = ""): string {
+  try {
+    return new TextDecoder(/charset="?([\w-]+)/i.exec(contentType)?.[1]).decode(bytes);
+  } catch {
+    return bytes.toString();
   }
 }
