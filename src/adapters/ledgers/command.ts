@@ -3,7 +3,7 @@ import type { CommandLedgerConfig } from "../../api/suite/ledger.ts";
 import { jsonOrText } from "../../base/json.ts";
 import { errorInBody } from "../../base/reported-error.ts";
 import { type Exit, printedBy, runCommand } from "../command.ts";
-import { signOfMore } from "./more-pages.ts";
+import { signOfMore, totalOf } from "./more-pages.ts";
 import type { Ledger, LedgerQuery } from "./port.ts";
 import type { Pace } from "./rate-limit.ts";
 import { listAt, maxRecords, recordOf, shapeOf, tooMuch } from "./records.ts";
@@ -47,8 +47,9 @@ function recordsIn(exit: Exit, { run, records, id }: CommandLedgerConfig): Ledge
   const { list, items } = listAt(body, records);
   if (!items) throw new Error(`${program} printed no list of records at ${records} (${shapeOf(list ?? body)})`);
   if (items.length > maxRecords) throw tooMuch(`${maxRecords} records`);
-  const listed = Array.isArray(list) ? list.length : undefined;
-  const more = signOfMore({ head: { status: 200, headers: {} }, body, list, listed });
+  const facts = { head: { status: 200, headers: {} }, body, list, number: 1 };
+  const total = totalOf(facts);
+  const more = signOfMore(facts, false) ?? (Array.isArray(list) && total && total.count > list.length && total.sign);
   if (more) throw new Error(`${program} printed only a part of the records, as its ${more} shows`);
   return items.map((item) => recordOf(item, id));
 }

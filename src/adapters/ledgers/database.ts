@@ -23,10 +23,12 @@ for (const type of Object.values(arrayOf)) types.setTypeParser(type, pg.types.ge
 /** One PostgreSQL database, over a few connections that all cases share. */
 export class Database {
   readonly #pool: pg.Pool;
+  /** The connections made since the last failure. After a failover, the others may all be dead. */
+  #trusted = new WeakSet<pg.PoolClient>();
 
   constructor(url: string) {
     this.#pool = new pg.Pool({
-      connectionString: url,
+      connectionString: asPsqlReads(url),
       max: maxConnections,
       connectionTimeoutMillis: readTimeoutMs,
       fallback_application_name: "smokegate",
@@ -34,13 +36,15 @@ export class Database {
     });
     // An idle connection that breaks leaves the pool, and the next query opens another.
     this.#pool.on("error", () => {});
-    this.#pool.on("connect", (client) => client.on("error", () => {}));
+    this.#pool.on("connect", (client) => this.#trusted.add(client.on("error", () => {})));
   }
 
   /** A cursor takes nothing but one query, and lets us stop at the limit without receiving the rest. */
-  async read({ text, values }: Statement, signal: AbortSignal): Promise<unknown[]> {
+  async read({ text, values }: Statement, signal: AbortSignal, rowSecurity = false): Promise<unknown[]> {
+    // Row security hides rows in silence. With it off, a query that it would filter is an error.
+    const unfiltered = rowSecurity ? "" : "; set local row_security = off";
     const rows = await this.#using(signal, readTimeoutMs, async (client) => {
-      await client.query(`begin read only; set local statement_timeout = ${readTimeoutMs}`);
+      await client.query(`begin read only; set local statement_timeout = ${readTimeoutMs}${unfiltered}`);
       await client.query(single({ text: `declare ledger no scroll cursor for ${text}`, values }));
       const result = await client.query(`fetch ${maxRecords + 1} from ledger`);
       await client.query("rollback");
@@ -64,10 +68,17 @@ export class Database {
     return this.#pool.end();
   }
 
+  async #connect(): Promise<pg.PoolClient> {
+    const client = await this.#pool.connect();
+    if (this.#trusted.has(client)) return client;
+    client.release(true);
+    return this.#connect();
+  }
+
   async #using<T>(signal: AbortSignal, timeoutMs: number, work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
     const done = new AbortController();
-    const connecting = this.#pool.connect();
+    const connecting = this.#connect();
     let timer: NodeJS.Timeout | undefined;
     const stopped = new Promise<never>((_, reject) => {
       once(signal, "abort", { signal: done.signal }).then(() => reject(signal.reason), reject);
@@ -81,13 +92,27 @@ export class Database {
       return result;
     } catch (error) {
       signal.throwIfAborted();
-      throw new Error(`PostgreSQL: ${messageOf(error instanceof AggregateError ? error.errors[0] : error)}`);
+      this.#trusted = new WeakSet();
+      throw new Error(`PostgreSQL: ${explain(error)}`);
     } finally {
       clearTimeout(timer);
       done.abort();
       connecting.then((client) => client.release(broken)).catch(() => {});
     }
   }
+}
+
+/** The driver checks the certificate in full under these modes, and psql does not. */
+function asPsqlReads(url: string): string {
+  const differs =
+    /[?&]sslmode=(prefer|require)\b/.test(url) || (/sslmode=verify-ca/.test(url) && /sslrootcert=/.test(url));
+  return differs && !url.includes("uselibpqcompat=") ? `${url}&uselibpqcompat=true` : url;
+}
+
+function explain(error: unknown): string {
+  const message = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  if (!(error instanceof pg.DatabaseError && error.routine === "check_enable_rls")) return message;
+  return `${message}, which may hide records; read as a role with BYPASSRLS, or set rowSecurity: true if this role sees them all`;
 }
 
 /** The extended protocol refuses a second statement, which could otherwise end the read-only transaction. */

@@ -1,10 +1,11 @@
 import type { LedgerRecord } from "../../api/evidence.ts";
 import type { HttpLedgerConfig } from "../../api/suite/ledger.ts";
-import { isObject } from "../../base/json.ts";
-import { isSingular, select } from "../../base/json-path.ts";
+import { asText, isObject } from "../../base/json.ts";
+import { select } from "../../base/json-path.ts";
 import { showUrl } from "../http/answer.ts";
 import type { Http, HttpResponse } from "../http/port.ts";
 import { expandHeaders } from "../http/request.ts";
+import { totalOf } from "./more-pages.ts";
 import { nextPage } from "./next-page.ts";
 import { bodyOf, type Get, type Page, pacedGet, readPages, refuseReportedError } from "./pages.ts";
 import type { Ledger, LedgerQuery } from "./port.ts";
@@ -20,8 +21,8 @@ export function httpLedger(config: HttpLedgerConfig, http: Http, pace: Pace): Le
       const key = JSON.stringify([url, identifying(headers), config.auth]);
       const { records } = config;
       if (records === undefined) return { key, read: recordReader(url, config, get) };
-      const parse = (at: string, response: HttpResponse, earlier: number): Page =>
-        parsePage(at, response, earlier, { ...config, records });
+      const parse = (at: string, response: HttpResponse, number: number): Page =>
+        parsePage(at, response, number, { ...config, records });
       return { key, read: (signal) => readPages(url, (at) => get(at, signal), parse) };
     },
   };
@@ -54,20 +55,23 @@ function recordReader(url: string, config: HttpLedgerConfig, get: Get): LedgerQu
 function parsePage(
   url: string,
   response: HttpResponse,
-  earlier: number,
+  number: number,
   config: HttpLedgerConfig & { records: string },
 ): Page {
   const body = bodyOf(url, response);
   refuseReportedError(url, body);
   const path = config.records;
-  const singular = isSingular(path);
   const { list, items } = listAt(body, path);
   if (!items) {
     throw new Error(`${showUrl(url)} has no list of records at ${path} (${shapeOf(list === undefined ? body : list)})`);
   }
-  const listed = Array.isArray(list) ? earlier + list.length : undefined;
+  const facts = { url, head: response, body, list, number };
+  // A total counts the whole list, of which a filter may keep only some.
+  const listed = Array.isArray(list) ? list.map((item) => asText(select(item, config.id) ?? item)) : undefined;
   return {
     records: items.map((item) => recordOf(item, config.id)),
-    next: nextPage(url, config, { head: response, body, list, listed: singular || earlier === 0 ? listed : undefined }),
+    next: nextPage(config, facts),
+    listed,
+    total: listed && totalOf(facts),
   };
 }

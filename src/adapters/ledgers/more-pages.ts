@@ -1,27 +1,46 @@
-import { isObject } from "../../base/json.ts";
+import { asText, isObject, jsonOrText } from "../../base/json.ts";
 import type { HttpHead } from "../http/port.ts";
 
 // Keys are compared in lower case, with all but their letters left out.
-const pagingKey = /^(meta|metadata|responsemetadata|pagination|paging|page|pages|pageinfo|links|cursor|cursors)$/;
-const moreKey = /^(hasmore|hasnext|hasnextpage|more|moreresults|truncated|istruncated)$/;
-const lastKey = /^(islast|islastpage|last|done)$/;
-const nextKey = /^((odata)?next(page|records)?(cursor|token|url|uri|link|offset)?|continuationtoken|lastevaluatedkey)$/;
-const totalKey = /^total(count|size|results|items|records|elements|entries)$/;
-const pageSizeKey = /^(page|perpage|pagesize|limit|offset)$/;
+const pagingKey = /meta(data)?$|pagination|paging|^(page|pages|pageinfo|pagecontext|(result)?info|links|cursors?)$/;
+const moreKey =
+  /^((has|is)?(more|next)(pages?|results|records|items|data|rows)?(available|incollection)?|(is)?truncated)$/;
+const partialKey = /^((is)?(partial|incomplete|capped|limited)(results?)?|timedout|exceededtransferlimit)$/;
+const lastKey = /^(islast|(is)?lastpage|last|done)$/;
+const nextKey =
+  /^((odata)?next(page|records)?(cursor|token|url|uri|link|offset|marker|key|start|id|number)?|continuation(token)?|lastevaluatedkey)$/;
+/** Some services give one of these on every page, the last too. */
+const cursorKey =
+  /^((end|after|page)?cursor|(page|paging|pagination)token|after|offset|marker|bookmark|scrollid|continue)$/;
+const totalKey =
+  /^(total(count|size|hits|(result|item|record|element|row)(s|count)|entries)|(odata|item|record|result)s?count|count|numfound|recordstotal)$/;
+const pageCountKey = /^(totalpages|pagecount|lastpage|pages|(num|nb|numberof)pages)$/;
+const pageSizeKey = /^((items|results)?perpage|pagesize|limit|maxresults|take|top)$/;
+const positionKey = /^((current)?page(number)?|offset|skip|start(at|index)?)$/;
+const pagingHeader = /^(x-(wp-|ms-)?)?(pagination-(?=.))?/;
 
 export interface PageFacts {
+  url?: string;
   head: HttpHead;
   body: unknown;
   /** The list in `body` that holds the records. */
   list: unknown;
-  /** Records on this page and those before it, if the ledger takes them all. */
-  listed?: number;
+  /** Counted from 1. */
+  number: number;
+}
+
+/** How many records an answer says that there are on all pages, and the field or header that says so. */
+export interface Total {
+  sign: string;
+  count: number;
 }
 
 interface Field {
   key: string;
   plain: string;
   value: unknown;
+  /** It is a header, or in an object such as `meta`, so it tells of the list and not of its owner. */
+  isPaging: boolean;
 }
 
 /** The objects on the way down to the list. Paging fields elsewhere belong to some other list. */
@@ -32,49 +51,101 @@ function holdersOf(value: unknown, list: unknown, depth = 0): Record<string, unk
   return inner.length > 0 ? [value, ...inner] : [];
 }
 
+function plainOf(key: string): string {
+  return key.toLowerCase().replace(/[^a-z]/g, "");
+}
+
 function fieldsOf(holder: Record<string, unknown>, depth = 0): Field[] {
   return Object.entries(holder).flatMap(([key, value]) => {
-    const plain = key.toLowerCase().replace(/[^a-z]/g, "");
-    return isObject(value) && pagingKey.test(plain) && depth < 3 ? fieldsOf(value, depth + 1) : [{ key, plain, value }];
+    const plain = plainOf(key);
+    if (isObject(value) && pagingKey.test(plain) && depth < 3) return fieldsOf(value, depth + 1);
+    if (Array.isArray(value) && /^links?$/.test(plain)) {
+      const links = value.filter(isObject).map((link) => [link.rel ?? link.relation, link.href ?? link.url ?? link]);
+      return fieldsOf(Object.fromEntries(links), depth + 1);
+    }
+    return [{ key, plain, value, isPaging: depth > 0 }];
   });
 }
 
-function pagingFields({ body, list }: PageFacts): Field[] {
-  return holdersOf(body, list).flatMap((holder) => fieldsOf(holder));
+/** An object of any name beside the list may say that there is more, unless it has a list of its own to speak of. */
+function fieldsBeside(holder: Record<string, unknown> = {}): Field[] {
+  return Object.entries(holder).flatMap(([key, value]) => {
+    if (!isObject(value) || pagingKey.test(plainOf(key)) || Object.values(value).some(Array.isArray)) return [];
+    return fieldsOf(value).filter((field) => (moreKey.test(field.plain) || nextKey.test(field.plain)) && field.value);
+  });
+}
+
+function pagingFields({ head, body, list }: PageFacts): Field[] {
+  const holders = holdersOf(body, list);
+  const headers = Object.entries(head.headers)
+    .filter(([name]) => /^(x-|total|next|pagination)/.test(name))
+    .map(([name, value]) => [name.replace(pagingHeader, ""), jsonOrText(value)]);
+  const inHeaders = fieldsOf(Object.fromEntries(headers), 1).map((field) => ({ ...field, key: `${field.key} header` }));
+  return [...holders.flatMap((holder) => fieldsOf(holder)), ...fieldsBeside(holders.at(-1)), ...inHeaders];
+}
+
+function isOn(value: unknown): boolean {
+  return typeof value !== "object" && /^(true|1|yes)$/i.test(String(value));
+}
+
+function leadsOn(value: unknown): boolean {
+  return isObject(value) ? Object.values(value).some(Boolean) : Boolean(value) && value !== -1;
 }
 
 export function saysItIsLast(facts: PageFacts): boolean {
   return pagingFields(facts).some(({ plain, value }) => moreKey.test(plain) && value === false);
 }
 
-/** The field or header by which an answer says that it is not the last page, if there is one. */
-export function signOfMore(facts: PageFacts): string | undefined {
+/**
+ * The field or header by which an answer says that it is not the last page, if there is one. `knowsNext` is for a
+ * ledger whose suite says where the next page is named.
+ */
+export function signOfMore(facts: PageFacts, knowsNext: boolean): string | undefined {
   const fields = pagingFields(facts);
-  const flag = fields.find(({ plain, value }) => flagged(plain, value));
-  if (flag) return flag.key;
-  if (saysItIsLast(facts)) return undefined;
-  if (facts.head.headers["x-next-page"]) return "X-Next-Page";
-  return fields.find(({ plain, value }) => nextKey.test(plain) && leadsOn(value))?.key ?? shortOfTotal(fields, facts);
+  const find = (key: RegExp, holds: (value: unknown) => boolean = () => true): string | undefined =>
+    fields.find(({ plain, value }) => key.test(plain) && holds(value))?.key;
+  const flag = find(moreKey, isOn) ?? find(partialKey, isOn) ?? find(lastKey, (value) => value === false);
+  if (flag || saysItIsLast(facts)) return flag;
+  const sure = find(nextKey, leadsOn) ?? find(pageCountKey, (value) => Number(value) > facts.number);
+  // A total is held against the records of all pages, once they are read. But `count` may be this page's alone.
+  if (sure || (totalOf(facts)?.sign ?? "count").toLowerCase() !== "count") return sure;
+  if (facts.head.status === 206) return "status of 206";
+  // A cursor or a full page is a sign only in an answer that has no better way to tell.
+  const listed = Array.isArray(facts.list) ? facts.list.length : 0;
+  const couldTell = [moreKey, nextKey, pageCountKey].some((key) => find(key)) || find(lastKey, isOn);
+  if (listed === 0 || couldTell || facts.head.headers.link?.match(/rel="?(first|prev|last)/)) return undefined;
+  const sent = facts.url ? [...new URL(facts.url).searchParams.values()] : [];
+  const isCursor = (value: unknown): boolean =>
+    typeof value === "string" && !/^0?$/.test(value) && !sent.includes(value);
+  const isFull = (size: unknown): boolean => !knowsNext && Number(size) === listed;
+  return find(cursorKey, isCursor) ?? find(pageSizeKey, isFull);
 }
 
-function flagged(plain: string, value: unknown): boolean {
-  return value === true ? moreKey.test(plain) : value === false && lastKey.test(plain);
+export function totalOf(facts: PageFacts): Total | undefined {
+  const fields = pagingFields(facts);
+  const isPaged = facts.number > 1 || fields.some(({ plain }) => pageSizeKey.test(plain) || positionKey.test(plain));
+  const isCount = ({ plain, value, isPaging }: Field): boolean =>
+    totalKey.test(plain) || (plain === "total" && (isPaged || isObject(value) || !mayBeMoney(value, isPaging, facts)));
+  const totals = fields
+    .filter(isCount)
+    // Elasticsearch puts its total in an object.
+    .map(({ key, value }) => ({ sign: key, written: isObject(value) && value.relation ? value.value : value }));
+  totals.push({ sign: "Content-Range", written: facts.head.headers["content-range"]?.split("/")[1] });
+  return totals
+    .filter(({ written }) => /^\d+$/.test(asText(written)))
+    .map(({ sign, written }) => ({ sign, count: Number(written) }))
+    .sort((a, b) => b.count - a.count)[0];
 }
 
-function leadsOn(value: unknown): boolean {
-  return isObject(value) ? Object.values(value).some(Boolean) : Boolean(value);
-}
-
-function shortOfTotal(fields: readonly Field[], { head, listed }: PageFacts): string | undefined {
-  const numberAt = (key: RegExp): number => Number(fields.find(({ plain }) => key.test(plain))?.value);
-  if (numberAt(/^(totalpages|pagecount|lastpage)$/) > Math.max(1, numberAt(/^(page|currentpage)$/)))
-    return "page count";
-  if (listed === undefined) return undefined;
-  if (Number(head.headers["x-total-count"]) > listed) return "X-Total-Count";
-  const ofAll = /\/(\d+)$/.exec(head.headers["content-range"] ?? "")?.[1];
-  if (ofAll === undefined ? head.status === 206 : Number(ofAll) > listed) return "Content-Range";
-  // Without a page size beside it, `total` is as likely to be a sum of money.
-  const paged = fields.some(({ plain }) => pageSizeKey.test(plain));
-  const counts = fields.filter(({ plain }) => totalKey.test(plain) || (paged && plain === "total"));
-  return counts.find(({ value }) => Number(value) > listed)?.key;
+/** A bare `total` is as often what the records add up to, or the price of the order that holds them. */
+function mayBeMoney(total: unknown, isPaging: boolean, { body, list }: PageFacts): boolean {
+  const records = Array.isArray(list) ? list.filter(isObject) : [];
+  const sumOf = (key: string): number => records.reduce((sum, record) => sum + Number(record[key]), 0);
+  if (
+    Object.keys(records[0] ?? {}).some((key) => /amount|total|price|value/i.test(key) && sumOf(key) === Number(total))
+  ) {
+    return true;
+  }
+  const ownerKeys = holdersOf(body, list).flatMap(Object.keys);
+  return !isPaging && (Number(total) >= 1000 || ownerKeys.some((key) => /(^|_)id$|[a-z]Id$|currency/.test(key)));
 }

@@ -8,10 +8,11 @@ import { type PageFacts, saysItIsLast, signOfMore } from "./more-pages.ts";
 type Paging = Pick<HttpLedgerConfig, "next" | "nextParam">;
 
 /** Undefined on the last page. Throws if there is a next page that cannot, or must not, be read. */
-export function nextPage(url: string, paging: Paging, facts: PageFacts): string | undefined {
+export function nextPage(paging: Paging, facts: Required<PageFacts>): string | undefined {
+  const { url } = facts;
   const link = linkInBody(url, paging, facts) ?? linkInHeader(facts.head.headers.link);
   if (link !== undefined) return onSameOrigin(link, new URL(url));
-  const sign = signOfMore(facts);
+  const sign = signOfMore(facts, paging.next !== undefined);
   if (sign === undefined) return undefined;
   const mend = paging.next ? `there is nothing at ${paging.next}` : "set next, or ask for a larger page";
   throw new Error(

@@ -34,7 +34,7 @@ export function postgresLedger(config: PostgresLedgerConfig, databases: Database
         async read(signal): ReturnType<LedgerQuery["read"]> {
           const database = await databases.at(url);
           await pace(signal);
-          return (await database.read(statement, signal)).map((row) => recordOf(row, config.id));
+          return (await database.read(statement, signal, config.rowSecurity)).map((row) => recordOf(row, config.id));
         },
       };
     },

@@ -22,7 +22,9 @@ export function stripeLedger(config: StripeLedgerConfig, http: Http, pace: Pace)
         throw new FindingError(inconclusive("guard", "the Stripe key is a live key; use a test key. It was not sent"));
       }
       const api = `${variables.url(config.url ?? "https://api.stripe.com").replace(/(\/v1)?\/*$/, "")}/v1/`;
-      const params = { limit: 100, ...filtersOf(variables.value(config.params ?? {})) };
+      // Unless it is asked for all, Stripe hides a subscription that was made and then cancelled.
+      const status = /(^|\/)subscriptions\/?$/.test(config.resource) && { status: "all" };
+      const params = { limit: 100, ...status, ...filtersOf(variables.value(config.params ?? {})) };
       const list = variables.url(`${api.replaceAll("${", "$$${")}${config.resource.replace(/^\/?(v1\/)?/, "")}`);
       const pageUrl = (more: object): string => `${list}?${encodeForm({ ...params, ...more })}`;
       const get = pacedGet(http, pace, { headers });

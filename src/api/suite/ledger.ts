@@ -40,6 +40,12 @@ const postgresLedger = z.strictObject({
   type: z.literal("postgres"),
   url: z.string().min(1),
   query: z.string().min(1),
+  rowSecurity: z
+    .boolean()
+    .optional()
+    .describe(
+      "Accept a query that row security filters. Set it only if the role sees every record of the test account.",
+    ),
   ...common,
 });
 export type PostgresLedgerConfig = z.output<typeof postgresLedger>;

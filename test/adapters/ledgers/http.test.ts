@@ -49,6 +49,24 @@ test("a record that paging repeats counts once, and two with one id stay two", a
   expect(await (await ledgerOf(pages, { next: "$.next" })).ids()).toEqual(["1", "1", "2", "1"]);
 });
 
+test("pages that overlap, and so fall short of the total on any of them, are unreadable", async () => {
+  const pages = [{ data: records(1, 2), total_count: 3, next: "?p=2" }, { data: [{ id: 2, status: "paid" }] }];
+  await expect((await ledgerOf(pages, { next: "$.next" })).ids()).rejects.toThrow("holds 3 records, but gave 2");
+});
+
+test("after a reading fails, the next one leaves the kept connection alone", async () => {
+  const ports = [];
+  const answer = (code) => (response) => {
+    ports.push(response.socket.remotePort);
+    return response.writeHead(code).end('{"data": []}');
+  };
+  const ledger = await ledgerOf([answer(200), answer(403), answer(200)]);
+  await ledger.ids();
+  await expect(ledger.ids()).rejects.toThrow("answered 403");
+  await ledger.ids();
+  expect(ports.map((port) => port === ports[0])).toEqual([true, true, false]);
+});
+
 test("ids beyond 2^53 stay apart", async () => {
   const ledger = await ledgerOf([text('{"data": [{"id": 9007199254740993}, {"id": 9007199254740992}]}')]);
   expect(await ledger.ids()).toEqual(["9007199254740993", "9007199254740992"]);
@@ -86,6 +104,24 @@ test.each([
   ["more pages by count", { data: records(1), page: 1, total_pages: 2 }, "more pages"],
   ["a larger X-Total-Count", text('{"data": []}', { "x-total-count": "3" }), "more pages"],
   ["a larger Content-Range", text('{"data": [{"id": 1}]}', { "content-range": "0-0/2" }), "more pages"],
+  ["a cursor", { data: records(1), cursor: "abc" }, "by its cursor"],
+  ["a cursor beside this page's count", { data: records(1), count: 1, cursor: "abc" }, "by its cursor"],
+  ["an offset that is a cursor", { data: records(1), offset: "itr/rec" }, "by its offset"],
+  ["a flag in an object of any name", { data: records(1), extra: { more_items_in_collection: true } }, "more pages"],
+  ["a flag in text", { data: records(1), hasMore: "true" }, "by its hasMore"],
+  ["a result that is called incomplete", { data: records(1), incomplete_results: true }, "more pages"],
+  ["a list of links", { data: records(1), link: [{ relation: "next", url: "/x" }] }, "by its next"],
+  ["a page count with no page number", { data: records(1), totalPages: 2 }, "by its totalPages"],
+  ["a full page with no word of its end", { data: records(1, 2), per_page: 2 }, "by its per_page"],
+  ["a continuation header", text('{"data": []}', { "x-ms-continuation": "t" }), "continuation header"],
+  ["paging as JSON in a header", text('{"data": []}', { "x-pagination": '{"TotalCount": 1}' }), "holds 1 record"],
+  ["a total beside maxResults", { data: records(1), maxResults: 1, total: 2000 }, "holds 2000 records, but gave 1"],
+  ["a total under meta", { data: records(1), meta: { total: 2 } }, "holds 2 records"],
+  ["a small total that is no sum", { data: [{ id: 1, amount: 20 }], total: 2 }, "holds 2 records"],
+  ["a total that belies has_more", { data: records(1), has_more: false, count: 2 }, "holds 2 records"],
+  ["a search engine's total", { data: records(1), total: { value: 2, relation: "eq" } }, "holds 2 records"],
+  ["an answer with an age", text('{"data": []}', { age: "40" }), "a cache (Age: 40)"],
+  ["a cache's hit with no age", text('{"data": []}', { "x-cache-status": "HIT" }), "a cache (x-cache-status: HIT)"],
   ["an error beside an empty list", { status: "error", data: [] }, "reported an error"],
   ["too many records", { data: Array(10_001).fill({ id: 1 }) }, "limit of 10000 records"],
 ])("%s is unreadable, not empty", async (_, answer, cause) => {
@@ -94,6 +130,12 @@ test.each([
 
 test.each([
   ["a sum named total", "$.data", { data: records(1), total: 5000 }, ["1"]],
+  ["the sum of the amounts", "$.data", { data: [{ id: 1, amount: "20.00" }], meta: { total: 20 } }, ["1"]],
+  ["an order's price", "$.refunds", { id: "ord_1", total: 50, refunds: records(1) }, ["1"]],
+  ["a cursor on a page that ends the total", "$.data", { data: records(1), cursor: "c", total_count: 1 }, ["1"]],
+  ["a cursor beside an empty next", "$.data", { data: records(1), cursor: "c", next: null }, ["1"]],
+  ["a page with room left", "$.data", { data: records(1), limit: 50, offset: 0 }, ["1"]],
+  ["a cache's miss", "$.data", text('{"data": []}', { age: "0", "cache-status": "CDN; fwd=stale" }), []],
   ["another list's paging", "$.refunds.data", { refunds: { data: records(1) }, charges: { has_more: true } }, ["1"]],
   ["a last page", "$.data", { data: records(1), next: null, total_count: 1, page: 1, total_pages: 1 }, ["1"]],
   ["a bare list", "$", records(1), ["1"]],

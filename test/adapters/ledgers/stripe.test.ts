@@ -51,6 +51,15 @@ test("every page is asked for as the official SDK asks for it", async () => {
   expect(sent()).toEqual(theirRequests);
 });
 
+test.each([
+  [{}, "all"],
+  [{ status: "active" }, "active"],
+])("subscriptions with %j are asked for with the status %s", async (params, status) => {
+  const { server, ledger } = await stripeWith([]);
+  await ledger({ resource: "subscriptions", params: { customer: "cus_1", ...params } }).ids();
+  expect(new URL(server.requests[0].url, server.url).searchParams.get("status")).toBe(status);
+});
+
 test("a 429 is waited out", async () => {
   expect(await (await stripeWith([refund("re_1")], { throttled: 2 })).ledger().ids()).toEqual(["re_1"]);
 });

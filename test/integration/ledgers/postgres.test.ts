@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { stringifyJson } from "../../../src/base/json.ts";
+import { certificate } from "../../support/certificate.ts";
 import { captured, ledgersOf, never, queryOf } from "../../support/ledger.ts";
 import { startPostgres } from "../../support/postgres.ts";
 import { freePort } from "../../support/server.ts";
@@ -77,6 +78,47 @@ test("reading goes on after the server ends our connections", async () => {
   await query.ids();
   await server.query("select pg_terminate_backend(pid) from pg_stat_activity where application_name = 'smokegate'");
   await vi.waitFor(async () => expect(await query.ids()).toEqual(["3"]), 30_000);
+});
+
+test("after a reading fails, none of the connections that were open is used again", async () => {
+  const ledgers = ledgersOf({
+    slow: { type: "postgres", url: server.url, query: "select pg_backend_pid() as id from pg_sleep(0.2)" },
+    wrong: { type: "postgres", url: server.url, query: "select 1 / 0" },
+  });
+  const read = (name) => ledgers.byName.get(name).resolve(captured()).read(never);
+  const before = (await Promise.all([read("slow"), read("slow"), read("slow")])).flat();
+  await expect(read("wrong")).rejects.toThrow("division by zero");
+  expect(before).not.toContainEqual((await read("slow"))[0]);
+});
+
+test("rows that row security may hide, in a table or behind a view, make it unreadable unless that is accepted", async () => {
+  await server.query(`
+    create role reader login;
+    create table payouts as select generate_series(1, 2) as id;
+    alter table payouts enable row level security;
+    create policy first on payouts using (id = 1);
+    create view listed as select id from payouts;
+    alter view listed owner to reader;
+    grant select on payouts to reader`);
+  const url = server.url.replace("smoke@", "reader@");
+  const ids = (from, more = {}) => queryOf({ type: "postgres", url, query: `select id from ${from}`, ...more }).ids();
+  await expect(ids("payouts")).rejects.toThrow(/row-level security.*rowSecurity: true/);
+  await expect(ids("listed")).rejects.toThrow("rowSecurity: true");
+  expect(await ids("payouts", { rowSecurity: true })).toEqual(["1"]);
+  expect(await ledger("select id from payouts").ids()).toEqual(["1", "2"]);
+});
+
+test("sslmode means what it does to psql: require encrypts, and only verify-full needs a trusted certificate", async () => {
+  const { cert, key } = certificate("postgres");
+  const write = (file, pem) =>
+    `copy (select unnest(string_to_array('${pem}', E'\\n'))) to program 'umask 077; cat > ${file}'`;
+  await server.query(`${write("server.crt", cert)}; ${write("server.key", key)}`);
+  await server.query("alter system set ssl = on");
+  await server.query("select pg_reload_conf()");
+  const query = "select ssl::text as id from pg_stat_ssl where pid = pg_backend_pid()";
+  const ids = (mode) => queryOf({ type: "postgres", url: `${server.url}?sslmode=${mode}`, query }).ids();
+  await vi.waitFor(async () => expect(await ids("require")).toEqual(["true"]), 10_000);
+  await expect(ids("verify-full")).rejects.toThrow("self-signed");
 });
 
 test("a cancelled reading ends at once, with the signal's reason", async () => {
