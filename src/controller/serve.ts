@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
+import { messageOf } from "../base/errors.ts";
 import { version } from "../base/version.ts";
 import { connect } from "../kubernetes/api.ts";
 import { Heartbeat } from "../kubernetes/heartbeat.ts";
 import { Lease } from "../kubernetes/lease.ts";
 import { KubernetesPlatform } from "../kubernetes/platform.ts";
+import { exportsSpans } from "../telemetry/enabled.ts";
 import { serveEndpoints } from "./endpoints.ts";
 import { createLog, observerFor } from "./log.ts";
 import { runController } from "./loop.ts";
@@ -26,8 +28,11 @@ export async function serve(settings: Settings): Promise<number> {
     : [...new Set(settings.namespace?.length ? settings.namespace : [home])];
   const log = createLog(settings.logLevel);
   const metrics = createMetrics();
-  const exporting = process.env.OTEL_EXPORTER_OTLP_ENDPOINT || process.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
-  const tracer = exporting ? (await import("../telemetry/tracer.ts")).createTracer() : undefined;
+  const tracer = exportsSpans(process.env)
+    ? await import("../telemetry/tracer.ts")
+        .then(({ createTracer }) => createTracer())
+        .catch((error: unknown) => void log.warn(`spans are not exported: ${messageOf(error)}`))
+    : undefined;
   const { observer, failed } = observerFor(log, metrics, tracer);
 
   const lease = new Lease(api, {

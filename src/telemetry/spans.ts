@@ -1,13 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { type Attributes, type SpanContext, SpanKind, SpanStatusCode, TraceFlags } from "@opentelemetry/api";
-import { millisToHrTime } from "@opentelemetry/core";
-import type { Resource } from "@opentelemetry/resources";
-import type { ReadableSpan } from "@opentelemetry/sdk-trace";
+import { core, type resources, type tracing } from "@opentelemetry/sdk-node";
 import type { CaseResult, Report } from "../api/report.ts";
 import { version } from "../base/version.ts";
 import { tally } from "../reports/summary.ts";
 
-interface Sketch extends Partial<Pick<ReadableSpan, "kind" | "parentSpanContext" | "events">> {
+interface Sketch extends Partial<Pick<tracing.ReadableSpan, "kind" | "parentSpanContext" | "events">> {
   name: string;
   context: SpanContext;
   startMs: number;
@@ -55,7 +53,7 @@ function caseSketches(result: CaseResult, run: Sketch, shared: Attributes): Sket
   );
   const events = findings.map(({ check, verdict, message, atMs }) => ({
     name: "finding",
-    time: millisToHrTime(startMs + (atMs ?? 0)),
+    time: core.millisToHrTime(startMs + (atMs ?? 0)),
     attributes: { "smoke.check": check, "smoke.verdict": verdict, "smoke.message": message },
   }));
   const whole: Sketch = {
@@ -75,17 +73,17 @@ function caseSketches(result: CaseResult, run: Sketch, shared: Attributes): Sket
 
 function toSpan(
   { context, startMs, durationMs, links = [], problem, ...rest }: Sketch,
-  resource: Resource,
-): ReadableSpan {
+  resource: resources.Resource,
+): tracing.ReadableSpan {
   const length = Math.max(0, durationMs);
   return {
     kind: SpanKind.INTERNAL,
     events: [],
     ...rest,
     spanContext: () => context,
-    startTime: millisToHrTime(startMs),
-    endTime: millisToHrTime(startMs + length),
-    duration: millisToHrTime(length),
+    startTime: core.millisToHrTime(startMs),
+    endTime: core.millisToHrTime(startMs + length),
+    duration: core.millisToHrTime(length),
     status: problem === undefined ? { code: SpanStatusCode.OK } : { code: SpanStatusCode.ERROR, message: problem },
     links: links.map((link) => ({ context: link })),
     ended: true,
@@ -98,7 +96,7 @@ function toSpan(
 }
 
 /** The run's spans, made from its report, so that they hold nothing that redaction took out. */
-export function spansOf(report: Report, resource: Resource, traceparent?: string): ReadableSpan[] {
+export function spansOf(report: Report, resource: resources.Resource, traceparent?: string): tracing.ReadableSpan[] {
   const { suite, verdict, revision, durationMs } = report;
   const parentSpanContext = parentIn(traceparent);
   const shared = { "smoke.run": report.run, "smoke.suite": suite, ...(revision && { "smoke.revision": revision }) };

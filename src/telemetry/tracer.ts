@@ -1,10 +1,9 @@
 import { type Attributes, ROOT_CONTEXT, SpanStatusCode, trace } from "@opentelemetry/api";
-import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
-import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
-import { resources, tracing } from "@opentelemetry/sdk-node";
+import { tracing } from "@opentelemetry/sdk-node";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { type Attempt, weightAt } from "../api/resource/status.ts";
 import { version } from "../base/version.ts";
+import { openExporter, resourceOf } from "./sdk.ts";
 
 export interface Tracer {
   record(rollout: SmokeRollout, attempt: Attempt): void;
@@ -12,11 +11,10 @@ export interface Tracer {
 }
 
 /** An attempt's trace is built from its status when it ends, so it is whole even if the leader changed on the way. */
-export function createTracer(exporter: tracing.SpanExporter = configuredExporter()): Tracer {
-  const own = resources.resourceFromAttributes({ "service.name": "smokegate-controller", "service.version": version });
+export function createTracer(): Tracer {
   const provider = new tracing.BasicTracerProvider({
-    resource: own.merge(resources.detectResources({ detectors: [resources.envDetector] })),
-    spanProcessors: [new tracing.BatchSpanProcessor(exporter, { scheduledDelayMillis: 500 })],
+    resource: resourceOf("smokegate-controller"),
+    spanProcessors: [new tracing.BatchSpanProcessor(openExporter(), { scheduledDelayMillis: 500 })],
   });
   const tracer = provider.getTracer("smokegate", version);
   return {
@@ -50,9 +48,4 @@ export function createTracer(exporter: tracing.SpanExporter = configuredExporter
     },
     flush: () => provider.forceFlush().catch(() => undefined),
   };
-}
-
-function configuredExporter(): tracing.SpanExporter {
-  const protocol = process.env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || process.env.OTEL_EXPORTER_OTLP_PROTOCOL;
-  return protocol === "http/json" ? new JsonExporter() : new ProtobufExporter();
 }

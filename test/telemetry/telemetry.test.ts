@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http2";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
-import { emptyResource } from "@opentelemetry/resources";
+import { resources } from "@opentelemetry/sdk-node";
 import { expect, it, onTestFinished } from "vitest";
 import { exportsSpans } from "../../src/telemetry/enabled.ts";
 import { spansOf } from "../../src/telemetry/spans.ts";
@@ -101,7 +101,7 @@ it("speaks gRPC when asked to", async () => {
 
 it("a failed case's span carries its findings at their times, in the trace that TRACEPARENT names", () => {
   const traceId = "12".repeat(16);
-  const [run, whole] = spansOf(reportOf([incident()]), emptyResource(), `00-${traceId}-${"34".repeat(8)}-01`);
+  const [run, whole] = spansOf(reportOf([incident()]), resources.emptyResource(), `00-${traceId}-${"34".repeat(8)}-01`);
   expect(run).toMatchObject({ parentSpanContext: { spanId: "34".repeat(8) }, status: { code: 2 } });
   expect(whole!.spanContext().traceId).toBe(traceId);
   expect(whole!.events[1]).toMatchObject({
