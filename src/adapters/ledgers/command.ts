@@ -5,6 +5,7 @@ import { errorInBody } from "../../base/reported-error.ts";
 import { type Exit, printedBy, runCommand } from "../command.ts";
 import { signOfMore, totalOf } from "./more-pages.ts";
 import type { Ledger, LedgerQuery } from "./port.ts";
+import { PartialReading } from "./port.ts";
 import type { Pace } from "./rate-limit.ts";
 import { listAt, maxRecords, recordOf, shapeOf, tooMuch } from "./records.ts";
 
@@ -45,11 +46,12 @@ function recordsIn(exit: Exit, { run, records, id }: CommandLedgerConfig): Ledge
   const error = errorInBody(body);
   if (error !== undefined) throw new Error(`${program} reported an error: ${error}`);
   const { list, items } = listAt(body, records);
-  if (!items) throw new Error(`${program} printed no list of records at ${records} (${shapeOf(list ?? body)})`);
+  if (!items)
+    throw new PartialReading(`${program} printed no list of records at ${records} (${shapeOf(list ?? body)})`);
   if (items.length > maxRecords) throw tooMuch(`${maxRecords} records`);
   const facts = { head: { status: 200, headers: {} }, body, list, number: 1 };
   const total = totalOf(facts);
   const more = signOfMore(facts, false) ?? (Array.isArray(list) && total && total.count > list.length && total.sign);
-  if (more) throw new Error(`${program} printed only a part of the records, as its ${more} shows`);
+  if (more) throw new PartialReading(`${program} printed only a part of the records, as its ${more} shows`);
   return items.map((item) => recordOf(item, id));
 }

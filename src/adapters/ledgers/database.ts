@@ -2,6 +2,7 @@ import { once } from "node:events";
 import pg from "pg";
 import { messageOf } from "../../base/errors.ts";
 import { parseJson } from "../../base/json.ts";
+import { PartialReading } from "./port.ts";
 import { maxRecords, readTimeoutMs, tooMuch } from "./records.ts";
 
 export interface Statement {
@@ -93,7 +94,7 @@ export class Database {
     } catch (error) {
       signal.throwIfAborted();
       this.#trusted = new WeakSet();
-      throw new Error(`PostgreSQL: ${explain(error)}`);
+      throw explained(error);
     } finally {
       clearTimeout(timer);
       done.abort();
@@ -109,10 +110,11 @@ function asPsqlReads(url: string): string {
   return differs && !url.includes("uselibpqcompat=") ? `${url}&uselibpqcompat=true` : url;
 }
 
-function explain(error: unknown): string {
-  const message = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-  if (!(error instanceof pg.DatabaseError && error.routine === "check_enable_rls")) return message;
-  return `${message}, which may hide records; read as a role with BYPASSRLS, or set rowSecurity: true if this role sees them all`;
+function explained(error: unknown): Error {
+  const message = `PostgreSQL: ${messageOf(error instanceof AggregateError ? error.errors[0] : error)}`;
+  if (!(error instanceof pg.DatabaseError && error.routine === "check_enable_rls")) return new Error(message);
+  const mend = "read as a role with BYPASSRLS, or set rowSecurity: true if this role sees them all";
+  return new PartialReading(`${message}, which may hide records; ${mend}`);
 }
 
 /** The extended protocol refuses a second statement, which could otherwise end the read-only transaction. */

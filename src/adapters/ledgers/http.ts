@@ -9,6 +9,7 @@ import { totalOf } from "./more-pages.ts";
 import { nextPage } from "./next-page.ts";
 import { bodyOf, type Get, type Page, pacedGet, readPages, refuseReportedError } from "./pages.ts";
 import type { Ledger, LedgerQuery } from "./port.ts";
+import { PartialReading } from "./port.ts";
 import type { Pace } from "./rate-limit.ts";
 import { listAt, recordOf, shapeOf } from "./records.ts";
 
@@ -63,7 +64,9 @@ function parsePage(
   const path = config.records;
   const { list, items } = listAt(body, path);
   if (!items) {
-    throw new Error(`${showUrl(url)} has no list of records at ${path} (${shapeOf(list === undefined ? body : list)})`);
+    throw new PartialReading(
+      `${showUrl(url)} has no list of records at ${path} (${shapeOf(list === undefined ? body : list)})`,
+    );
   }
   const facts = { url, head: response, body, list, number };
   // A total counts the whole list, of which a filter may keep only some.

@@ -4,6 +4,7 @@ import { asText, isObject } from "../../base/json.ts";
 import { select } from "../../base/json-path.ts";
 import { showUrl } from "../http/answer.ts";
 import { type PageFacts, saysItIsLast, signOfMore } from "./more-pages.ts";
+import { PartialReading } from "./port.ts";
 
 type Paging = Pick<HttpLedgerConfig, "next" | "nextParam">;
 
@@ -15,7 +16,7 @@ export function nextPage(paging: Paging, facts: Required<PageFacts>): string | u
   const sign = signOfMore(facts, paging.next !== undefined);
   if (sign === undefined) return undefined;
   const mend = paging.next ? `there is nothing at ${paging.next}` : "set next, or ask for a larger page";
-  throw new Error(
+  throw new PartialReading(
     `${showUrl(url)} says by its ${sign} that there are more pages, but no way to them is known; ${mend}`,
   );
 }
@@ -31,7 +32,9 @@ function linkInBody(url: string, { next, nextParam }: Paging, facts: PageFacts):
     return link.href;
   }
   if (typeof value === "string" && /[/?]/.test(value)) return value;
-  throw new Error(`${next} is not a URL; if it is a cursor or a page number, name its query parameter in nextParam`);
+  throw new PartialReading(
+    `${next} is not a URL; if it is a cursor or a page number, name its query parameter in nextParam`,
+  );
 }
 
 function linkInHeader(header: string | undefined): string | undefined {
@@ -42,7 +45,9 @@ function linkInHeader(header: string | undefined): string | undefined {
 function onSameOrigin(link: string, current: URL): string {
   const next = URL.canParse(link, current.href) ? new URL(link, current) : undefined;
   if (next?.origin !== current.origin) {
-    throw new Error(`its next page is at ${showUrl(next?.href ?? link)}, on another origin, which is never followed`);
+    throw new PartialReading(
+      `its next page is at ${showUrl(next?.href ?? link)}, on another origin, which is never followed`,
+    );
   }
   return Object.assign(next, { username: current.username, password: current.password, hash: "" }).href;
 }

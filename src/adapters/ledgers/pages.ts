@@ -6,6 +6,7 @@ import { describeAnswer, isSuccess, showUrl } from "../http/answer.ts";
 import { HttpError } from "../http/error.ts";
 import type { Http, HttpRequest, HttpResponse } from "../http/port.ts";
 import type { Total } from "./more-pages.ts";
+import { PartialReading } from "./port.ts";
 import type { Pace } from "./rate-limit.ts";
 import { maxRecords, readTimeoutMs, tooMuch } from "./records.ts";
 
@@ -87,7 +88,7 @@ export async function readPages(
   let distinct = 0;
   let total: Total | undefined;
   for (let url: string | undefined = first; url !== undefined; ) {
-    if (visited.has(url)) throw new Error(`its pages go round in a loop, after page ${visited.size}`);
+    if (visited.has(url)) throw new PartialReading(`its pages go round in a loop, after page ${visited.size}`);
     if (visited.size === maxPages) throw tooMuch(`${maxPages} pages`);
     visited.add(url);
     const response = await get(url);
@@ -105,7 +106,8 @@ export async function readPages(
     url = next;
   }
   if (total && total.count > distinct) {
-    throw new Error(
+    // Pages that overlap because of a write between them will not the next time.
+    throw new (visited.size > 1 ? Error : PartialReading)(
       `${showUrl(first)} says by its ${total.sign} that it holds ${plural(total.count, "record")}, but gave ${distinct}, ` +
         "so there are more pages or they overlap; set next, or ask for a larger page",
     );

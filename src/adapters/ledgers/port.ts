@@ -1,6 +1,9 @@
 import type { LedgerRecord } from "../../api/evidence.ts";
 import type { Variables } from "../../api/suite/variables.ts";
 
+/** The answer lacks a part of the records, and so would the next: asking again is no use. */
+export class PartialReading extends Error {}
+
 export interface LedgerQuery {
   /** Equal for two queries that resolve alike. It may hold secrets, so it is never shown. */
   key: string;

@@ -2,6 +2,7 @@ import type { LedgerRecord } from "../../api/evidence.ts";
 import { asText, isExactNumber, isObject } from "../../base/json.ts";
 import { isSingular, select, selectAll } from "../../base/json-path.ts";
 import { clip } from "../../base/text.ts";
+import { PartialReading } from "./port.ts";
 
 export const maxRecords = 10_000;
 export const readTimeoutMs = 10_000;
@@ -12,7 +13,7 @@ export function recordOf(data: unknown, idPath: string): LedgerRecord {
   if ((typeof id === "string" && id !== "") || typeof id === "number" || isExactNumber(id)) {
     return { id: asText(id), data };
   }
-  throw new Error(`a record has no id at ${idPath} (${shapeOf(data)}); set id to a field that is unique`);
+  throw new PartialReading(`a record has no id at ${idPath} (${shapeOf(data)}); set id to a field that is unique`);
 }
 
 /** Describes outside data without showing its values. */
@@ -23,7 +24,7 @@ export function shapeOf(data: unknown): string {
 }
 
 export function tooMuch(limit: string): Error {
-  return new Error(`it holds more than the limit of ${limit}; narrow its query to one test account`);
+  return new PartialReading(`it holds more than the limit of ${limit}; narrow its query to one test account`);
 }
 
 /** The items that a path selects, if it leads to a list, and the value that holds them. */
