@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { access, appendFile, constants, mkdir, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { access, appendFile, constants, mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { messageOf, UsageError } from "./errors.ts";
@@ -46,9 +46,23 @@ async function makeFolder(path: string): Promise<void> {
   });
 }
 
+/**
+ * Removes what an earlier run left at this real path, which would pass for this run's if this one is killed. Gives the
+ * function that writes the new file, with the permissions of the old.
+ */
+export async function vacate(path: string, { keepCopy = false } = {}): Promise<(text: string) => Promise<void>> {
+  const found = await stat(path).catch(() => undefined);
+  const copy = `${path}.previous`;
+  if (found) await (keepCopy ? rename(path, copy) : rm(path));
+  return async (text) => {
+    await writeAtomically(path, text, found?.mode);
+    if (keepCopy) await rm(copy, { force: true });
+  };
+}
+
 /** A reader finds the old file or the new one, and never a part. */
-export async function writeAtomically(path: string, text: string): Promise<void> {
+export async function writeAtomically(path: string, text: string, mode?: number): Promise<void> {
   if (await isStream(path)) return appendFile(path, text);
   const { default: writeFileAtomic } = await import("write-file-atomic");
-  await writeFileAtomic(path, text);
+  await writeFileAtomic(path, text, { mode });
 }

@@ -1,9 +1,9 @@
-import { appendFile } from "node:fs/promises";
+import { appendFile, realpath } from "node:fs/promises";
 import { type Command, Option } from "commander";
 import type { RunEvent } from "../../api/event.ts";
 import type { Report } from "../../api/report.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
-import { checkWritable, fileProblem, writeAtomically } from "../../base/files.ts";
+import { checkWritable, fileProblem, vacate, writeAtomically } from "../../base/files.ts";
 import { type Format, renderReport } from "../../reports/index.ts";
 import { eventLine } from "../../reports/ndjson.ts";
 import { plain } from "../../reports/plain.ts";
@@ -13,10 +13,15 @@ import { print, usesColor } from "./streams.ts";
 
 const fileFormats = ["json", "junit", "html", "markdown"] as const;
 
-export type ReportFiles = Partial<Record<(typeof fileFormats)[number], string>>;
+type FileFormat = (typeof fileFormats)[number];
+
+export type ReportFiles = Partial<Record<FileFormat, string>>;
 
 export interface OutputOptions extends ReportFiles {
   format?: Format;
+  /** Reports that the command has read, which one of its files may replace. */
+  baseline?: string;
+  rejudge?: string;
 }
 
 export interface Output {
@@ -38,25 +43,45 @@ export function addFileOptions(command: Command): Command {
     .option("--markdown <file>", "write Markdown for a pull request");
 }
 
-async function checkPaths(options: OutputOptions): Promise<void> {
-  const taken = new Map<string, string>();
-  for (const format of fileFormats) {
-    const path = options[format];
-    const real = path === undefined ? undefined : await checkWritable(`--${format}`, path);
-    if (real === undefined) continue;
-    if (taken.has(real)) throw new UsageError(`--${taken.get(real)} and --${format} both name ${path}`);
-    taken.set(real, format);
-  }
+interface ReportFile {
+  format: FileFormat;
+  path: string;
+  /** Undefined for a pipe or a device. */
+  real: string | undefined;
+  write(text: string): Promise<void>;
 }
 
-/** Tries every file and then standard output, whatever fails on the way, and says what was lost. */
-async function deliver(report: Report, options: OutputOptions, printed = false): Promise<string[]> {
-  const lost: string[] = [];
+async function checkFiles(options: ReportFiles): Promise<ReportFile[]> {
+  const files: ReportFile[] = [];
   for (const format of fileFormats) {
     const path = options[format];
     if (path === undefined) continue;
+    const real = await checkWritable(`--${format}`, path);
+    const twin = real && files.find((file) => file.real === real);
+    if (twin) throw new UsageError(`--${twin.format} and --${format} both name ${path}`);
+    files.push({ format, path, real, write: (text) => writeAtomically(path, text) });
+  }
+  return files;
+}
+
+/** An earlier report that this run has read is the user's data too, so it is kept beside its place until the end. */
+async function vacated(file: ReportFile, { baseline, rejudge }: OutputOptions): Promise<ReportFile> {
+  if (file.real === undefined) return file;
+  const inputs = await Promise.all([baseline, rejudge].map((path) => path && realpath(path).catch(() => undefined)));
+  return { ...file, write: await vacate(file.real, { keepCopy: inputs.includes(file.real) }) };
+}
+
+/** Tries every file and then standard output, whatever fails on the way, and says what was lost. */
+async function deliver(
+  report: Report,
+  files: ReportFile[],
+  options: OutputOptions,
+  printed: boolean,
+): Promise<string[]> {
+  const lost: string[] = [];
+  for (const { format, path, write } of files) {
     await renderReport(report, format)
-      .then((text) => writeAtomically(path, text))
+      .then(write)
       .catch((error) => lost.push(`--${format}: cannot write ${path}: ${fileProblem(error)}`));
   }
   const terminal = { color: usesColor(process.stdout), width: process.stdout.columns || undefined };
@@ -85,14 +110,13 @@ async function exportOwnSpans(report: Report): Promise<void> {
 
 /** Renders a report that is already there: no progress, no job summary and no spans. */
 export async function publish(report: Report, options: OutputOptions, printed = false): Promise<void> {
-  await checkPaths(options);
-  const lost = await deliver(report, options, printed);
+  const lost = await deliver(report, await checkFiles(options), options, printed);
   if (lost.length > 0) throw new Error(lost.join("\n"));
 }
 
 /** The output of a run that is about to start. A path that cannot be written is a `UsageError` now. */
 export async function openOutput(options: OutputOptions): Promise<Output> {
-  await checkPaths(options);
+  const files = await Promise.all((await checkFiles(options)).map((file) => vacated(file, options)));
   const progress = options.format === "ndjson" ? undefined : await openProgress(process.stderr);
   let streamed = false;
   return {
@@ -105,7 +129,7 @@ export async function openOutput(options: OutputOptions): Promise<Output> {
     },
     async finish(report): Promise<void> {
       progress?.close();
-      const lost = await deliver(report, options, streamed);
+      const lost = await deliver(report, files, options, streamed);
       await addToJobSummary(report, options);
       await exportOwnSpans(report);
       if (lost.length > 0 && report.verdict !== "failed") throw new Error(lost.join("\n"));

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
-import { parseEnv } from "node:util";
 import type { Command } from "commander";
+import { parse as parseEnv } from "dotenv";
 import { jobVariables } from "../../api/job.ts";
 import type { Inputs } from "../../api/suite/suite.ts";
 import { textIn } from "../../base/encoding.ts";
