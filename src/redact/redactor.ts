@@ -1,10 +1,12 @@
+import type { Finding } from "../api/finding.ts";
 import type { CaseResult } from "../api/report.ts";
 import type { Inputs, Suite } from "../api/suite/suite.ts";
 import { isExactNumber, isObject, jsonOrText } from "../base/json.ts";
 import { formsOf } from "./forms.ts";
+import { namedValues } from "./notations.ts";
 import { distinctLength, Phrases } from "./phrases.ts";
 import type { Redactor } from "./port.ts";
-import { cleanResult, withoutConversation, withoutQuotedAnswer } from "./result.ts";
+import { cleanResult, startOfQuote, withoutConversation, withoutQuotedAnswer, withRepliesChanged } from "./result.ts";
 import {
   configuredSecrets,
   fieldName,
@@ -16,6 +18,7 @@ import {
 
 const redacted = "[redacted]";
 const masked = "[masked]";
+const withheld = "[withheld]";
 const maxDepth = 64;
 const maxPhraseLength = 16_384;
 
@@ -23,11 +26,14 @@ const maxPhraseLength = 16_384;
 const urlPassword = /(:\/\/[^\s/:@]{0,200}:)[^\s/"]{1,500}@/g;
 const authorization = /\b(Bearer |Basic )(?=[\w.~+/-]{0,500}[\d=])[\w.~+/-]{12,}=*/g;
 const parameter = /([?&]([\w.-]{1,64})=)[^&#\s"\\]+/g;
-const jsonField = /("([\w -]{1,64})"\s{0,4}:\s{0,4}")(?:[^"\\…]|\\.){1,4096}/g;
+const quotedField = /((["'])([\w -]{1,64})\2\s{0,4}:\s{0,4}(["']))(?:(?!\4)[^\\…]|\\.){1,4096}/g;
+const tokenLike = /(?<![\w+/=-])(?=[\w+/=-]{0,200}\d)(?=[\w+/=-]{0,200}[a-z])[\w+/=-]{12,}/gi;
 
 export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
   const phrases = new Phrases();
   const omits = suite.privacy.conversations === "omit";
+  // A reply can repeat a value before the span or the record comes that names its field.
+  const learnsLate = !["none", "reply"].includes(suite.traces.source) || Object.keys(suite.ledgers).length > 0;
   const known = new Set<string>();
   // Of a path such as customer.email only the last name counts: masking too much is the safe mistake.
   const maskedFields = new Set(suite.privacy.mask.map((name) => fieldName(name.slice(name.lastIndexOf(".") + 1))));
@@ -68,10 +74,19 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
       if (label) learnValue(data, label);
       const inner = /^\s*[{[]/.test(data) ? jsonOrText(data) : data;
       if (inner !== data) learn(inner, label, depth + 1);
+      else learnText(data);
     } else if (label && (typeof data === "number" || isExactNumber(data))) learnValue(String(data), label);
   }
 
+  function learnText(raw: string): void {
+    for (const { name, value, isNested } of namedValues(raw, (field) => labelOf(field) !== undefined)) {
+      const label = labelOf(name);
+      if (label && (label === masked || !isNested)) learnValue(value, label);
+    }
+  }
+
   function text(raw: string): string {
+    learnText(raw);
     return phrases
       .remove(omits ? withoutQuotedAnswer(raw) : raw)
       .replace(urlPassword, `$1${redacted}@`)
@@ -80,7 +95,7 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
         const label = isCredentialParameter(name) ? redacted : labelOf(name);
         return label ? start + label : whole;
       })
-      .replace(jsonField, (whole, start: string, name: string) => {
+      .replace(quotedField, (whole, start: string, _quote: string, name: string) => {
         const label = labelOf(name);
         return label ? start + label : whole;
       });
@@ -107,14 +122,28 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
     );
   }
 
-  function result(raw: CaseResult): CaseResult {
-    const { turns, toolCalls, records } = raw.timeline;
+  function early({ check, message }: Finding): string {
+    const clean = text(message);
+    const start = learnsLate ? startOfQuote({ check, message: clean }) : undefined;
+    if (start === undefined) return clean;
+    const safe = maskedFields.size > 0 ? 0 : clean.slice(start).search(tokenLike);
+    return safe < 0 ? clean : `${clean.slice(0, start + safe)}…`;
+  }
+
+  function result(raw: CaseResult, { isCutShort = false } = {}): CaseResult {
+    const { turns, toolCalls, wire, records } = raw.timeline;
     learn([
-      turns.map((turn) => [turn.say, turn.reply]),
-      toolCalls.map((call) => [call.arguments, call.result]),
+      turns.map((turn) => [turn.say, turn.request, turn.reply, turn.error]),
+      toolCalls.map((call) => [call.arguments, call.result, call.error]),
+      wire.map((request) => request.path),
       records.map((record) => record.data),
+      [...raw.findings, ...(raw.earlierFindings ?? [])].map((finding) => finding.message),
+      raw.warnings,
     ]);
-    return cleanResult(omits ? withoutConversation(raw) : raw, { text, name, data });
+    const clean = cleanResult(omits ? withoutConversation(raw) : raw, { text, name, data });
+    if (!(isCutShort && learnsLate)) return clean;
+    const withhold = (said: string): string => (maskedFields.size > 0 ? withheld : said.replace(tokenLike, withheld));
+    return withRepliesChanged(clean, early, withhold);
   }
 
   for (const secret of configuredSecrets(suite, inputs)) addSecret(secret);
@@ -122,5 +151,5 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
   for (const [key, value] of [suite.vars, suite.pools, inputs.vars, ...cases].flatMap((v) => Object.entries(v ?? {}))) {
     learn({ [key]: typeof value === "string" ? valuesBehind(value, suite, inputs, true) : value });
   }
-  return { addSecret, learn: (value) => learn(value), text, data: (value) => data(value), result };
+  return { addSecret, learn: (value) => learn(value), text, data: (value) => data(value), early, result };
 }

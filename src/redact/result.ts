@@ -59,6 +59,30 @@ export function withoutQuotedAnswer(message: string): string {
   return message.replace(quotedByAgent, "$1: (not shown)").replace(quotedByRequest, "$1: (not shown)");
 }
 
+/** Where a finding begins to quote the agent. */
+export function startOfQuote({ check, message }: Pick<Finding, "check" | "message">): number | undefined {
+  // A program or a judge that was shown the reply may repeat any of it.
+  if (["command", "rubric"].includes(check)) return /^(?:turn \d+: )?.*?: /s.exec(message)?.[0].length;
+  if (!["reply", "schema", "reachability"].includes(check)) return undefined;
+  const failure = (quotedByAgent.exec(message) ?? quotedByRequest.exec(message))?.[1];
+  if (failure !== undefined) return failure.length + ": ".length;
+  return /^.*?, but (?:it (?:was|is) )?/s.exec(message)?.[0].length;
+}
+
+export function withRepliesChanged(
+  result: CaseResult,
+  messageOf: (finding: Finding) => string,
+  changeReply: (reply: string) => string,
+): CaseResult {
+  const turns = result.timeline.turns.map((turn) =>
+    change(change(turn, ["reply"], changeReply), ["error"], (message) =>
+      messageOf({ check: "reachability", verdict: "failed", message }),
+    ),
+  );
+  const findings = result.findings.map((finding) => ({ ...finding, message: messageOf(finding) }));
+  return { ...result, findings, timeline: { ...result.timeline, turns } };
+}
+
 /** Arguments, results and records go too, since an agent copies what was said into them. */
 export function withoutConversation(result: CaseResult): CaseResult {
   const { turns, toolCalls, wire, records } = result.timeline;

@@ -30,7 +30,7 @@ export function isCredentialParameter(name: string): boolean {
   return isCredentialField(name) || /^(key|auth|sig|.*signature)$/i.test(name);
 }
 
-function decoded(text: string): string {
+export function decoded(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {

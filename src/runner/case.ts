@@ -32,10 +32,11 @@ export async function runCase(
   const numbered = hooks.isRepeated ? { repeat } : {};
   const about = { run: context.run, case: testCase.name, ...numbered };
   const announced = new Set<string>();
-  const announce = (finding: Finding): void => {
+  const announce = (finding: Finding, isEarly = true): void => {
     if (announced.has(finding.message)) return;
     announced.add(finding.message);
-    hooks.emit({ event: "finding", ...about, ...finding, message: redactor.text(finding.message) });
+    const message = isEarly ? redactor.early(finding) : redactor.text(finding.message);
+    hooks.emit({ event: "finding", ...about, ...finding, message });
   };
   let startedAt: number | undefined;
   const onStage = (stage: Stage): void => {
@@ -51,7 +52,8 @@ export async function runCase(
   const own = attempt.file.findings();
   const cutShort = own.some(({ verdict }) => verdict === "failed") ? undefined : attempt.stopped;
   const findings = cutShort ? [...own, cutShort.finding] : own;
-  for (const finding of cutShort?.why === "fail-fast" ? own : findings) announce(finding);
+  const isCutShort = attempt.stopped !== undefined;
+  for (const finding of cutShort?.why === "fail-fast" ? own : findings) announce(finding, isCutShort);
   const flags = {
     ...(findings.length === 0 && attempts > 1 && { flaky: true }),
     ...(own.length === 0 && cutShort && cutShort.why !== "budget" && { stopped: true }),
@@ -72,7 +74,7 @@ export async function runCase(
     ...evidenceOf(attempt.file),
   };
   hooks.emit({ event: "case-finished", ...about, verdict, durationMs, ...flags });
-  return redactor.result(hooks.refine?.(result, expectedCalls(attempt.file)) ?? result);
+  return redactor.result(hooks.refine?.(result, expectedCalls(attempt.file)) ?? result, { isCutShort });
 }
 
 /** Gives the attempt that counts. `onFailure` hears only of what no rerun can clear. */

@@ -173,6 +173,75 @@ describe("privacy.mask", () => {
   });
 });
 
+describe("data that is printed in an error", () => {
+  const email = "zoë.o'hara@example.org";
+  const failing = (error: string, reply: string) => {
+    const raw = withCall({}, reply);
+    Object.assign(raw.timeline.toolCalls[0]!, { ok: false, error });
+    return JSON.stringify(redactor({ privacy: { mask: ["email", "full_name", "phone", "address"] } }).result(raw));
+  };
+
+  it.each([
+    ["a Python dict", `{'email': "${email}", 'full_name': 'Ada Byron', 'api_key': '${secret}'}`],
+    ["Python's repr", `User(email="${email}", full_name='Ada Byron', api_key=b'${secret}')`],
+    ["Node's inspect", `{\n  email: "${email}",\n  fullName: 'Ada Byron',\n  apiKey: '${secret}'\n}`],
+    ["a Ruby hash", `{:email=>"${email}", "full_name" => "Ada Byron", api_key: "${secret}"}`],
+    ["JSON in JSON", JSON.stringify(JSON.stringify({ email, "full name": "Ada Byron", api_key: secret }))],
+    [
+      "JSON in ASCII",
+      String.raw`got {"email": "zo\u00eb.o'hara@example.org", "fullName": "Ada Byron", "token": "${secret}"}`,
+    ],
+    ["XML", `<u token="${secret}"><a:Email>${email}</a:Email><FullName><![CDATA[Ada Byron]]></FullName></u>`],
+    ["a form", `user[email]=zo%C3%AB.o%27hara%40example.org&full_name=Ada%20Byron&password=${secret}`],
+  ])("as %s is removed, there and from the reply", (_name, printed) => {
+    const cleaned = failing(`HTTPError: ${printed}`, `Ada Byron at ${email} has ${secret}`);
+    expect(cleaned).not.toMatch(/hara|Byron|Zq8v/);
+    expect(cleaned).toContain("[masked] at [masked] has [redacted]");
+  });
+
+  it.each([
+    ["Java's toString", "User[id=7, fullName=Ada Byron, age=36]", "Ada Byron"],
+    ["Go's %+v", "{ID:7 Email:ada@example.org Age:36}", "ada@example.org"],
+    ["PHP's print_r", "Array\n(\n  [full_name] => Ada Byron\n)", "Ada Byron"],
+    ["a line of a log", `level=error token=${secret} msg=refused`, secret],
+    ["YAML", "id: 7\nfull_name: Ada Byron\nage: 36", "Ada Byron"],
+    ["PostgreSQL's detail", "Key (email)=(ada@example.org) already exists.", "ada@example.org"],
+    ["a number", "{'phone': 5550001234}", "5550001234"],
+    ["a nested dict", "{'address': {'lines': ['12 Elm Row'], 'zip': 90210}, 'id': 'kept'}", "12 Elm Row"],
+    ["a web page", "{&#39;email&#39;: &#39;ada@example.org&#39;}", "ada@example.org"],
+    ["a header", `Authorization: Bearer ${secret}`, secret],
+  ])("as %s is removed too", (_name, printed, value) => {
+    expect(failing(printed, `It is ${value}.`)).not.toContain(value);
+  });
+
+  it("leaves prose, empty values and other fields alone", () => {
+    const error = "token: expired; email: not found; {'phone': None, 'address': {'zip': None}, 'status': 'open'}";
+    expect(failing(error, "")).toContain(error);
+  });
+});
+
+describe("while a span may yet name a value in the reply", () => {
+  const reply = `I wrote to ada@example.com, link ${secret}`;
+  const start = 'the reply at 1 s: expected it to contain "refunded", but it was ';
+  const finding = { check: "reply", verdict: "failed", message: `${start}"${reply}"` } as const;
+  const masking = { privacy: { mask: ["email"] } };
+
+  it("a finding stops before its quote if fields are masked, and otherwise before what could be a token", () => {
+    expect(redactor(masking).early(finding)).toBe(`${start}…`);
+    expect(redactor().early(finding)).toBe(`${start}"I wrote to ada@example.com, link …`);
+  });
+
+  it("a finding is whole when no more can be learnt", () => {
+    expect(redactor({ ...masking, traces: { source: "none" } }).early(finding)).toBe(finding.message);
+  });
+
+  it("a case that was cut short keeps it out of its report", () => {
+    const raw = { ...withCall({}, reply), findings: [finding] };
+    expect(JSON.stringify(redactor(masking).result(raw, { isCutShort: true }))).not.toContain("ada@");
+    expect(JSON.stringify(redactor().result(raw, { isCutShort: true }))).not.toContain(secret);
+  });
+});
+
 it("privacy.conversations: omit leaves times and names, and nothing that was said", () => {
   const said = "my neighbour's card was stolen";
   const raw = withCall({ arguments: { note: said }, result: said }, said);
