@@ -48,7 +48,7 @@ export function separatedRows(text: string, columns: Columns): Row[] {
   const header = candidates.reduce((best, next) => (next.found > best.found ? next : best));
   if (header.found === 0) {
     const expected = columns.required.join(", ") || "that the case uses as a variable";
-    throw new Unreadable(`none of its first ${start.length} lines is a header with a column ${expected}`, 1);
+    throw new Unreadable(`it has no header with a column ${expected} in its first ${maxTitleRows + 1} lines`, 1);
   }
   const keys = header.names.map(columnKey);
   checkColumns(header.names, columns, header.line);
@@ -64,7 +64,7 @@ export function separatedRows(text: string, columns: Columns): Row[] {
           line,
         );
       }
-      return { line, cells: cellsOf(keys, values, columns) };
+      return rowOf(line, keys, values, columns);
     });
 }
 
@@ -81,12 +81,19 @@ export function jsonRows(text: string, columns: Columns): Row[] {
     }
     if (!isObject(row)) throw new Unreadable("each line must be one JSON object", line);
     checkColumns(Object.keys(row), columns, line);
-    return { line, cells: cellsOf(Object.keys(row).map(columnKey), Object.values(row), columns) };
+    return rowOf(line, Object.keys(row).map(columnKey), Object.values(row), columns);
   });
 }
 
-function cellsOf(keys: readonly string[], values: readonly unknown[], { wanted }: Columns): Row["cells"] {
-  return new Map(keys.flatMap((key, index) => (wanted.has(key) ? [[key, values[index]]] : [])));
+/** A row of totals or of units has empty cells, and is no case. */
+function rowOf(line: number, keys: readonly string[], values: readonly unknown[], { wanted, required }: Columns): Row {
+  const cells = new Map(keys.flatMap((key, index) => (wanted.has(key) ? [[key, values[index] ?? ""]] : [])));
+  const empty = required.find((name) => cells.get(columnKey(name)) === "");
+  if (empty === undefined) return { line, cells };
+  throw new Unreadable(
+    `this row's ${empty} is empty; fill it in or delete the row, or write \${${empty}:-default}`,
+    line,
+  );
 }
 
 function checkColumns(names: readonly string[], { wanted, required }: Columns, line: number): void {
