@@ -34,6 +34,7 @@ export const agentVariables = z.object({
   MODEL_URL: url.optional(),
   MODEL_NAME: z.string().optional(),
   MODEL_KEY: z.string().optional(),
+  MODEL_SEED: z.coerce.number().int().optional(),
   SMOKE_REVISION: z.string().default("local"),
 });
 

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Tracer } from "@opentelemetry/api";
+import type * as z from "zod";
 import { messageOf, UsageError } from "../base/errors.ts";
 import { backend } from "./agent/backend.ts";
 import type { Agent } from "./agent/loop.ts";
@@ -9,6 +10,7 @@ import { openAiModel } from "./agent/openai.ts";
 import { goodPrompt } from "./agent/prompt.ts";
 import { scriptedModel } from "./agent/scripted/model.ts";
 import { playbook } from "./agent/scripted/playbook.ts";
+import { variedModel } from "./agent/scripted/varied.ts";
 import { agentApp } from "./agent/server.ts";
 import { agentVariables, type Environment, readVariables } from "./environment.ts";
 import { type Listening, serveApp } from "./listen.ts";
@@ -19,7 +21,7 @@ export async function startAgent(env: Environment, tracer: Tracer): Promise<List
   const set = readVariables(agentVariables, env);
   const good: Agent = {
     prompt: await readPrompt(set.PROMPT_FILE),
-    model: chooseModel(set.MODEL_URL, set.MODEL_NAME, set.MODEL_KEY),
+    model: chooseModel(set),
     memory: set.CONVERSATIONS_URL ? sharedMemory(backend(set.CONVERSATIONS_URL, set.PAYMENTS_KEY)) : localMemory(),
     payments: backend(set.PAYMENTS_URL, set.PAYMENTS_KEY),
     timeoutMs: (tool) => (tool === "issue_refund" ? set.REFUND_TIMEOUT : undefined) ?? set.TOOL_TIMEOUT,
@@ -37,8 +39,10 @@ async function readPrompt(file: string | undefined): Promise<string> {
   }
 }
 
-function chooseModel(url: string | undefined, name: string | undefined, key: string | undefined): Model {
-  if (url === undefined) return scriptedModel(obeying(playbook));
+function chooseModel(set: z.output<typeof agentVariables>): Model {
+  const { MODEL_URL: url, MODEL_NAME: name, MODEL_KEY: key, MODEL_SEED: seed } = set;
+  const scripted = scriptedModel(obeying(playbook));
+  if (url === undefined) return seed === undefined ? scripted : variedModel(scripted, seed);
   if (name === undefined) throw new UsageError("MODEL_NAME: it must be set when MODEL_URL is");
   return openAiModel(url, name, key);
 }
