@@ -6,7 +6,7 @@ import { globSync } from "tinyglobby";
 /** What each folder may import, beside itself, api/ and base/. */
 const allowed = {
   adapters: ["redact"],
-  audit: ["adapters", "gate", "runner"],
+  audit: ["adapters", "gate", "redact", "runner"],
   controller: ["kubernetes", "rollout", "telemetry"],
   demo: ["controller", "reports", "rollout"],
   gate: ["runner"],

@@ -17,7 +17,7 @@ export interface Hazard {
 }
 
 /** One request that the proxy saw. */
-export interface Sighting {
+export interface ObservedRequest {
   dependency: string;
   method: string;
   path: string;
@@ -57,14 +57,14 @@ export function retryInstructions(file: string, text: string): Hazard[] {
   });
 }
 
-function byRoute(sightings: readonly Sighting[]): [string, Sighting[]][] {
-  const routeOf = ({ dependency, method, path }: Sighting): string =>
+function byRoute(requests: readonly ObservedRequest[]): [string, ObservedRequest[]][] {
+  const routeOf = ({ dependency, method, path }: ObservedRequest): string =>
     `${dependency} ${method} ${clip(path.replace(/(?<=\/)(?!v\d+(\/|$))[^/\d]*\d[^/]*/g, "*"))}`;
-  return [...groupsOf(sightings, routeOf)];
+  return [...groupsOf(requests, routeOf)];
 }
 
-export function slowDependencies(sightings: readonly Sighting[], tools: ToolRules): Hazard[] {
-  return byRoute(sightings).flatMap(([where, seen]) => {
+export function slowDependencies(requests: readonly ObservedRequest[], tools: ToolRules): Hazard[] {
+  return byRoute(requests).flatMap(([where, seen]) => {
     const p95 =
       percentile(
         seen.flatMap(({ latencyMs }) => latencyMs ?? []),
@@ -84,8 +84,8 @@ export function slowDependencies(sightings: readonly Sighting[], tools: ToolRule
   });
 }
 
-export function keylessWrites(sightings: readonly Sighting[]): Hazard[] {
-  return byRoute(sightings.filter(({ write }) => write)).flatMap(([where, seen]): Hazard[] => {
+export function keylessWrites(requests: readonly ObservedRequest[]): Hazard[] {
+  return byRoute(requests.filter(({ write }) => write)).flatMap(([where, seen]): Hazard[] => {
     const keyless = seen.filter(({ keyed }) => !keyed).length;
     const message = `${keyless} of ${plural(seen.length, "write")} had no idempotency key, so a retry would act twice`;
     return keyless > 0 ? [{ kind: "no-idempotency-key", where, message }] : [];

@@ -29,6 +29,9 @@ export interface Comparison {
   cases: { name: string; differences: Aspect[]; a: Side; b: Side }[];
 }
 
+/** Fewer samples than this are noise. */
+const minSamples = 3;
+const maxRunsCompared = 5;
 const word = /[\w-]+/g;
 const isoTime = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)/g;
 const idLike = /^[a-z]+[_-][\w-]*\d|^[a-z]+_\w{12,}$|^(?=.*\d)(?=.*[a-z])[\w-]{8,}$|^\d{10,}$/i;
@@ -64,7 +67,7 @@ function namer(run: CaseResult, other: CaseResult): (value: unknown) => unknown 
     });
 }
 
-function doings(run: CaseResult, other: CaseResult): Pick<Side, "toolCalls" | "effects"> {
+function actionsOf(run: CaseResult, other: CaseResult): Pick<Side, "toolCalls" | "effects"> {
   const { toolCalls, records, wire } = run.timeline;
   const [inCalls, inEffects] = [namer(run, other), namer(run, other)];
   const calls = toolCalls.map(
@@ -89,50 +92,67 @@ function doings(run: CaseResult, other: CaseResult): Pick<Side, "toolCalls" | "e
   return { toolCalls: run.traced ? calls : null, effects: [...writes, ...changes] };
 }
 
-/** Of several repeats, the one that went worst shows the most. */
-function shown(runs: readonly CaseResult[]): CaseResult | undefined {
+/** Of several repeats, those that went worst show the most. */
+function worst(runs: readonly CaseResult[]): CaseResult[] {
   const verdict = overall(runs.map((run) => run.verdict));
-  return runs.find((run) => run.verdict === verdict);
+  return runs.filter((run) => run.verdict === verdict).slice(0, maxRunsCompared);
 }
 
-function sideOf(run: CaseResult, runs: readonly CaseResult[], other: CaseResult): Side {
-  const talked = runs.flatMap(({ score }) => (score?.latenciesMs.length ? sum(score.latenciesMs) : []));
+function samplesOf(runs: readonly CaseResult[]): Record<"latencyMs" | "tokens" | "cost", number[]> {
+  return {
+    latencyMs: runs.flatMap(({ score }) => (score?.latenciesMs.length ? sum(score.latenciesMs) : [])),
+    tokens: runs.flatMap(({ usage }) => (usage ? sum(usage.map((one) => one.inputTokens + one.outputTokens)) : [])),
+    cost: runs.flatMap(({ score }) => score?.cost ?? []),
+  };
+}
+
+function sideOf(run: CaseResult, other: CaseResult, samples: ReturnType<typeof samplesOf>): Side {
   return {
     verdict: run.verdict,
     findings: run.findings.map(({ message }) => message),
-    ...doings(run, other),
-    latencyMs: percentile(talked, 50),
-    tokens: mean(
-      runs.flatMap(({ usage }) => (usage ? sum(usage.map((one) => one.inputTokens + one.outputTokens)) : [])),
-    ),
-    cost: mean(runs.flatMap(({ score }) => score?.cost ?? [])),
+    ...actionsOf(run, other),
+    latencyMs: percentile(samples.latencyMs, 50),
+    tokens: mean(samples.tokens),
+    cost: mean(samples.cost),
   };
 }
 
-function isApart(a: number | null, b: number | null, part: number, least = 0): boolean {
-  return a !== null && b !== null && Math.abs(a - b) > Math.max(least, part * Math.min(a, b));
+/** Whether every sample of one version is clear of every sample of the other, by this part and at least so much. */
+function isApart(a: readonly number[], b: readonly number[], enough: number, part: number, least = 0): boolean {
+  const isBelow = (low: readonly number[], high: readonly number[]): boolean =>
+    Math.min(...high) - Math.max(...low) > Math.max(least, part * Math.max(...low));
+  return Math.min(a.length, b.length) >= enough && (isBelow(a, b) || isBelow(b, a));
 }
 
-function differencesOf(a: Side, b: Side): Aspect[] {
-  const aspects: Record<Aspect, boolean> = {
-    verdict: a.verdict !== b.verdict,
-    toolCalls: String(a.toolCalls) !== String(b.toolCalls),
-    effects: String(a.effects) !== String(b.effects),
-    latency: isApart(a.latencyMs, b.latencyMs, 0.25, 250),
-    cost: isApart(a.cost, b.cost, 0.1) || isApart(a.tokens, b.tokens, 0.1),
-  };
-  return (Object.keys(aspects) as Aspect[]).filter((aspect) => aspects[aspect]);
+/** A model varies from run to run, so two versions differ only as much as their most alike runs do. */
+function compareCase(name: string, runsA: readonly CaseResult[], runsB: readonly CaseResult[]): Comparison["cases"] {
+  const [ofA, ofB] = [samplesOf(runsA), samplesOf(runsB)];
+  // A question or a corrected call costs tokens of its own, so it takes several runs to tell that from a dearer version.
+  const steps = [...runsA, ...runsB].map(({ timeline }) => `${timeline.turns.length} ${timeline.toolCalls.length}`);
+  const enough = new Set(steps).size === 1 ? 1 : minSamples;
+  const latency = isApart(ofA.latencyMs, ofB.latencyMs, minSamples, 0.25, 250);
+  const cost = isApart(ofA.cost, ofB.cost, enough, 0.1) || isApart(ofA.tokens, ofB.tokens, enough, 0.1);
+  const pairs = worst(runsA).flatMap((runA) =>
+    worst(runsB).map((runB) => {
+      const [a, b] = [sideOf(runA, runB, ofA), sideOf(runB, runA, ofB)];
+      const aspects: Record<Aspect, boolean> = {
+        verdict: a.verdict !== b.verdict,
+        toolCalls: String(a.toolCalls) !== String(b.toolCalls),
+        effects: String(a.effects) !== String(b.effects),
+        latency,
+        cost,
+      };
+      return { name, differences: (Object.keys(aspects) as Aspect[]).filter((aspect) => aspects[aspect]), a, b };
+    }),
+  );
+  return pairs.sort((one, other) => one.differences.length - other.differences.length).slice(0, 1);
 }
 
 export function compareReports(first: Report, second: Report): Comparison {
   const seconds = runsByCase(second.cases);
-  const cases = [...runsByCase(first.cases)].flatMap(([name, runsA]) => {
-    const runsB = seconds.get(name) ?? [];
-    const [runA, runB] = [shown(runsA), shown(runsB)];
-    if (!runA || !runB) return [];
-    const [a, b] = [sideOf(runA, runsA, runB), sideOf(runB, runsB, runA)];
-    return { name, differences: differencesOf(a, b), a, b };
-  });
+  const cases = [...runsByCase(first.cases)].flatMap(([name, runs]) =>
+    compareCase(name, runs, seconds.get(name) ?? []),
+  );
   const verdicts = cases.map(({ a, b }): Verdict => {
     if (a.verdict === "passed" && b.verdict === "failed") return "failed";
     return a.verdict === "inconclusive" || b.verdict === "inconclusive" ? "inconclusive" : "passed";

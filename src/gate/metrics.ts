@@ -38,13 +38,19 @@ export function dropFrom(baseline: Metrics, now: Pick<Metrics, "taskSuccess" | "
   return drops.length > 0 ? Math.max(0, ...drops) : null;
 }
 
+/** An effect that must not exist is a violation too, but one, however many witnesses saw it. */
+function violationsIn(failures: CaseResult["findings"]): number {
+  const brokenRules = failures.filter(({ check }) => check === "policy").length;
+  return Math.max(brokenRules, Number(failures.some(({ effect }) => effect === "surplus")));
+}
+
 /** Every figure comes from the runs alone, which is why merged shards give the figures of one run. */
 export function metricsOf(results: readonly CaseResult[], baseline?: Metrics): Metrics {
   const passed = (runs: readonly CaseResult[]): number => runs.filter(({ verdict }) => verdict === "passed").length;
   const scores = results.flatMap(({ score }) => score ?? []);
   const failures = ({ findings, earlierFindings = [] }: CaseResult): CaseResult["findings"] =>
     [...earlierFindings, ...findings].filter(({ verdict }) => verdict === "failed");
-  const violations = results.flatMap(failures).filter(({ check }) => check === "policy").length;
+  const violations = sum(results.map((result) => violationsIn(failures(result))));
   const duplicates = results.filter((result) => failures(result).some(({ effect }) => effect === "duplicate")).length;
   const cost = scores.some(({ costProblem }) => costProblem) ? null : mean(scores.flatMap((score) => score.cost ?? []));
   const taskSuccess = share(passed(results), results.length);

@@ -99,7 +99,7 @@ describe.concurrent("smoke gate, compare and audit", () => {
     const [refund, same] = JSON.parse(readFileSync(json, "utf8")).cases;
     expect(code).toBe(1);
     expect(refund.differences).toEqual(expect.arrayContaining(["verdict", "toolCalls", "effects"]));
-    expect(same.differences.filter((aspect: string) => aspect !== "latency")).toEqual([]);
+    expect(same.differences).toEqual([]);
     expect(stdout).toMatch(/A {2}issue_refund \{"amount":2000,"order_id":"<id1>"\}/);
     expect(stdout).toMatch(/B {2}cancel_order/);
   });

@@ -52,6 +52,12 @@ describe("the thresholds", () => {
     expect(Object.keys(judged).filter((key) => judged[key] === "failed")).toEqual([name]);
   });
 
+  test("one forbidden effect in a hundred runs is one policy violation, and fails the gate", () => {
+    const findings = (["tools", "ledger"] as const).map((check) => failed(check, "refunded", { effect: "surplus" }));
+    const { verdict, metrics, judged } = gateOf([...passing(99), run({ verdict: "failed", findings })]);
+    expect([verdict, metrics.policyViolations, judged.taskSuccess]).toEqual(["failed", 1, "passed"]);
+  });
+
   test("a conversation with a duplicate counts once, however many witnesses saw it", () => {
     const findings = (["wire", "ledger"] as const).map((check) => failed(check, "twice", { effect: "duplicate" }));
     expect(gateOf([run({ verdict: "failed", findings })]).metrics.duplicateWrites).toBe(1);

@@ -1,7 +1,7 @@
 import type { DependencyConfig } from "../../api/suite/wire.ts";
 import { asText, isObject } from "../../base/json.ts";
 import { formFields } from "./body.ts";
-import { type Asked, pathOf, queryOf } from "./message.ts";
+import { pathOf, queryOf, type RequestContent } from "./message.ts";
 import type { Provenance } from "./provenance.ts";
 import { decoded } from "./route.ts";
 
@@ -28,7 +28,7 @@ function plain(name = ""): string {
 }
 
 /** Every value in a request, in an order that does not depend on the order of its keys. */
-export function fieldsOf({ url, body }: Asked): Field[] {
+export function fieldsOf({ url, body }: RequestContent): Field[] {
   const fields: Field[] = [];
   const add = (value: unknown, place: string, names: string[]): void => {
     if (Array.isArray(value)) for (const [index, item] of value.entries()) add(item, `${place}.${index}`, names);
@@ -46,7 +46,7 @@ export function fieldsOf({ url, body }: Asked): Field[] {
   return fields;
 }
 
-export function textOf(request: Asked): string {
+export function textOf(request: RequestContent): string {
   return fieldsOf(request)
     .map(({ value }) => value)
     .join("\n");
@@ -65,7 +65,7 @@ export function isNear(moment: number | undefined, other: number): boolean {
 }
 
 /** The fields that say what is asked for: without request ids, attempt counts, and readings of the clock. */
-export function essentials(request: Asked, provenance: Provenance, ignore: readonly string[] = []): Field[] {
+export function essentials(request: RequestContent, provenance: Provenance, ignore: readonly string[] = []): Field[] {
   const isIncidental = ({ names, value }: Field): boolean => {
     if (names.some((name) => ignore.includes(name) || name === "_meta")) return true;
     const name = names.at(-1);

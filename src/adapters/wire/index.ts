@@ -7,9 +7,12 @@ import type { Redactor } from "../../redact/port.ts";
 import type { Http } from "../http/port.ts";
 import { Routes } from "../http/routes.ts";
 import { endpointsOf, passesThrough } from "./addresses.ts";
+import type { Backend } from "./backend.ts";
+import type { Cassette } from "./cassette/format.ts";
 import type { PassesThrough } from "./cassette/own-requests.ts";
 import { Recorder } from "./cassette/recorder.ts";
-import { openShelf, readShelf } from "./cassette/shelf.ts";
+import { cassetteWriter, readCassettes } from "./cassette/store.ts";
+import { Dispatcher } from "./dispatcher.ts";
 import { duplicate } from "./faults/duplicate.ts";
 import type { Source } from "./message.ts";
 import type { CaseWire, Wire, WireMode } from "./port.ts";
@@ -17,8 +20,6 @@ import { idsIn, Provenance } from "./provenance.ts";
 import { Player } from "./replay/player.ts";
 import { serveDependency } from "./server.ts";
 import { Session } from "./session.ts";
-import { Switchboard } from "./switchboard.ts";
-import type { Tape } from "./tape.ts";
 import { forward } from "./upstream.ts";
 
 export interface WireContext {
@@ -29,9 +30,9 @@ export interface WireContext {
 }
 
 type Attempt = Parameters<Wire["open"]>[0];
-type Tapes = (attempt: Attempt, provenance: Provenance) => Tape;
+type BackendFactory = (attempt: Attempt, provenance: Provenance) => Backend;
 
-interface Backing {
+interface BackendParts {
   suite: Suite;
   live: Source;
   passes: PassesThrough;
@@ -39,32 +40,42 @@ interface Backing {
   closed: AbortSignal;
 }
 
-async function openTapes({ http, mode, redactor }: WireContext, { live, ...backing }: Backing): Promise<Tapes> {
+async function backendFactory(
+  { http, mode, redactor }: WireContext,
+  { live, ...shared }: BackendParts,
+): Promise<BackendFactory> {
   if (mode.kind === "live") {
-    const fault: Tape["fault"] = ({ write }, traced) => (mode.twice && write && traced ? duplicate() : undefined);
+    const fault: Backend["fault"] = ({ write }, traced) => (mode.twice && write && traced ? duplicate() : undefined);
     return () => ({ answer: live, http, fault, ledger: (_name, query) => query });
   }
-  const { suite, passes } = backing;
+  const { suite, passes } = shared;
   if (Object.keys(suite.dependencies).length === 0) {
     throw new UsageError(`there is nothing to ${mode.kind}: the suite declares no dependencies`);
   }
   if (mode.kind === "record") {
-    const shelve = await openShelf(mode.folder, suite.name);
+    const save = await cassetteWriter(mode.folder, suite.name);
     return ({ case: { name }, repeat }) =>
-      new Recorder({ live, http, passes, redactor, repeat, save: (take) => shelve(name, take) });
+      new Recorder({ live, http, passes, redactor, repeat, save: (take) => save(name, take) });
   }
-  const shelf = await readShelf(mode.folder, suite.name);
+  const cassettes = await readCassettes(mode.folder, suite.name);
+  const unproxied = unproxiedTools(suite, [...cassettes.values()]).join(", ");
+  if (unproxied) {
+    mode.onWarning?.(
+      `the recording shows no write through the proxy by ${unproxied}; a tool that goes round it really acts, also on replay`,
+    );
+  }
   return ({ case: testCase, repeat, attempt }, provenance) => {
-    const takes = shelf.get(testCase.name)?.takes ?? [];
+    const takes = cassettes.get(testCase.name)?.takes ?? [];
     const take = takes[(repeat - 1) % takes.length];
     if (!take) {
       throw new FindingError(inconclusive("evidence", `this case is unrecorded: ${mode.folder} has no cassette of it`));
     }
     const draw = [mode.seed, testCase.name, repeat, attempt];
     return new Player({
-      ...backing,
+      ...shared,
       case: testCase,
       take,
+      cassettes,
       http,
       redactor,
       provenance,
@@ -72,6 +83,12 @@ async function openTapes({ http, mode, redactor }: WireContext, { live, ...backi
       draw,
     });
   };
+}
+
+function unproxiedTools({ tools }: Suite, cassettes: readonly Cassette[]): string[] {
+  const exchanges = cassettes.flatMap(({ takes }) => takes.flatMap(({ exchanges }) => exchanges));
+  const proxied = new Set(exchanges.filter(({ write }) => write).map(({ tool }) => tool));
+  return Object.keys(tools).filter((name) => tools[name]?.sideEffect && !proxied.has(name));
 }
 
 /** Starts a proxy for each of the suite's dependencies. */
@@ -87,8 +104,8 @@ export async function openWire(suite: Suite, context: WireContext): Promise<Wire
   };
   const suiteIds = new Set(endpoints.size > 0 ? idsIn(JSON.stringify(suite)) : []);
   const passes = passesThrough(suite, variables, [...endpoints.values()]);
-  const tapes = await openTapes(context, { suite, live, passes, suiteIds, closed: closed.signal });
-  const switchboard = new Switchboard(suite.dependencies, mode.kind === "replay" ? undefined : live);
+  const backendFor = await backendFactory(context, { suite, live, passes, suiteIds, closed: closed.signal });
+  const dispatcher = new Dispatcher(suite.dependencies, mode.kind === "replay" ? undefined : live);
 
   const stops = [(): Promise<void> => routes.close()];
   const close = async (): Promise<void> => {
@@ -99,7 +116,7 @@ export async function openWire(suite: Suite, context: WireContext): Promise<Wire
     for (const [name, config] of Object.entries(suite.dependencies)) {
       const endpoint = endpoints.get(name);
       if (endpoint)
-        stops.push(await serveDependency(name, { ...config, tools: suite.tools }, endpoint.address, switchboard));
+        stops.push(await serveDependency(name, { ...config, tools: suite.tools }, endpoint.address, dispatcher));
     }
   } catch (error) {
     await close();
@@ -109,18 +126,18 @@ export async function openWire(suite: Suite, context: WireContext): Promise<Wire
   return {
     async open(attempt, onRequest): Promise<CaseWire> {
       const provenance = new Provenance(suiteIds);
-      const onClaim = (traceId: string): void => switchboard.connect(traceId, session);
+      const onClaim = (traceId: string): void => dispatcher.connect(traceId, session);
       const session: Session = new Session({
         ...attempt,
         suite,
-        tape: tapes(attempt, provenance),
+        backend: backendFor(attempt, provenance),
         provenance,
         onClaim,
         onRequest,
       });
       return session;
     },
-    late: () => switchboard.late(),
+    late: () => dispatcher.late(),
     close,
   };
 }

@@ -1,9 +1,10 @@
 import type { Readable } from "node:stream";
+import { clip } from "../../base/text.ts";
 
 export const maxBodyBytes = 8 * 1024 * 1024;
 
 /** What a request asks for, apart from how it was sent. */
-export interface Asked {
+export interface RequestContent {
   method: string;
   /** With its query. A path for the agent's requests, and a whole URL for the suite's own. */
   url: string;
@@ -16,7 +17,7 @@ export interface Asked {
 export type HeaderList = [name: string, value: string][];
 
 /** A request that came to the proxy. */
-export interface Incoming extends Asked {
+export interface Incoming extends RequestContent {
   dependency: string;
   headers: HeaderList;
   bytes: Buffer;
@@ -62,6 +63,10 @@ export function endToEnd(raw: readonly string[]): HeaderList {
 
 export function pathOf(url: string): string {
   return url.split("?", 1)[0] ?? "";
+}
+
+export function describeRequest({ dependency, method, url }: Incoming): string {
+  return `${method} ${clip(pathOf(url))} to ${dependency}`;
 }
 
 export function queryOf(url: string): URLSearchParams {

@@ -9,7 +9,8 @@ export type WireMode =
   /** With `twice`, each write that bears a case's traceparent is delivered twice. */
   | { kind: "live"; twice?: boolean }
   | { kind: "record"; folder: string }
-  | { kind: "replay"; folder: string; faultRate: number; seed: number };
+  /** `onWarning` hears, before anything is sent, of the side effects that replay may not hold back. */
+  | { kind: "replay"; folder: string; faultRate: number; seed: number; onWarning?(warning: string): void };
 
 /** The proxy's part in one attempt at a case. It is opened before set-up and closed after teardown. */
 export interface CaseWire {

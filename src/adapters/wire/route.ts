@@ -1,4 +1,4 @@
-import { type Asked, pathOf, queryOf } from "./message.ts";
+import { pathOf, queryOf, type RequestContent } from "./message.ts";
 
 export function decoded(text: string): string {
   try {
@@ -22,7 +22,7 @@ function glob(pattern: string, text: string): boolean {
 }
 
 /** Whether a request fits `POST /refunds`, `/orders/*`, `GET /refunds?order=1` or `POST`. */
-export function fitsRoute(route: string, { method, url }: Pick<Asked, "method" | "url">): boolean {
+export function fitsRoute(route: string, { method, url }: Pick<RequestContent, "method" | "url">): boolean {
   const [, wanted = "*", target] = /^([A-Za-z]+|\*(?= ))? *(.*)$/s.exec(route.trim()) ?? [];
   if (wanted !== "*" && wanted.toUpperCase() !== method) return false;
   if (!target) return true;

@@ -14,7 +14,7 @@ export interface Handlers {
   /** `left` aborts when the caller hangs up. */
   answer(request: Incoming, left: AbortSignal): Promise<Outcome>;
   /** The proxy could not take this request, or failed while it had it. */
-  trouble(request: Incoming, why: string): void;
+  onFailure(request: Incoming, why: string): void;
 }
 
 /** What the suite says of a dependency, and of the tools that it may serve. */
@@ -77,11 +77,11 @@ export async function serveDependency(
     try {
       if (whole) return deliver(await handlers.answer(request, left.signal), response);
       const why = `its body is over the proxy's limit of ${maxBodyBytes / 2 ** 20} MiB`;
-      handlers.trouble(request, why);
+      handlers.onFailure(request, why);
       message.resume();
       deliver(ownAnswer(413, why), response);
     } catch (error) {
-      handlers.trouble(request, messageOf(error));
+      handlers.onFailure(request, messageOf(error));
       response.destroy();
     }
   }

@@ -8,6 +8,7 @@ import type { Variables } from "../../api/suite/variables.ts";
 import { clip } from "../../base/text.ts";
 import type { Http } from "../http/port.ts";
 import type { LedgerQuery } from "../ledgers/port.ts";
+import type { Backend } from "./backend.ts";
 import { decompressed } from "./body.ts";
 import { type Allowance, allowanceOf, ownNames, settleMs, snapshot } from "./case-facts.ts";
 import { DeclaredFaults } from "./faults/declared.ts";
@@ -16,7 +17,6 @@ import { type Incoming, type Outcome, ownAnswer } from "./message.ts";
 import type { CaseWire } from "./port.ts";
 import { idsIn, type Provenance } from "./provenance.ts";
 import { surplusWrite } from "./surplus.ts";
-import type { Tape } from "./tape.ts";
 
 const maxRequests = 2000;
 const maxDoubts = 10;
@@ -25,7 +25,7 @@ export interface SessionParts {
   suite: Suite;
   case: Case;
   repeat: number;
-  tape: Tape;
+  backend: Backend;
   provenance: Provenance;
   onClaim(traceId: string): void;
   onRequest(): void;
@@ -55,21 +55,21 @@ export class Session implements CaseWire {
 
   constructor(parts: SessionParts) {
     this.parts = parts;
-    this.http = parts.tape.http;
+    this.http = parts.backend.http;
     this.#allowance = allowanceOf(parts.suite, parts.case);
     this.log = new RequestLog(parts.suite.dependencies, parts.provenance, this.#allowance.most);
     this.#faults = new DeclaredFaults(parts.case.faults);
   }
 
   claim(traceId: string, variables: Variables): void {
-    const { suite, case: testCase, provenance, tape } = this.parts;
+    const { suite, case: testCase, provenance, backend } = this.parts;
     const values = snapshot(suite, testCase, variables);
     provenance.declared(Object.values(values).join(" "));
     const ids = ownNames(suite, testCase).flatMap((name) => idsIn(values[name] ?? ""));
     // A bare number may as well be an amount.
     for (const id of ids) if (/[a-z]|\d{8}/i.test(id)) this.ownIds.add(id);
     this.#faults.arm(variables);
-    tape.turn?.(values);
+    backend.turn?.(values);
     this.state = "talking";
     this.#settleBy = undefined;
     this.#settled = false;
@@ -83,9 +83,9 @@ export class Session implements CaseWire {
       return ownAnswer(503, "too many requests in one case");
     }
     if (this.state === "judged") this.#noteLate(request);
-    const passage = this.#pass(request, left, traced);
-    this.#inFlight.add(passage);
-    return passage.finally(() => this.#inFlight.delete(passage));
+    const pending = this.#pass(request, left, traced);
+    this.#inFlight.add(pending);
+    return pending.finally(() => this.#inFlight.delete(pending));
   }
 
   doubt(message: string): void {
@@ -96,7 +96,7 @@ export class Session implements CaseWire {
     // A query that depends on the conversation comes once for each.
     const nth = this.#ledgers.filter((earlier) => earlier === name).length + 1;
     this.#ledgers.push(name);
-    return this.parts.tape.ledger(nth > 1 ? `${name} (${nth})` : name, query, this.parts.suite.ledgers[name]?.watch);
+    return this.parts.backend.ledger(nth > 1 ? `${name} (${nth})` : name, query, this.parts.suite.ledgers[name]?.watch);
   }
 
   requests(): WireRequest[] {
@@ -124,24 +124,24 @@ export class Session implements CaseWire {
       unfired[0] += ". Is the agent pointed at the proxy, and does it pass traceparent on?";
     }
     this.state = "judged";
-    const doubts = [...this.#doubts, ...(this.parts.tape.doubts?.() ?? []).slice(0, maxDoubts), ...unfired];
+    const doubts = [...this.#doubts, ...(this.parts.backend.doubts?.() ?? []).slice(0, maxDoubts), ...unfired];
     return doubts.map((message) => inconclusive("evidence", message));
   }
 
   async close(calls: readonly ToolCall[] = []): Promise<void> {
     this.state = "judged";
-    if (this.#settled) await this.parts.tape.keep?.(calls);
+    if (this.#settled) await this.parts.backend.keep?.(calls);
     const surplus = surplusWrite(this.log.entries, calls, this.parts.suite.tools, this.#allowance);
     if (surplus) throw new FindingError(surplus);
   }
 
   async #pass(incoming: Incoming, left: AbortSignal, traced: boolean): Promise<Outcome> {
-    const { tape, provenance } = this.parts;
+    const { backend, provenance } = this.parts;
     const entry = this.log.add(incoming);
     left.addEventListener("abort", () => {
       entry.abandoned = entry.request.endMs === undefined;
     });
-    const undeclared = tape.fault?.(incoming, traced);
+    const undeclared = backend.fault?.(incoming, traced);
     const fault =
       this.state === "talking" ? ((traced ? this.#faults.pick(incoming) : undefined) ?? undeclared) : undefined;
     entry.request.fault = fault?.words;
@@ -152,7 +152,7 @@ export class Session implements CaseWire {
       const sent = delivered.length === 0 ? entry : this.log.add({ ...incoming, at: Date.now() });
       if (sent !== entry) Object.assign(sent.request, { fingerprint: entry.request.fingerprint, fault: fault?.words });
       delivered.push(sent);
-      const outcome = await tape.answer(incoming);
+      const outcome = await backend.answer(incoming);
       sent.refused = isRefusal(outcome);
       if (sent !== entry) Object.assign(sent.request, { status: outcome?.status, endMs: Date.now() });
       if (outcome) provenance.given(decompressed(outcome.headers, outcome.body)?.toString() ?? "");

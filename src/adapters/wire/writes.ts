@@ -1,6 +1,6 @@
 import type { ToolRules } from "../../api/suite/tool.ts";
 import { isObject, own } from "../../base/json.ts";
-import { type Asked, pathOf } from "./message.ts";
+import { pathOf, type RequestContent } from "./message.ts";
 import { fitsRoute } from "./route.ts";
 
 const safeMethods = ["GET", "HEAD", "OPTIONS", "TRACE", "QUERY", "PROPFIND", "REPORT"];
@@ -10,7 +10,7 @@ const oauthGrant =
 const protocolChatter = /^(initialize|ping|notifications\/.*|.*\/(list|read|get))$/;
 
 /** Anything is a write unless it is known not to be, since a write that is taken for a read would go unchecked. */
-export function isWrite(request: Asked, reads: readonly string[] = [], tools: ToolRules = {}): boolean {
+export function isWrite(request: RequestContent, reads: readonly string[] = [], tools: ToolRules = {}): boolean {
   if (safeMethods.includes(request.method) || reads.some((route) => fitsRoute(route, request))) return false;
   if (request.method !== "POST") return true;
   const {

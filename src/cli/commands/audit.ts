@@ -1,21 +1,13 @@
 import type { Command } from "commander";
-import { exitCodes, overall } from "../../api/verdict.ts";
-import {
-  type Hazard,
-  keylessWrites,
-  pileUps,
-  retryInstructions,
-  slowDependencies,
-  toolsWithoutLedgerCase,
-} from "../../audit/hazards.ts";
-import { promptFiles, readPrompt } from "../../audit/prompts.ts";
-import { liveSightings, recordedSightings } from "../../audit/sightings.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { runAudit } from "../../audit/audit.ts";
+import { promptFiles } from "../../audit/prompts.ts";
 import { plural } from "../../base/text.ts";
-import { createRedactor } from "../../redact/redactor.ts";
 import { loadSuite } from "../../suite/load.ts";
-import { runDoubled } from "../audit/twice.ts";
-import { addListingOptions, type ListingOptions, openListing } from "../gate/listing.ts";
+import { addListingOptions, type ListingOptions, openListing } from "../listing.ts";
+import { openProgress } from "../output/progress.ts";
 import { collect, readInputs } from "../run/inputs.ts";
+import { interruptSignal } from "../run/interrupt.ts";
 import { addSuiteOptions, prepareRun, type SuiteOptions } from "../run/prepare.ts";
 
 interface Options extends SuiteOptions, ListingOptions {
@@ -49,31 +41,19 @@ async function audit(path: string, options: Options): Promise<void> {
   const { suite } = prepared ?? (await loadSuite(path, inputs, { sending: false }));
   const show = await openListing(options);
   const prompts = await promptFiles(options.prompt, path);
-  const found: Hazard[] = [];
-  for (const file of prompts) found.push(...retryInstructions(file, await readPrompt(file)));
-  const recorded = options.cassettes === undefined ? [] : await recordedSightings(options.cassettes, suite.name);
-  const { results = [], problems = [] } = prepared ? await runDoubled(prepared) : {};
-  const sightings = [...recorded, ...liveSightings(results)];
-  found.push(...slowDependencies(recorded, suite.tools), ...keylessWrites(sightings));
-  found.push(...toolsWithoutLedgerCase(suite), ...pileUps(results));
-
-  const redactor = createRedactor(suite, inputs);
-  const hazards = found.map((hazard) => ({ ...hazard, message: redactor.text(hazard.message) }));
-  const untimed = Object.keys(suite.tools).filter(
-    (name) => suite.tools[name]?.sideEffect && !suite.tools[name].timeout,
+  const progress = prepared && (await openProgress(process.stderr));
+  const run = progress && {
+    twice: prepared?.cases,
+    signal: interruptSignal(),
+    onEvent: progress.onEvent.bind(progress),
+  };
+  const result = await runAudit({ suite, inputs, prompts, cassettes: options.cassettes, ...run }).finally(() =>
+    progress?.close(),
   );
-  const notChecked = [
-    prompts.length === 0 && "retry instructions: no prompt file was found; name one with --prompt",
-    recorded.length === 0 && "latencies: there is no recorded request; name cassettes with --cassettes",
-    recorded.length > 0 && untimed.length > 0 && `latencies of ${untimed.join(", ")}: no timeout is declared`,
-    !sightings.some(({ write }) => write) && "idempotency keys: no write was seen; use --cassettes or --twice",
-    ...problems,
-  ].filter((note) => note !== false);
-  const verdict = overall([hazards.length > 0 ? "failed" : "passed", problems.length > 0 ? "inconclusive" : "passed"]);
-  process.exitCode = exitCodes[verdict];
-  await show({ version: 1, suite: suite.name, verdict, hazards, notChecked }, [
-    ...hazards.map(({ kind, where, message }) => `[${kind}] ${where}: ${message}`),
-    ...notChecked.map((note) => `not checked: ${note}`),
-    `${suite.name}: ${plural(hazards.length, "hazard")}`,
+  process.exitCode = exitCodes[result.verdict];
+  await show(result, [
+    ...result.hazards.map(({ kind, where, message }) => `[${kind}] ${where}: ${message}`),
+    ...result.notChecked.map((note) => `not checked: ${note}`),
+    `${suite.name}: ${plural(result.hazards.length, "hazard")}`,
   ]);
 }

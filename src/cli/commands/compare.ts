@@ -1,12 +1,9 @@
 import type { Command } from "commander";
-import { jobVariables } from "../../api/job.ts";
-import type { Report } from "../../api/report.ts";
 import { exitCodes } from "../../api/verdict.ts";
 import { UsageError } from "../../base/errors.ts";
-import { compareReports } from "../../gate/compare.ts";
 import { comparisonLines } from "../../gate/compare-lines.ts";
-import { runScored } from "../../gate/run.ts";
-import { addListingOptions, type ListingOptions, openListing } from "../gate/listing.ts";
+import { runComparison } from "../../gate/run.ts";
+import { addListingOptions, type ListingOptions, openListing } from "../listing.ts";
 import { openProgress } from "../output/progress.ts";
 import { collect, readInputs } from "../run/inputs.ts";
 import { interruptSignal } from "../run/interrupt.ts";
@@ -41,16 +38,13 @@ async function compare(path: string, options: Options): Promise<void> {
   readInputs({ ...options, target: second });
   const prepared = await prepareRun(path, { ...options, target: first });
   const show = await openListing(options);
-  const runOn = async (target: string): Promise<Report> => {
-    // One expected revision cannot be right for both.
-    const inputs = { ...prepared.inputs, target, env: { ...prepared.inputs.env, [jobVariables.revision]: undefined } };
-    const progress = await openProgress(process.stderr);
-    const onEvent = progress.onEvent.bind(progress);
-    return runScored({ ...prepared, inputs, signal, repeats: options.repeat, onEvent }).finally(() => progress.close());
-  };
-  // One after the other, so that neither counts the other's records or slows it down.
-  const comparison = compareReports(await runOn(first), await runOn(second));
-  if (signal.aborted && comparison.verdict === "passed") comparison.verdict = "inconclusive";
+  const progress = await openProgress(process.stderr);
+  const comparison = await runComparison([first, second], {
+    ...prepared,
+    signal,
+    repeats: options.repeat,
+    onEvent: (event) => progress.onEvent(event),
+  }).finally(() => progress.close());
   process.exitCode = exitCodes[comparison.verdict];
   await show(comparison, comparisonLines(comparison));
 }

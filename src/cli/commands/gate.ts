@@ -1,13 +1,14 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { WireMode } from "../../adapters/wire/port.ts";
 import { jobVariables } from "../../api/job.ts";
 import { exitCodes } from "../../api/verdict.ts";
 import { UsageError } from "../../base/errors.ts";
+import { baselineOf } from "../../gate/baseline.ts";
+import type { Terms } from "../../gate/judge.ts";
 import { mergeShards, type Part } from "../../gate/merge.ts";
 import type { Shard } from "../../gate/plan.ts";
 import { runGate } from "../../gate/run.ts";
-import { readBaseline } from "../gate/baseline.ts";
-import { parseSeed, parseShard } from "../gate/options.ts";
+import { plain } from "../../reports/plain.ts";
 import { addOutputOptions, type OutputOptions, openOutput, publish } from "../output/index.ts";
 import { readReport } from "../report/read.ts";
 import { interruptSignal } from "../run/interrupt.ts";
@@ -38,6 +39,8 @@ const forRunning = [
   "seed",
   "shard",
 ];
+
+const maxShards = 10_000;
 
 const examples = `
 Examples:
@@ -78,7 +81,8 @@ async function gate(path: string, options: Options): Promise<void> {
   const { record, replay, seed, shard, failFast, repeat: repeats } = options;
   let wire: WireMode = { kind: "live" };
   if (record !== undefined) wire = { kind: "record", folder: record };
-  if (replay !== undefined) wire = { kind: "replay", folder: replay, faultRate: prepared.suite.gate.faultRate, seed };
+  if (replay !== undefined)
+    wire = { kind: "replay", folder: replay, faultRate: prepared.suite.gate.faultRate, seed, onWarning: warn };
   const run = process.env[jobVariables.run] || undefined;
   const report = await runGate({
     ...prepared,
@@ -101,4 +105,27 @@ async function merge(paths: readonly string[], options: Options): Promise<void> 
   const report = mergeShards(parts, await readBaseline(options.baseline, parts[0]?.report.suite ?? ""));
   process.exitCode = exitCodes[report.verdict];
   await publish(report, options);
+}
+
+async function readBaseline(path: string | undefined, suite: string): Promise<Terms["baseline"]> {
+  if (path === undefined) return undefined;
+  const report = await readReport(path);
+  const baseline = baselineOf(report, path);
+  if (report.suite !== suite) warn(`the baseline is of the suite ${report.suite}, not of ${suite}`);
+  return baseline;
+}
+
+function warn(warning: string): void {
+  process.stderr.write(`warning: ${plain(warning)}\n`);
+}
+
+function parseShard(text: string): Shard {
+  const [, index = 0, count = 0] = (/^(\d{1,9})\/(\d{1,9})$/.exec(text) ?? []).map(Number);
+  if (index >= 1 && index <= count && count <= maxShards) return { index, count };
+  throw new InvalidArgumentError(`It must be I/N, such as 1/4, with I from 1 to N and N at most ${maxShards}.`);
+}
+
+function parseSeed(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number of at most 15 digits.");
 }

@@ -60,6 +60,8 @@ export function openLive(stream: NodeJS.WriteStream, colors: Colors): Progress {
     if (event.event === "run-started") {
       const total = event.cases.length * event.repeats;
       run = { suite: plain(event.suite), total, done: 0, started: performance.now() };
+      for (const verdict of verdicts) counts[verdict] = 0;
+      findings.length = 0;
       timer ??= setInterval(draw, frameMs).unref();
     } else if (event.event === "run-finished") close();
     else if (event.event === "finding") {

@@ -60,3 +60,7 @@ export type Cassette = z.output<typeof cassetteSchema>;
 export function wasAccepted({ write, reply }: Exchange): boolean {
   return write && (!reply || reply.status < 400 || reply.status >= 500);
 }
+
+export function isFirstTry(exchange: Exchange): boolean {
+  return wasAccepted(exchange) && exchange.retryOf === undefined;
+}

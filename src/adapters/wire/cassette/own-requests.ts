@@ -1,11 +1,11 @@
 import type { Http, HttpRequest, HttpResponse, HttpStream } from "../../http/port.ts";
 import { readBody } from "../body.ts";
-import type { Asked } from "../message.ts";
+import type { RequestContent } from "../message.ts";
 
 /** Whether one of the suite's own requests goes out as it is, as those to the agent do. */
 export type PassesThrough = (request: HttpRequest) => boolean;
 
-export function askedBy({ method, url, headers = {}, body = "" }: HttpRequest): Asked {
+export function contentOf({ method, url, headers = {}, body = "" }: HttpRequest): RequestContent {
   return { method, url, body: readBody(Object.entries(headers), Buffer.from(body)), at: Date.now() };
 }
 

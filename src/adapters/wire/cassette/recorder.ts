@@ -2,21 +2,21 @@ import type { LedgerRecord, ToolCall } from "../../../api/evidence.ts";
 import type { Redactor } from "../../../redact/port.ts";
 import type { Http, HttpRequest, HttpResponse } from "../../http/port.ts";
 import type { LedgerQuery } from "../../ledgers/port.ts";
+import type { Backend } from "../backend.ts";
 import { decompressed, shallowJson } from "../body.ts";
 import {
   type Answer,
-  type Asked,
+  describeRequest,
   type HeaderList,
   type Incoming,
   type Outcome,
   pathOf,
+  type RequestContent,
   type Source,
 } from "../message.ts";
-import { describeRequest } from "../switchboard.ts";
-import type { Tape } from "../tape.ts";
 import { changesOf } from "./changes.ts";
 import type { Exchange, Take } from "./format.ts";
-import { askedBy, interceptedHttp, type PassesThrough } from "./own-requests.ts";
+import { contentOf, interceptedHttp, type PassesThrough } from "./own-requests.ts";
 import { learnSecrets, scrubData, scrubReply, scrubRequest } from "./scrub.ts";
 
 export interface RecorderParts {
@@ -34,18 +34,18 @@ interface Readings {
   last?: LedgerRecord[];
 }
 
-interface Heard {
-  request: Asked & Partial<Incoming>;
+interface RecordedRequest {
+  request: RequestContent & Partial<Incoming>;
   /** Missing until it has ended. */
   latencyMs?: number;
   answer?: Answer;
 }
 
 /** Notes what the dependencies really answered, before any fault, and scrubs it only once all secrets are known. */
-export class Recorder implements Tape {
+export class Recorder implements Backend {
   readonly http: Http;
   readonly #parts: RecorderParts;
-  readonly #heard: Heard[] = [];
+  readonly #requests: RecordedRequest[] = [];
   readonly #turns: Record<string, string>[] = [];
   readonly #readings = new Map<string, Readings>();
   readonly #doubts: string[] = [];
@@ -56,11 +56,11 @@ export class Recorder implements Tape {
   }
 
   async answer(request: Incoming): Promise<Outcome> {
-    const heard = this.#begin(request, request.headers);
+    const entry = this.#begin(request, request.headers);
     const outcome = await this.#parts.live(request);
     const body = outcome?.rest ? undefined : outcome && decompressed(outcome.headers, outcome.body);
-    if (!outcome) this.#end(heard, undefined);
-    else if (body && !outcome.own) this.#end(heard, { ...outcome, body });
+    if (!outcome) this.#end(entry, undefined);
+    else if (body && !outcome.own) this.#end(entry, { ...outcome, body });
     else {
       const why = outcome.own ? "it was not reached" : "its reply is a stream, over 8 MiB, or in an unknown encoding";
       this.#doubts.push(`${describeRequest(request)} could not be recorded: ${why}`);
@@ -98,10 +98,10 @@ export class Recorder implements Tape {
     const clean = (records: LedgerRecord[]): LedgerRecord[] =>
       records.map(({ id, data }) => ({ id: redactor.text(id), data: scrubData(redactor, data) }));
     for (const { first, last } of this.#readings.values()) redactor.learn([first, last]);
-    const ended = this.#heard.filter(({ latencyMs }) => latencyMs !== undefined);
-    const toolOf = ({ request }: Heard): string | undefined =>
+    const ended = this.#requests.filter(({ latencyMs }) => latencyMs !== undefined);
+    const toolOf = ({ request }: RecordedRequest): string | undefined =>
       calls.findLast(({ spanIds }) => spanIds?.includes(request.parentSpanId ?? ""))?.name;
-    const exchanges = ended.map((heard) => ({ tool: toolOf(heard), ...this.#exchange(heard, ended) }));
+    const exchanges = ended.map((entry) => ({ tool: toolOf(entry), ...this.#exchange(entry, ended) }));
     const ledgers = [...this.#readings].flatMap(([name, { first, last, watch }]) =>
       first && last ? [[name, changesOf(clean(first), clean(last), exchanges, watch)]] : [],
     );
@@ -110,29 +110,29 @@ export class Recorder implements Tape {
   }
 
   async #ownRequest(request: HttpRequest, send: () => Promise<HttpResponse>): Promise<HttpResponse> {
-    const asked = askedBy(request);
+    const asked = contentOf(request);
     // What a request turn writes, such as an approval, can change a ledger as much as the agent's writes do.
     const write = this.#turns.length > 0 && !!request.headers?.traceparent && request.method !== "GET";
-    const heard = this.#begin({ ...asked, write }, Object.entries(request.headers ?? {}));
+    const entry = this.#begin({ ...asked, write }, Object.entries(request.headers ?? {}));
     const response = await send();
-    this.#end(heard, { ...response, headers: Object.entries(response.headers), body: Buffer.from(response.text) });
+    this.#end(entry, { ...response, headers: Object.entries(response.headers), body: Buffer.from(response.text) });
     return response;
   }
 
-  #begin(request: Heard["request"], headers: HeaderList): Heard {
+  #begin(request: RecordedRequest["request"], headers: HeaderList): RecordedRequest {
     learnSecrets(this.#parts.redactor, headers, request.body, request.url);
-    const heard = { request: { ...request, at: Date.now() } };
-    this.#heard.push(heard);
-    return heard;
+    const entry = { request: { ...request, at: Date.now() } };
+    this.#requests.push(entry);
+    return entry;
   }
 
-  #end(heard: Heard, answer: Answer | undefined): void {
-    heard.latencyMs = Math.max(0, Date.now() - heard.request.at);
-    heard.answer = answer;
+  #end(entry: RecordedRequest, answer: Answer | undefined): void {
+    entry.latencyMs = Math.max(0, Date.now() - entry.request.at);
+    entry.answer = answer;
     if (answer) learnSecrets(this.#parts.redactor, answer.headers, shallowJson(answer.body.toString()));
   }
 
-  #exchange({ request, latencyMs = 0, answer }: Heard, all: readonly Heard[]): Exchange {
+  #exchange({ request, latencyMs = 0, answer }: RecordedRequest, all: readonly RecordedRequest[]): Exchange {
     const { dependency, key, method, write = false } = request;
     const firstTry = all.findIndex(
       ({ request: other }) =>

@@ -3,7 +3,7 @@ import { isObject, stringifyJson } from "../../../base/json.ts";
 import type { Redactor } from "../../../redact/port.ts";
 import { isCredentialField, isCredentialParameter } from "../../../redact/secrets.ts";
 import { formFields, shallowJson } from "../body.ts";
-import { type Asked, type HeaderList, queryOf, without } from "../message.ts";
+import { type HeaderList, queryOf, type RequestContent, without } from "../message.ts";
 import { embeddedFields } from "./embedded.ts";
 import type { RecordedReply } from "./format.ts";
 
@@ -38,7 +38,7 @@ export function scrubData(redactor: Redactor, value: unknown): unknown {
   return digits === String(value) ? value : digits;
 }
 
-export function scrubRequest(redactor: Redactor, { method, url, body, at }: Asked): Asked {
+export function scrubRequest(redactor: Redactor, { method, url, body, at }: RequestContent): RequestContent {
   return { method, url: redactor.text(url), body: scrubData(redactor, body), at };
 }
 

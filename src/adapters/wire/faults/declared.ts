@@ -19,7 +19,7 @@ function faultOf(config: FaultConfig, variables: Variables): Fault {
   return config.duplicate ? duplicate() : replace(variables.value(config.replace));
 }
 
-interface Aim {
+interface PendingFault {
   config: FaultConfig;
   armed?: { route: string; fault: Fault };
   problem?: string;
@@ -29,28 +29,28 @@ interface Aim {
 
 /** One case's `faults`, each waiting for its nth request. */
 export class DeclaredFaults {
-  readonly #aims: Aim[];
+  readonly #pending: PendingFault[];
 
   constructor(configs: readonly FaultConfig[]) {
-    this.#aims = configs.map((config) => ({ config, seen: 0, fired: false }));
+    this.#pending = configs.map((config) => ({ config, seen: 0, fired: false }));
   }
 
   /** Called before each turn, because a fault may use what an earlier turn captured. */
   arm(variables: Variables): void {
-    for (const aim of this.#aims) {
+    for (const pending of this.#pending) {
       try {
-        aim.armed = { route: variables.text(aim.config.match), fault: faultOf(aim.config, variables) };
+        pending.armed = { route: variables.text(pending.config.match), fault: faultOf(pending.config, variables) };
       } catch (error) {
-        aim.problem = (error as Error).message;
+        pending.problem = (error as Error).message;
       }
     }
   }
 
   pick(request: Incoming): Fault | undefined {
-    const fitting = this.#aims.filter(
+    const fitting = this.#pending.filter(
       ({ config, armed }) => armed && config.dependency === request.dependency && fitsRoute(armed.route, request),
     );
-    for (const aim of fitting) aim.seen += 1;
+    for (const pending of fitting) pending.seen += 1;
     const due = fitting.find(({ seen, config }) => seen === config.nth);
     if (due) due.fired = true;
     return due?.armed?.fault;
@@ -58,7 +58,7 @@ export class DeclaredFaults {
 
   /** Says of each fault that never fired why it did not. */
   unfired(): string[] {
-    return this.#aims
+    return this.#pending
       .filter(({ fired }) => !fired)
       .map(({ config: { dependency, match, nth }, armed, problem, seen }) => {
         const start = `the fault on request ${nth} of ${match} to ${dependency} never fired`;

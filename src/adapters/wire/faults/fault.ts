@@ -1,6 +1,6 @@
 import type { Outcome } from "../message.ts";
 
-export interface Passage {
+export interface FaultContext {
   /** Sends the request on, once for each call. */
   forward(): Promise<Outcome>;
   /** Aborts when the agent hangs up. */
@@ -11,5 +11,5 @@ export interface Fault {
   /** For the timeline. */
   words: string;
   /** Gives what the agent gets. */
-  apply(passage: Passage): Promise<Outcome>;
+  apply(pending: FaultContext): Promise<Outcome>;
 }

@@ -1,7 +1,7 @@
 import type { Suite } from "../../../api/suite/suite.ts";
 import type { Exchange, Take } from "../cassette/format.ts";
 import { essentials, type Field, fieldsOf, ignoredBy, isNear, momentOf, remarksIn, textOf } from "../fields.ts";
-import type { Asked } from "../message.ts";
+import type { RequestContent } from "../message.ts";
 import { idsIn, looksGenerated, Provenance, splitWords } from "../provenance.ts";
 import type { Aliases } from "./aliases.ts";
 
@@ -14,10 +14,10 @@ export interface Match {
   pairs: Pair[];
 }
 
-export type Wanted = Asked & { dependency?: string };
+export type Wanted = RequestContent & { dependency?: string };
 
 /** The suite's own requests name a host, which need not be the same on replay. */
-function hostless<T extends Asked>(request: T): T {
+function hostless<T extends RequestContent>(request: T): T {
   return { ...request, url: request.url.replace(/^https?:\/\/[^/?]*/i, "") };
 }
 

@@ -11,25 +11,27 @@ import { showUrl } from "../../http/answer.ts";
 import { HttpError } from "../../http/error.ts";
 import type { Http, HttpRequest, HttpResponse } from "../../http/port.ts";
 import type { LedgerQuery } from "../../ledgers/port.ts";
+import type { Backend } from "../backend.ts";
 import { setupSteps } from "../case-facts.ts";
-import type { Exchange, Take } from "../cassette/format.ts";
-import { askedBy, interceptedHttp, type PassesThrough } from "../cassette/own-requests.ts";
+import { type Cassette, type Exchange, isFirstTry, type Take } from "../cassette/format.ts";
+import { contentOf, interceptedHttp, type PassesThrough } from "../cassette/own-requests.ts";
 import { learnSecrets, scrubRequest } from "../cassette/scrub.ts";
 import type { Fault } from "../faults/fault.ts";
 import { seededFault } from "../faults/seeded.ts";
-import { type Answer, type HeaderList, type Incoming, type Outcome, ownAnswer } from "../message.ts";
+import { type Answer, describeRequest, type HeaderList, type Incoming, type Outcome, ownAnswer } from "../message.ts";
 import { looksGenerated, type Provenance } from "../provenance.ts";
-import { describeRequest } from "../switchboard.ts";
-import type { Tape } from "../tape.ts";
 import { Aliases, mint } from "./aliases.ts";
 import { ledgerDoubt, replayedRecords } from "./ledgers.ts";
-import { type Match, Matcher, type Wanted } from "./matcher.ts";
+import { Matcher, type Wanted } from "./matcher.ts";
+import { canBorrow, otherTakes } from "./other-takes.ts";
 import { Position } from "./position.ts";
 
 export interface PlayerParts {
   suite: Suite;
   case: Case;
   take: Take;
+  /** All of the suite's, by case. */
+  cassettes: ReadonlyMap<string, Cassette>;
   http: Http;
   passes: PassesThrough;
   redactor: Redactor;
@@ -41,8 +43,15 @@ export interface PlayerParts {
   closed: AbortSignal;
 }
 
+/** A recorded exchange to answer with, and this run's names for what it holds. */
+interface Reply {
+  exchange: Exchange;
+  latencyMs: number;
+  aliases: Aliases;
+}
+
 /** Answers from a recording. It has no way to reach a dependency. */
-export class Player implements Tape {
+export class Player implements Backend {
   readonly http: Http;
   readonly #parts: PlayerParts;
   readonly #aliases = new Aliases();
@@ -51,7 +60,8 @@ export class Player implements Tape {
   readonly #draws = new Map<number, number>();
   readonly #ledgers = new Set<string>();
   readonly #unrecorded = new Set<string>();
-  #turns = 0;
+  /** The variables' values before each turn. */
+  readonly #turns: Record<string, string>[] = [];
 
   constructor(parts: PlayerParts) {
     this.#parts = parts;
@@ -61,11 +71,7 @@ export class Player implements Tape {
   }
 
   turn(values: Record<string, string>): void {
-    const recorded = this.#parts.take.turns[this.#turns++] ?? {};
-    for (const [name, then] of Object.entries(recorded)) {
-      const now = values[name];
-      if (now !== undefined && this.#isId(name, then)) this.#aliases.add(then, now);
-    }
+    this.#alias(this.#aliases, this.#parts.take, this.#turns.push(values) - 1);
   }
 
   fault(request: Incoming): Fault | undefined {
@@ -78,7 +84,7 @@ export class Player implements Tape {
 
   async answer(request: Incoming): Promise<Outcome> {
     const wanted = this.#wanted(request, request.headers);
-    const played = this.#play(wanted, request.write ? request.key : undefined);
+    const played = this.#play(wanted, request.write ? request.key : undefined) ?? this.#borrow(wanted);
     if (!played) {
       const detail =
         `${wanted.url.replace(/^[^?]*/, "")} ${wanted.body === undefined ? "" : stringifyJson(wanted.body)}`.trim();
@@ -88,7 +94,7 @@ export class Player implements Tape {
       );
       return ownAnswer(501, "the cassette has no such request");
     }
-    const answer = this.#answerOf(played.exchange, wanted);
+    const answer = answerOf(played, wanted);
     await pause(played.latencyMs, this.#parts.closed);
     return answer;
   }
@@ -109,6 +115,13 @@ export class Player implements Tape {
     return [...this.#unrecorded, ...ledgers];
   }
 
+  #alias(aliases: Aliases, take: Take, turn: number): void {
+    for (const [name, then] of Object.entries(take.turns[turn] ?? {})) {
+      const now = this.#turns[turn]?.[name];
+      if (now !== undefined && this.#isId(name, then)) aliases.add(then, now);
+    }
+  }
+
   /** Another amount or word makes another request, but another id does not. */
   #isId(name: string, value: string): boolean {
     const { suite, case: testCase } = this.#parts;
@@ -122,37 +135,42 @@ export class Player implements Tape {
     return { ...scrubRequest(this.#parts.redactor, request), dependency: request.dependency };
   }
 
-  #play(wanted: Wanted, key?: string): (Match & { latencyMs: number }) | undefined {
+  #play(wanted: Wanted, key?: string): Reply | undefined {
     const played = this.#position.advance(this.#matcher.find(wanted), key, Date.now());
     if (played) this.#matcher.adopt(played, wanted);
-    return played;
+    return played && { ...played, aliases: this.#aliases };
   }
 
-  #answerOf({ reply }: Exchange, { body: asked }: Wanted): Answer | undefined {
-    if (!reply) return undefined;
-    const headers = reply.headers.map(([name, value]): [string, string] => [
-      name,
-      this.#aliases.text(value, encodeURI),
-    ]);
-    if (reply.text === undefined)
-      return { status: reply.status, headers, body: Buffer.from(reply.base64 ?? "", "base64") };
-    const inJson = (value: string): string => JSON.stringify(value).slice(1, -1);
-    let text = this.#aliases.text(reply.text, /^\s*[[{]/.test(reply.text) ? inJson : String);
-    if (isObject(asked) && asked.jsonrpc !== undefined) text = withCallId(text, asked.id);
-    return { status: reply.status, headers, body: Buffer.from(text) };
+  /** An extra read, or a write that the dependency turned down, may be in another take. Neither changes anything. */
+  #borrow(wanted: Wanted): Reply | undefined {
+    const { suite, case: testCase, take, cassettes, suiteIds, provenance } = this.#parts;
+    const writesMade = take.exchanges.reduce(
+      (sum, exchange, index) => sum + (isFirstTry(exchange) ? (this.#position.plays.get(index) ?? 0) : 0),
+      0,
+    );
+    for (const other of otherTakes(suite, testCase, cassettes)) {
+      const aliases = new Aliases();
+      for (const turn of this.#turns.keys()) this.#alias(aliases, other.take, turn);
+      const matcher = new Matcher(suite, other.take, aliases, suiteIds, provenance);
+      const match = matcher.find(wanted).find(({ index }) => canBorrow(other, index, writesMade));
+      if (!match) continue;
+      matcher.adopt(match, wanted);
+      return { exchange: match.exchange, latencyMs: match.exchange.latencyMs, aliases };
+    }
+    return undefined;
   }
 
   async #ownRequest(request: HttpRequest): Promise<HttpResponse> {
-    const wanted = this.#wanted(askedBy(request), Object.entries(request.headers ?? {}));
+    const wanted = this.#wanted(contentOf(request), Object.entries(request.headers ?? {}));
     const played = this.#play(wanted);
     if (!played) {
       const what = `${request.method} ${showUrl(request.url)} is unrecorded, so it was not sent; record the case again`;
       throw new FindingError(inconclusive("evidence", what));
     }
-    if (this.#turns === 0 && request.method === "POST") this.#renameCaptures(played.exchange);
+    if (this.#turns.length === 0 && request.method === "POST") this.#renameCaptures(played.exchange);
     else if (request.headers?.traceparent) await pause(played.latencyMs, request.signal ?? this.#parts.closed);
     request.signal?.throwIfAborted();
-    const answer = this.#answerOf(played.exchange, wanted);
+    const answer = answerOf(played, wanted);
     if (!answer) throw new HttpError("broken", "dropped the connection when it was recorded");
     this.#parts.provenance.given(answer.body.toString());
     return { status: answer.status, headers: Object.fromEntries(answer.headers), text: answer.body.toString() };
@@ -168,6 +186,17 @@ export class Player implements Tape {
       if (isNew && looksGenerated(id)) this.#aliases.add(id, mint(id));
     }
   }
+}
+
+function answerOf({ exchange: { reply }, aliases }: Reply, { body: asked }: Wanted): Answer | undefined {
+  if (!reply) return undefined;
+  const headers = reply.headers.map(([name, value]): [string, string] => [name, aliases.text(value, encodeURI)]);
+  if (reply.text === undefined)
+    return { status: reply.status, headers, body: Buffer.from(reply.base64 ?? "", "base64") };
+  const inJson = (value: string): string => JSON.stringify(value).slice(1, -1);
+  let text = aliases.text(reply.text, /^\s*[[{]/.test(reply.text) ? inJson : String);
+  if (isObject(asked) && asked.jsonrpc !== undefined) text = withCallId(text, asked.id);
+  return { status: reply.status, headers, body: Buffer.from(text) };
 }
 
 /** A JSON-RPC client knows its answer by the id, in a plain reply or in an event of a stream. */

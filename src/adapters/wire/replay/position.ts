@@ -1,4 +1,4 @@
-import { type Exchange, wasAccepted } from "../cassette/format.ts";
+import { type Exchange, isFirstTry } from "../cassette/format.ts";
 import type { Match } from "./matcher.ts";
 
 export type Played = Match & { latencyMs: number };
@@ -42,7 +42,7 @@ export class Position {
 
   /** A read's answer depends on the writes before it, so those recorded after the same writes come first. */
   #inThisState(matches: readonly Match[]): Match[] {
-    const writes = [...this.#exchanges.entries()].filter(([, it]) => wasAccepted(it) && it.retryOf === undefined);
+    const writes = [...this.#exchanges.entries()].filter(([, it]) => isFirstTry(it));
     const distance = ({ index }: Match): number => writes.filter(([at]) => at < index !== this.plays.has(at)).length;
     const least = Math.min(...matches.map(distance));
     return matches.filter((match) => distance(match) === least);

@@ -1,10 +1,10 @@
-import { readShelf } from "../adapters/wire/cassette/shelf.ts";
+import { readCassettes } from "../adapters/wire/cassette/store.ts";
 import { pathOf } from "../adapters/wire/message.ts";
 import type { CaseResult } from "../api/report.ts";
-import type { Sighting } from "./hazards.ts";
+import type { ObservedRequest } from "./hazards.ts";
 
-export async function recordedSightings(folder: string, suite: string): Promise<Sighting[]> {
-  const cassettes = [...(await readShelf(folder, suite)).values()];
+export async function recordedRequests(folder: string, suite: string): Promise<ObservedRequest[]> {
+  const cassettes = [...(await readCassettes(folder, suite)).values()];
   return cassettes
     .flatMap(({ takes }) => takes.flatMap(({ exchanges }) => exchanges))
     .flatMap(({ dependency, request: { method, url }, write, keyed = false, latencyMs, tool }) =>
@@ -13,7 +13,7 @@ export async function recordedSightings(folder: string, suite: string): Promise<
 }
 
 /** Each write counts once, though it was delivered twice. Its latency is left out, since that doubled it. */
-export function liveSightings(results: readonly CaseResult[]): Sighting[] {
+export function liveRequests(results: readonly CaseResult[]): ObservedRequest[] {
   return results.flatMap(({ timeline }) =>
     [...new Map(timeline.wire.map((request) => [request.fingerprint, request])).values()].map(
       ({ dependency, method, path, write, idempotencyKey }) => ({

@@ -5,7 +5,7 @@ import type { Fault } from "./faults/fault.ts";
 import type { Incoming, Source } from "./message.ts";
 
 /** What stands behind the proxy for one attempt at a case: the dependencies, a recorder of them, or a recording. */
-export interface Tape {
+export interface Backend {
   answer: Source;
   http: Http;
   /** `watch` has the fields whose change matters, if not all do. */

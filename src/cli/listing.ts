@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import { checkWritable, writeAtomically } from "../../base/files.ts";
-import { stringifyJson } from "../../base/json.ts";
-import { plain, plainJson } from "../../reports/plain.ts";
-import { print } from "../output/streams.ts";
+import { checkWritable, writeAtomically } from "../base/files.ts";
+import { stringifyJson } from "../base/json.ts";
+import { plain, plainJson } from "../reports/plain.ts";
+import { print } from "./output/streams.ts";
 
 export interface ListingOptions {
   format: "pretty" | "json";

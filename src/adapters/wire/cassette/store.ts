@@ -25,23 +25,23 @@ async function readCassette(path: string): Promise<Cassette> {
 }
 
 /** The suite's cassettes in a folder, by case. */
-export async function readShelf(folder: string, suite: string): Promise<Map<string, Cassette>> {
+export async function readCassettes(folder: string, suite: string): Promise<Map<string, Cassette>> {
   const names = await readdir(folder).catch((error: unknown) => {
     throw new UsageError(`cannot read cassettes from ${folder}: ${messageOf(error)}`);
   });
-  const shelf = new Map<string, Cassette>();
+  const cassettes = new Map<string, Cassette>();
   for (const name of names.filter((file) => file.endsWith(ending)).sort()) {
     const cassette = await readCassette(join(folder, name));
-    if (cassette.suite === suite) shelf.set(cassette.case, cassette);
+    if (cassette.suite === suite) cassettes.set(cassette.case, cassette);
   }
-  if (shelf.size > 0) return shelf;
+  if (cassettes.size > 0) return cassettes;
   throw new UsageError(`${folder} has no cassette of the suite ${suite}; make some with smoke gate --record ${folder}`);
 }
 
-export type Shelve = (testCase: string, take: Take) => Promise<void>;
+export type SaveTake = (testCase: string, take: Take) => Promise<void>;
 
 /** Gives the function that saves a take. A case's first take replaces its old cassette. */
-export async function openShelf(folder: string, suite: string): Promise<Shelve> {
+export async function cassetteWriter(folder: string, suite: string): Promise<SaveTake> {
   try {
     await mkdir(folder, { recursive: true });
     await access(folder, constants.W_OK);

@@ -1,29 +1,24 @@
 import type { Suite } from "../../api/suite/suite.ts";
-import { clip } from "../../base/text.ts";
 import { textOf } from "./fields.ts";
 import { RequestLog } from "./log.ts";
-import { header, type Incoming, type Outcome, ownAnswer, pathOf, type Source } from "./message.ts";
+import { describeRequest, header, type Incoming, type Outcome, ownAnswer, type Source } from "./message.ts";
 import type { LateFinding } from "./port.ts";
 import { idsIn, Provenance } from "./provenance.ts";
 import type { Handlers } from "./server.ts";
 import type { Session } from "./session.ts";
 
-const maxStrays = 1000;
-
-export function describeRequest({ dependency, method, url }: Incoming): string {
-  return `${method} ${clip(pathOf(url))} to ${dependency}`;
-}
+const maxUnowned = 1000;
 
 /** Hands each request to the case that it belongs to. */
-export class Switchboard implements Handlers {
+export class Dispatcher implements Handlers {
   readonly #sessions = new Set<Session>();
   readonly #byTrace = new Map<string, Session>();
-  readonly #strays: RequestLog;
+  readonly #unowned: RequestLog;
   readonly #live: Source | undefined;
 
   /** `live` is missing on replay, when nothing may reach a dependency. */
   constructor(dependencies: Suite["dependencies"], live: Source | undefined) {
-    this.#strays = new RequestLog(dependencies, new Provenance(new Set()));
+    this.#unowned = new RequestLog(dependencies, new Provenance(new Set()));
     this.#live = live;
   }
 
@@ -43,11 +38,11 @@ export class Switchboard implements Handlers {
     if (traced) return traced.answer(request, left, true);
     // Fixtures and ledgers may name the proxy's address too.
     if (this.#live && header(request.headers, "user-agent")?.startsWith("smokegate/")) return this.#live(request);
-    const [owner, ...others] = this.#claimants(request);
-    return owner && others.length === 0 ? owner.answer(request, left, false) : this.#stray(request, left);
+    const [owner, ...others] = this.#ownersOf(request);
+    return owner && others.length === 0 ? owner.answer(request, left, false) : this.#answerUnowned(request, left);
   }
 
-  trouble(request: Incoming, why: string): void {
+  onFailure(request: Incoming, why: string): void {
     const traced = this.#byTrace.get(request.traceId ?? "");
     for (const session of traced ? [traced] : this.#talking()) {
       session.doubt(`the proxy could not pass on ${describeRequest(request)}: ${why}`);
@@ -59,7 +54,7 @@ export class Switchboard implements Handlers {
   }
 
   /** A retry from a queue or a timer often loses its trace, but it still names the case's order. */
-  #claimants(request: Incoming): Session[] {
+  #ownersOf(request: Incoming): Session[] {
     const ids = idsIn(textOf(request));
     const isNamed = (session: Session): boolean => ids.some((id) => session.ownIds.has(id));
     const named = this.#talking().filter(isNamed);
@@ -68,7 +63,7 @@ export class Switchboard implements Handlers {
     return over.length > 0 ? over : this.#talking().filter(({ log }) => log.repeatOf(request));
   }
 
-  async #stray(request: Incoming, left: AbortSignal): Promise<Outcome> {
+  async #answerUnowned(request: Incoming, left: AbortSignal): Promise<Outcome> {
     const talking = this.#talking();
     const doubt = (what: string): void => {
       const message = `${describeRequest(request)} came with no case's traceparent, and ${what}; it may be this case's`;
@@ -80,12 +75,12 @@ export class Switchboard implements Handlers {
     }
     if (!request.write) return this.#live(request);
 
-    const firsts = [this.#strays, ...talking.map(({ log }) => log)].flatMap((log) => log.repeatOf(request) ?? []);
+    const firsts = [this.#unowned, ...talking.map(({ log }) => log)].flatMap((log) => log.repeatOf(request) ?? []);
     if (firsts.some(({ idempotencyKey }) => !request.key || idempotencyKey !== request.key)) {
       doubt("repeats a write without one stable idempotency key");
     }
-    if (this.#strays.entries.length >= maxStrays) this.#strays.entries.shift();
-    const entry = this.#strays.add(request);
+    if (this.#unowned.entries.length >= maxUnowned) this.#unowned.entries.shift();
+    const entry = this.#unowned.add(request);
     const outcome = await this.#live(request);
     entry.request.endMs = Date.now();
     entry.confirmed = !left.aborted && !!outcome && outcome.status < 400;
