@@ -1138,6 +1138,9 @@ spec:
     - name: http-otlp
       port: 4318
       targetPort: http
+    - name: grpc-otlp
+      port: 4317
+      targetPort: grpc
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -1273,9 +1276,12 @@ spec:
           args:
             - relay
             - --listen=0.0.0.0:4318
+            - --listen-grpc=0.0.0.0:4317
           ports:
             - name: http
               containerPort: 4318
+            - name: grpc
+              containerPort: 4317
           image: smokegate:0.1.0
           imagePullPolicy: IfNotPresent
           securityContext:

@@ -12,6 +12,13 @@ export const jobVariables = {
   logReport: "SMOKE_LOG_REPORT",
 } as const;
 
+/** In the message of a finding that tells of the relay's own trouble, such as a restart, and nothing of the agent. */
+export const relayFault = "Smokegate's relay failed, not the agent";
+
+export function isRelayFault({ check, message }: { check: string; message: string }): boolean {
+  return check === "evidence" && message.includes(relayFault);
+}
+
 /** Kubernetes cuts a termination message off at this size. */
 export const terminationMessageBytes = 4096;
 

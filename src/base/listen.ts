@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Server as NetServer } from "node:net";
 
 export interface Address {
   /** Empty for `:8080`, which `listen` takes for every interface. */
@@ -15,7 +15,7 @@ export function parseAddress(text: string): Address | undefined {
 }
 
 /** Gives the port, which the system chooses when 0 was asked for. */
-export async function listen(server: Server, { host, port }: Address): Promise<number> {
+export async function listen(server: NetServer, { host, port }: Address): Promise<number> {
   await once(server.listen(port, host || undefined), "listening");
   return (server.address() as AddressInfo).port;
 }

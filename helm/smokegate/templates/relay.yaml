@@ -20,13 +20,14 @@ spec:
       {{- include "smokegate.podSettings" $this | nindent 6 }}
       containers:
         - name: relay
-          args: [relay, --listen=0.0.0.0:4318]
+          args: [relay, --listen=0.0.0.0:4318, --listen-grpc=0.0.0.0:4317]
           {{- with .Values.relay.env }}
           env:
             {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
             - {name: http, containerPort: 4318}
+            - {name: grpc, containerPort: 4317}
           {{- include "smokegate.containerSettings" $this | nindent 10 }}
           readinessProbe:
             httpGet: {path: /healthz, port: http}
@@ -42,4 +43,5 @@ spec:
     {{- include "smokegate.selector" $this | nindent 4 }}
   ports:
     - {name: http-otlp, port: 4318, targetPort: http}
+    - {name: grpc-otlp, port: 4317, targetPort: grpc}
 {{- end }}

@@ -1,5 +1,5 @@
 import { clip, plural } from "../../base/text.ts";
-import type { Heard } from "./otlp/intake.ts";
+import type { Heard } from "./router.ts";
 import type { Span } from "./span.ts";
 
 export const propagate =
@@ -7,10 +7,15 @@ export const propagate =
   "instrumentation, or extract the header and run the turn in that context";
 
 /** Why a receiver has no span of one trace. `endpoint` is where the agent should export to. */
-export function explainSilence({ wantedSpans, otherSpans, stray }: Heard, place: string, endpoint: string): string {
+export function explainSilence(
+  { wantedSpans, otherSpans, stray }: Heard,
+  place: string,
+  endpoint: string,
+  overGrpc: string,
+): string {
   const exporter =
     `set OTEL_EXPORTER_OTLP_ENDPOINT=${endpoint} and OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf in the agent ` +
-    "(gRPC is not served)";
+    `(${overGrpc})`;
   if (otherSpans > 0) {
     return (
       `${plural(otherSpans, "span")} reached ${place}, but under other trace ids. ${propagate}. ` +

@@ -1,6 +1,7 @@
 import { stringifyJson } from "../../base/json.ts";
-import { limits, mebibytes } from "./limits.ts";
-import type { TraceSink } from "./otlp/intake.ts";
+import { formatSize } from "../../base/text.ts";
+import { limits } from "./limits.ts";
+import type { TraceSink } from "./router.ts";
 import type { Span } from "./span.ts";
 
 /** Decides which spans of one trace to keep: each once, and no more than the limits allow. */
@@ -9,6 +10,9 @@ export class Admission {
   /** Why some spans are gone for good. The first reason stays. */
   lost: string | undefined;
   readonly #seen = new Map<string, string>();
+  readonly #services = new Set<unknown>();
+  /** Losses that count once the service shows up in this trace. */
+  readonly #lostBy = new Map<unknown, string>();
 
   /** The span as JSON, if it is to be kept. */
   admit(span: Span): string | undefined {
@@ -16,19 +20,26 @@ export class Admission {
     const earlier = this.#seen.get(span.spanId);
     if (earlier !== undefined) {
       // An exporter that retries sends the same span again. Anything else under that id would be dropped unseen.
-      if (earlier !== mark) this.lost ??= `two different spans have the id ${span.spanId}`;
+      if (earlier !== mark) this.lose(`two different spans have the id ${span.spanId}`);
       return undefined;
     }
-    if (this.#seen.size >= limits.traceSpans) this.lost ??= `it has more than ${limits.traceSpans} spans`;
+    if (this.#seen.size >= limits.traceSpans) this.lose(`it has more than ${limits.traceSpans} spans`);
     if (this.#seen.size >= limits.traceSpans || this.bytes > limits.traceBytes) return undefined;
     const text = stringifyJson(span);
     this.bytes += Buffer.byteLength(text);
     if (this.bytes > limits.traceBytes) {
-      this.lost ??= `it is larger than ${mebibytes(limits.traceBytes)}`;
+      this.lose(`it is larger than ${formatSize(limits.traceBytes)}`);
       return undefined;
     }
     this.#seen.set(span.spanId, mark);
+    this.#services.add(span.resource["service.name"]);
+    this.lost ??= this.#lostBy.get(span.resource["service.name"]);
     return text;
+  }
+
+  lose(reason: string, service?: string): void {
+    if (service === undefined || this.#services.has(service)) this.lost ??= reason;
+    else this.#lostBy.set(service, reason);
   }
 }
 
@@ -36,9 +47,9 @@ export class Admission {
 export class Collected implements TraceSink {
   readonly spans: Span[] = [];
   readonly #admission = new Admission();
-  readonly #onChange: () => void;
+  readonly #onChange: (added: readonly Span[]) => void;
 
-  constructor(onChange: () => void = () => {}) {
+  constructor(onChange: (added: readonly Span[]) => void = () => {}) {
     this.#onChange = onChange;
   }
 
@@ -47,14 +58,15 @@ export class Collected implements TraceSink {
   }
 
   add(spans: readonly Span[]): void {
-    const [count, lost] = [this.spans.length, this.lost];
-    for (const span of spans) if (this.#admission.admit(span) !== undefined) this.spans.push(span);
-    if (this.spans.length > count || this.lost !== lost) this.#onChange();
+    const { lost } = this;
+    const added = spans.filter((span) => this.#admission.admit(span) !== undefined);
+    this.spans.push(...added);
+    if (added.length > 0 || this.lost !== lost) this.#onChange(added);
   }
 
-  lose(reason: string): void {
-    if (this.lost !== undefined) return;
-    this.#admission.lost = reason;
-    this.#onChange();
+  lose(reason: string, service?: string): void {
+    const { lost } = this;
+    this.#admission.lose(reason, service);
+    if (this.lost !== lost) this.#onChange([]);
   }
 }

@@ -1,8 +1,8 @@
 import { formatDuration } from "../../base/duration.ts";
 import { Collected } from "./collected.ts";
 import { type Assessment, assess, type Rules } from "./completeness.ts";
-import type { TraceSink } from "./otlp/intake.ts";
 import type { TraceFollower, TraceParent, TraceSource, TraceView, TurnEnd } from "./port.ts";
+import type { TraceSink } from "./router.ts";
 
 /** Brings one trace's spans to its sink. */
 export interface Feed {

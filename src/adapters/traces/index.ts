@@ -26,7 +26,9 @@ export async function openTraces(config: TracesConfig, context: TracesContext): 
 
 async function openFeeds(config: TracesConfig, { http, variables, relayUrl }: TracesContext): Promise<FeedSource> {
   const { source } = config;
-  if (source === "receiver" && !relayUrl) return openReceiver(variables.text(config.listen));
+  if (source === "receiver" && !relayUrl) {
+    return openReceiver(variables.text(config.listen), config.listenGrpc && variables.text(config.listenGrpc));
+  }
   const isStore = source === "tempo" || source === "jaeger";
   const configured = source === "receiver" || config.url === undefined ? undefined : variables.url(config.url);
   const url = configured ?? (isStore ? undefined : relayUrl);

@@ -1,5 +1,5 @@
 import { isObject, own } from "../../base/json.ts";
-import { idOf, numberOf, required, spanIdBytes, traceIdBytes } from "./otlp/fields.ts";
+import { idOf, linkTo, numberOf, relations, required, spanIdBytes, traceIdBytes } from "./otlp/fields.ts";
 import { messages, textOf } from "./otlp/json.ts";
 import type { Attributes, Span, Wanted } from "./span.ts";
 
@@ -11,7 +11,11 @@ export function decodeJaeger(document: Message, wanted: Wanted): Span[] {
     messages(trace, "spans").flatMap((span) => {
       const traceId = required(idOf(span.traceID, traceIdBytes), "trace id");
       const process = span.process ?? own(isObject(trace.processes) ? trace.processes : {}, textOf(span.processID));
-      return wanted(traceId) ? [spanOf(span, traceId, isObject(process) ? process : {})] : [];
+      const links = messages(span, "references")
+        .flatMap((reference) => linkTo(reference.traceID, reference.spanID))
+        .filter((link) => link.traceId !== traceId);
+      if (!wanted(traceId, links)) return [];
+      return [{ ...spanOf(span, traceId, isObject(process) ? process : {}), ...relations(links) }];
     }),
   );
 }

@@ -5,6 +5,11 @@ export const limits = {
   bodyBytes: 32 * MiB,
   /** All the exports that are being uploaded at one time. */
   uploadBytes: 64 * MiB,
+  uploadMs: 60_000,
+  /** The latest exports of other traces, held in case one of those turns out to link to a turn. */
+  heldBytes: 32 * MiB,
+  /** That link to one turn. */
+  linkedTraces: 1000,
   /** Spans, attributes and list items in one body. */
   bodyValues: 1_000_000,
   traceSpans: 10_000,
@@ -14,7 +19,3 @@ export const limits = {
   /** Of spans beneath spans. */
   spanDepth: 500,
 } as const;
-
-export function mebibytes(bytes: number): string {
-  return `${Number((bytes / MiB).toFixed(1))} MiB`;
-}

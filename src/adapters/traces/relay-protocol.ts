@@ -1,4 +1,4 @@
-import type { Heard } from "./otlp/intake.ts";
+import type { Heard } from "./router.ts";
 import type { Span } from "./span.ts";
 
 // Between a runner and the relay, on this path plus a trace id:

@@ -1,9 +1,10 @@
 import { unzipSync } from "node:zlib";
 import { textIn } from "../../base/encoding.ts";
 import { messageOf } from "../../base/errors.ts";
+import { formatSize } from "../../base/text.ts";
 import { Collected } from "./collected.ts";
 import { readText, type TraceDocument } from "./document.ts";
-import { limits, mebibytes } from "./limits.ts";
+import { limits } from "./limits.ts";
 import { decodeProtobuf } from "./otlp/protobuf.ts";
 import { type Reading, type ReadOptions, readSpans } from "./reading.ts";
 import { type Span, TraceDataError } from "./span.ts";
@@ -45,7 +46,7 @@ function inflate(content: Buffer): Buffer {
   try {
     return unzipSync(content, { maxOutputLength: limits.bodyBytes });
   } catch (error) {
-    const tooLarge = `it is larger than ${mebibytes(limits.bodyBytes)} after decompression`;
+    const tooLarge = `it is larger than ${formatSize(limits.bodyBytes)} after decompression`;
     throw new TraceDataError(
       error instanceof RangeError ? tooLarge : `it cannot be decompressed (${messageOf(error)})`,
     );

@@ -6,11 +6,18 @@ export interface SpanEvent {
   attributes: Attributes;
 }
 
+export interface SpanLink {
+  traceId: string;
+  spanId: string;
+}
+
 /** Plain data, whatever format it came in. Ids are lower-case hex, and times are milliseconds since 1970. */
 export interface Span {
   traceId: string;
   spanId: string;
   parentId?: string;
+  /** Set where the tracer says that the parent is in the same process. */
+  localParent?: true;
   name: string;
   startMs: number;
   endMs: number;
@@ -18,13 +25,15 @@ export interface Span {
   statusMessage: string;
   attributes: Attributes;
   events: SpanEvent[];
+  /** Absent when there is none. */
+  links?: SpanLink[];
   resource: Attributes;
   /** How many attributes the sender left out. */
   dropped: number;
 }
 
-/** Says from a trace id alone whether to read a span. It is asked once for each span. */
-export type Wanted = (traceId: string) => boolean;
+/** Says from its trace id and links alone whether to read a span. It is asked once for each span. */
+export type Wanted = (traceId: string, links: readonly SpanLink[]) => boolean;
 
 /** The data is not a trace, or is beyond a limit. */
 export class TraceDataError extends Error {

@@ -1,10 +1,13 @@
 import type { Command } from "commander";
 import { keepHeapSmall } from "../../base/heap.ts";
-import { startRelay } from "../../servers/relay/server.ts";
+import { relayLimits, startRelay } from "../../servers/relay/server.ts";
+
+const defaults = { http: "0.0.0.0:4318", grpc: "0.0.0.0:4317" };
 
 const help = `
-Agents, or their collector, export OTLP/HTTP to /v1/traces. A run registers each trace before its turn and reads it
-back; every other span is dropped. Run one replica, since traces are held in memory. /healthz answers 200.
+Agents, or their collector, export OTLP over HTTP or gRPC. A run registers each trace before its turn and reads it
+back, with the traces that link to it; every other span is dropped. Run one replica, since traces are held in memory.
+/healthz answers 200.
 
 Examples:
   smoke relay --listen 127.0.0.1:4318
@@ -12,13 +15,17 @@ Examples:
 
 export function define(command: Command): void {
   command
-    .option("--listen <host:port>", "the address to serve on", "0.0.0.0:4318")
+    .option("--listen <host:port>", "the address for OTLP/HTTP and for runs", defaults.http)
+    .option("--listen-grpc <host:port>", `the address for OTLP/gRPC (${defaults.grpc} if --listen is at its default)`)
     .addHelpText("after", help)
-    .action(async ({ listen }: { listen: string }) => {
+    .action(async ({ listen, listenGrpc }: { listen: string; listenGrpc?: string }) => {
       keepHeapSmall();
       const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
-      const relay = await startRelay(listen);
-      process.stderr.write(`the relay is listening on ${listen.replace(/\d+$/, String(relay.port))}\n`);
+      const grpc = listenGrpc ?? (listen === defaults.http ? defaults.grpc : undefined);
+      const relay = await startRelay(listen, relayLimits, { grpc, grpcIsOptional: listenGrpc === undefined });
+      const bound = (address: string, port: number): string => address.replace(/\d+$/, String(port));
+      const forGrpc = grpc && relay.grpcPort ? `, and for gRPC on ${bound(grpc, relay.grpcPort)}` : "";
+      process.stderr.write(`the relay is listening on ${bound(listen, relay.port)}${forGrpc}\n`);
       await stopped;
       await relay.close();
     });

@@ -1,8 +1,9 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { Admission } from "../../adapters/traces/collected.ts";
-import { mebibytes } from "../../adapters/traces/limits.ts";
-import type { Heard, TraceSink } from "../../adapters/traces/otlp/intake.ts";
+import type { Heard, TraceSink } from "../../adapters/traces/router.ts";
 import type { Span } from "../../adapters/traces/span.ts";
+import { relayFault } from "../../api/job.ts";
+import { formatSize } from "../../base/text.ts";
 
 /** The bytes that all registrations hold together. */
 export interface Room {
@@ -14,7 +15,7 @@ export interface Room {
 export class Registration implements TraceSink {
   readonly token = randomBytes(24).toString("base64url");
   /** Each is called once, at the next news. */
-  readonly waiters = new Set<() => void>();
+  readonly #waiters = new Set<() => void>();
   /** Spans as JSON, so that what they cost is known exactly. */
   readonly #spans: string[] = [];
   readonly #admission = new Admission();
@@ -40,22 +41,38 @@ export class Registration implements TraceSink {
       if (text === undefined) continue;
       const bytes = Buffer.byteLength(text);
       if (this.#room.used + bytes > this.#room.size) {
-        this.lose(`the relay dropped spans, since it already holds its limit of ${mebibytes(this.#room.size)}`);
+        this.lose(
+          `${relayFault}: the relay dropped spans, since it already holds its limit of ${formatSize(this.#room.size)}`,
+        );
         break;
       }
       this.#room.used += bytes;
       this.#bytes += bytes;
       this.#spans.push(text);
     }
-    if (this.hasNews(before)) this.#wake();
+    if (this.#hasNews(before)) this.#wake();
   }
 
-  lose(reason: string): void {
-    this.#admission.lost ??= reason;
-    this.#wake();
+  lose(reason: string, service?: string): void {
+    this.#admission.lose(reason, service);
+    if (this.#admission.lost !== undefined) this.#wake();
   }
 
-  hasNews(after: number): boolean {
+  /** Waits for a span beyond the first `after`, or for a loss. */
+  async news(after: number, limitMs: number): Promise<void> {
+    if (this.#hasNews(after)) return;
+    await new Promise<void>((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.#waiters.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, limitMs).unref();
+      this.#waiters.add(wake);
+    });
+  }
+
+  #hasNews(after: number): boolean {
     return this.#spans.length > after || this.#admission.lost !== undefined;
   }
 
@@ -77,6 +94,6 @@ export class Registration implements TraceSink {
   }
 
   #wake(): void {
-    for (const wake of this.waiters) wake();
+    for (const wake of this.#waiters) wake();
   }
 }

@@ -1,7 +1,7 @@
 import { isExactNumber, parseJson } from "../../../base/json.ts";
 import { clip } from "../../../base/text.ts";
 import { limits } from "../limits.ts";
-import { TraceDataError } from "../span.ts";
+import { type Span, type SpanLink, TraceDataError } from "../span.ts";
 
 export const traceIdBytes = 16;
 export const spanIdBytes = 8;
@@ -23,6 +23,20 @@ export function idOf(text: unknown, bytes: number): string | undefined {
 export function required(id: string | undefined, what: string): string {
   if (id === undefined) throw new TraceDataError(`a span has no ${what}`);
   return id;
+}
+
+/** Tracers write links to spans that do not exist, and one of those is no reason to refuse an export. */
+export function linkTo(traceId: unknown, spanId: unknown): SpanLink[] {
+  try {
+    return [{ traceId: required(idOf(traceId, traceIdBytes), "link"), spanId: idOf(spanId, spanIdBytes) ?? "" }];
+  } catch {
+    return [];
+  }
+}
+
+/** Bit 8 of a span's flags says that the tracer knows whether the parent is remote, and bit 9 that it is. */
+export function relations(links: SpanLink[], flags = 0): Pick<Span, "links" | "localParent"> {
+  return { ...(links.length > 0 && { links }), ...((flags & 0x300) === 0x100 && { localParent: true }) };
 }
 
 /** A 64-bit integer, exact even where a double would round it. */

@@ -1,165 +1,150 @@
-import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
-import { unzipSync } from "node:zlib";
-import { messageOf, UsageError } from "../../../base/errors.ts";
-import { clip } from "../../../base/text.ts";
+import type { Readable } from "node:stream";
+import { constants, unzipSync } from "node:zlib";
+import { messageOf } from "../../../base/errors.ts";
+import { clip, formatSize } from "../../../base/text.ts";
 import { parseDocument } from "../bounded-json.ts";
-import { limits, mebibytes } from "../limits.ts";
-import type { Span } from "../span.ts";
+import { limits } from "../limits.ts";
+import type { Span, Wanted } from "../span.ts";
 import { decodeJson } from "./json.ts";
-import { decodeProtobuf, encodeStatus } from "./protobuf.ts";
+import { decodeProtobuf } from "./protobuf.ts";
 
-export interface TraceSink {
-  add(spans: readonly Span[]): void;
-  /** Some of the trace's spans may be gone for good. */
-  lose(reason: string): void;
+/** One export, not yet decoded. */
+export interface Batch {
+  bytes: number;
+  /** Throws a `TraceDataError` if it is no export of spans. */
+  spans(wanted: Wanted): Span[];
 }
 
-/** What has reached a receiver so far. It explains a trace that never came. */
-export interface Heard {
-  wantedSpans: number;
-  otherSpans: number;
-  /** The latest request that was no export of spans, in words. */
-  stray?: string;
-}
+/** An export that was turned down, or broke off. */
+export class Refusal extends Error {
+  readonly status: 400 | 413 | 415 | 503;
+  /** As much of it as could be read, decompressed. */
+  readonly seen: Buffer;
+  /** The rest of it may hold a span. */
+  readonly hidesSpans: boolean;
 
-class Refusal extends Error {
-  readonly status: number;
-  /** All of the body, where it could be read. */
-  readonly body: Buffer | undefined;
-
-  constructor(status: number, message: string, body?: Buffer) {
+  constructor(status: Refusal["status"], message: string, seen: Buffer, unseenBytes = Infinity) {
     super(message);
     this.status = status;
-    this.body = body;
+    this.seen = seen;
+    // A span's two ids alone take this many.
+    this.hidesSpans = unseenBytes >= 28;
   }
 }
 
-const tooLarge = `it is larger than ${mebibytes(limits.bodyBytes)}; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE`;
+export interface SpanConsumer {
+  /** Whatever it throws refuses the export. */
+  take(batch: Batch): void;
+  refuse(refusal: Refusal, userAgent: string): void;
+  /** A request came that was no export of spans. */
+  stray?(description: string): void;
+}
 
-/** The OTLP/HTTP endpoint. It hands spans to the sink of their trace, and drops those that have none. */
+export interface Upload {
+  body: Readable;
+  /** As the sender declared it. gRPC does so in five bytes at the start of the body. */
+  length: number | "prefixed" | undefined;
+  encoding: string | undefined;
+  json: boolean;
+  userAgent: string | undefined;
+}
+
+const tooLarge = `it is larger than ${formatSize(limits.bodyBytes)}; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE`;
+const prefixBytes = 5;
+
+/** Reads exports within the limits, whichever transport brought them. */
 export class Intake {
-  readonly heard: Heard = { wantedSpans: 0, otherSpans: 0 };
-  readonly #sinks: ReadonlyMap<string, TraceSink>;
+  readonly #consumer: SpanConsumer;
   #uploading = 0;
 
-  constructor(sinks: ReadonlyMap<string, TraceSink>) {
-    this.#sinks = sinks;
+  constructor(consumer: SpanConsumer) {
+    this.#consumer = consumer;
   }
 
   /** Never rejects. */
-  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const path = (request.url ?? "").replace(/\/?(\?.*)?$/, "");
-    const json = /json/i.test(request.headers["content-type"] ?? "");
-    const answer = (status: number, message?: string): void => {
-      const body = json ? JSON.stringify({ message }) : message && encodeStatus(message);
-      response.writeHead(status, { "content-type": json ? "application/json" : "application/x-protobuf" }).end(body);
-    };
-    // An SDK that is given one endpoint sends all three signals to it, and logs an error for each refusal.
-    if (request.method === "POST" && /^\/v1\/(metrics|logs)$/.test(path)) return answer(200);
-    if (request.method !== "POST" || path !== "/v1/traces") {
-      if (request.method === "POST") this.heard.stray = `a POST came to ${clip(path || "/", 60)}, not to /v1/traces`;
-      return answer(path === "/v1/traces" ? 405 : 404, "spans are taken by POST /v1/traces");
-    }
+  async receive(upload: Upload): Promise<Refusal | undefined> {
+    const { content, cut } = await this.#read(upload);
+    let body: Buffer = Buffer.alloc(0);
     try {
-      this.#deliver(inflate(await this.#upload(request), request.headers["content-encoding"]), json);
-      answer(200);
+      body = unpack(upload, content, cut);
+      // No protobuf export starts with a brace, so JSON is known even under the wrong content type.
+      const isJson = upload.json || body[0] === 0x7b;
+      this.#consumer.take({
+        bytes: body.length,
+        spans: (wanted) => (isJson ? decodeJson(parseDocument(body.toString()), wanted) : decodeProtobuf(body, wanted)),
+      });
+      return undefined;
     } catch (error) {
-      const refusal = error instanceof Refusal ? error : new Refusal(400, "its upload broke off");
-      for (const [traceId, sink] of this.#sinks) {
-        if (refusal.body && !mentions(refusal.body, traceId)) continue;
-        sink.lose(`an export that may have held some of its spans was refused: ${refusal.message}`);
-      }
-      answer(refusal.status, `the export was refused: ${refusal.message}`);
+      const refusal = error instanceof Refusal ? error : new Refusal(400, messageOf(error), body, 0);
+      this.#consumer.refuse(refusal, upload.userAgent ?? "");
+      return refusal;
     }
   }
 
-  async #upload(request: IncomingMessage): Promise<Buffer> {
-    if (Number(request.headers["content-length"]) > limits.bodyBytes) throw new Refusal(413, tooLarge);
+  /** What came before an upload was cut is kept, since it tells whose export was lost. */
+  async #read({ body, length }: Upload): Promise<{ content: Buffer; cut?: Cut }> {
     const chunks: Buffer[] = [];
     let size = 0;
-    try {
-      for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    let timer: NodeJS.Timeout | undefined;
+    const cut = await new Promise<Cut | undefined>((resolve) => {
+      const isDoomed = Number(length) > limits.bodyBytes;
+      timer = setTimeout(resolve, isDoomed ? 500 : limits.uploadMs, isDoomed ? "size" : "broken");
+      body.on("data", (chunk: Buffer) => {
+        chunks.push(chunk);
         size += chunk.length;
         this.#uploading += chunk.length;
-        if (size > limits.bodyBytes) throw new Refusal(413, tooLarge);
-        if (this.#uploading > limits.uploadBytes) throw new Refusal(503, "too many exports were arriving at once");
-        chunks.push(chunk);
-      }
-      return Buffer.concat(chunks);
-    } finally {
-      this.#uploading -= size;
-      request.resume();
-    }
-  }
-
-  #deliver(body: Buffer, json: boolean): void {
-    const wanted = (traceId: string): boolean => {
-      const known = this.#sinks.has(traceId);
-      this.heard[known ? "wantedSpans" : "otherSpans"]++;
-      return known;
-    };
-    const byTrace = new Map<string, Span[]>();
-    try {
-      // No protobuf export starts with a brace, so JSON is known even under the wrong content type.
-      const isJson = json || body[0] === 0x7b;
-      for (const span of isJson ? decodeJson(parseDocument(body.toString()), wanted) : decodeProtobuf(body, wanted)) {
-        if (!byTrace.get(span.traceId)?.push(span)) byTrace.set(span.traceId, [span]);
-      }
-    } catch (error) {
-      this.heard.stray = `an export was refused: ${messageOf(error)}`;
-      throw new Refusal(400, messageOf(error), body);
-    }
-    for (const [traceId, spans] of byTrace) this.#sinks.get(traceId)?.add(spans);
+        if (size > limits.bodyBytes + (length === "prefixed" ? prefixBytes : 0)) resolve("size");
+        if (this.#uploading > limits.uploadBytes) resolve("busy");
+      });
+      body.on("end", () => resolve(undefined));
+      for (const event of ["error", "close"]) body.on(event, () => resolve("broken"));
+    });
+    clearTimeout(timer);
+    body.removeAllListeners("data").resume();
+    this.#uploading -= size;
+    return { content: Buffer.concat(chunks), cut };
   }
 }
 
-/** Synchronous, so that only one inflated body is ever held. */
-function inflate(body: Buffer, encoding = "identity"): Buffer {
+type Cut = "size" | "busy" | "broken";
+
+/** Synchronous, so that only one export is ever being inflated. */
+function unpack(upload: Upload, content: Buffer, cut: Cut | undefined): Buffer {
+  const isPrefixed = upload.length === "prefixed";
+  const body = isPrefixed ? content.subarray(prefixBytes) : content;
+  const declared = isPrefixed && content.length >= prefixBytes ? content.readUInt32BE(1) : Number(upload.length);
+  const encoding = (isPrefixed && content[0] === 0 ? undefined : upload.encoding) ?? "identity";
   if (!/^(identity|none|(x-)?gzip|deflate|)$/i.test(encoding)) {
-    throw new Refusal(415, `it is compressed with ${clip(encoding, 20)}; use gzip or none`);
+    throw new Refusal(415, `it is compressed with ${clip(encoding, 20)}; use gzip or none`, Buffer.alloc(0));
   }
-  const gzipped = body[0] === 0x1f && body[1] === 0x8b;
-  if (!gzipped && /gzip/i.test(encoding)) throw new Refusal(400, "it is marked as gzip but is not", body);
-  if (!gzipped && !/deflate/i.test(encoding)) return body;
+  const isCompressed = (body[0] === 0x1f && body[1] === 0x8b) || /deflate/i.test(encoding);
+  const refusal = (status: Refusal["status"], message: string): Refusal =>
+    isCompressed
+      ? new Refusal(status, message, inflateStart(body))
+      : new Refusal(
+          status,
+          message,
+          body,
+          status === 400 && declared >= body.length ? declared - body.length : Infinity,
+        );
+  if (cut === "size" || declared > limits.bodyBytes) throw refusal(413, tooLarge);
+  if (cut === "busy") throw refusal(503, "too many exports were arriving at once");
+  if (cut === "broken" || (isPrefixed && declared !== body.length)) throw refusal(400, "its upload broke off");
+  if (!isCompressed && /gzip/i.test(encoding)) throw new Refusal(400, "it is marked as gzip but is not", body, 0);
   try {
-    return unzipSync(body, { maxOutputLength: limits.bodyBytes });
+    return isCompressed ? unzipSync(body, { maxOutputLength: limits.bodyBytes }) : body;
   } catch (error) {
-    if (error instanceof RangeError) throw new Refusal(413, tooLarge);
-    throw new Refusal(400, `it cannot be decompressed (${messageOf(error)})`);
+    if (error instanceof RangeError) throw refusal(413, tooLarge);
+    throw refusal(400, `it cannot be decompressed (${messageOf(error)})`);
   }
 }
 
-function mentions(body: Buffer, traceId: string): boolean {
-  const raw = Buffer.from(traceId, "hex");
-  const hex = traceId.replace(/^0+/, "");
-  const forms = [raw, hex, hex.toUpperCase(), raw.toString("base64").slice(0, 21), raw.toString("base64url")];
-  return forms.some((form) => body.includes(form));
-}
-
-/** Serves on HOST:PORT. An address that cannot be had is a `UsageError`, which ends with `advice`. */
-export async function listen(
-  address: string,
-  handle: (request: IncomingMessage, response: ServerResponse) => void,
-  advice: string,
-): Promise<Server> {
-  const [, host, port] = /^\[?(.*?)\]?:(\d{1,5})$/.exec(address) ?? [];
-  if (port === undefined || Number(port) > 65_535) {
-    throw new UsageError(`cannot listen for spans on "${clip(address)}": expected HOST:PORT, such as 127.0.0.1:4318`);
+/** Deflate packs about 1,000 bytes into one at most, so the shorter try stays within the limit. */
+function inflateStart(body: Buffer): Buffer {
+  for (const part of [body, body.subarray(0, limits.bodyBytes / 2048)]) {
+    try {
+      return unzipSync(part, { maxOutputLength: limits.bodyBytes, finishFlush: constants.Z_SYNC_FLUSH });
+    } catch {}
   }
-  // Exporters send every 5 s, which is also Node's default for closing an idle connection; the two would race.
-  const server = createServer({ keepAliveTimeout: 120_000, requestTimeout: 60_000 }, handle);
-  try {
-    await once(server.listen(Number(port), host || undefined), "listening");
-  } catch (error) {
-    const cause = (error as NodeJS.ErrnoException).code === "EADDRINUSE" ? "the port is in use" : messageOf(error);
-    throw new UsageError(`cannot listen for spans on ${address}: ${cause}. ${advice}`);
-  }
-  return server;
-}
-
-export async function shut(server: Server): Promise<void> {
-  const closed = new Promise((resolve) => server.close(resolve));
-  server.closeAllConnections();
-  await closed;
+  return Buffer.alloc(0);
 }

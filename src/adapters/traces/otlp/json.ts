@@ -1,10 +1,20 @@
 import { isObject } from "../../../base/json.ts";
 import { type Attributes, type Span, TraceDataError, type Wanted } from "../span.ts";
-import { checkDepth, idOf, integerOf, numberOf, required, spanIdBytes, traceIdBytes } from "./fields.ts";
+import {
+  checkDepth,
+  idOf,
+  integerOf,
+  linkTo,
+  numberOf,
+  relations,
+  required,
+  spanIdBytes,
+  traceIdBytes,
+} from "./fields.ts";
 
 type Message = Record<string, unknown>;
 
-/** Reads a parsed ExportTraceServiceRequest. Of an unwanted span, only the trace id is looked at. */
+/** Reads a parsed ExportTraceServiceRequest. Of an unwanted span, only the trace id and links are looked at. */
 export function decodeJson(document: unknown, wanted: Wanted): Span[] {
   if (!isObject(document)) throw new TraceDataError("it is not a JSON object");
   return messages(document, "resourceSpans", "batches").flatMap((group) => {
@@ -14,9 +24,10 @@ export function decodeJson(document: unknown, wanted: Wanted): Span[] {
     );
     return spans.flatMap((span) => {
       const traceId = required(idOf(field(span, "traceId"), traceIdBytes), "trace id");
-      if (!wanted(traceId)) return [];
+      const links = messages(span, "links").flatMap((link) => linkTo(field(link, "traceId"), field(link, "spanId")));
+      if (!wanted(traceId, links)) return [];
       resource ??= isObject(group.resource) ? pairs(messages(group.resource, "attributes")) : {};
-      return [spanOf(span, traceId, resource)];
+      return [{ ...spanOf(span, traceId, resource), ...relations(links, numberOf(span.flags)) }];
     });
   });
 }

@@ -1,7 +1,17 @@
 import protobuf from "protobufjs/minimal.js";
 import { messageOf } from "../../../base/errors.ts";
-import { type Attributes, type Span, type SpanEvent, TraceDataError, type Wanted } from "../span.ts";
-import { checkCount, checkDepth, idOf, integerOf, required, spanIdBytes, traceIdBytes } from "./fields.ts";
+import { type Attributes, type Span, type SpanEvent, type SpanLink, TraceDataError, type Wanted } from "../span.ts";
+import {
+  checkCount,
+  checkDepth,
+  idOf,
+  integerOf,
+  linkTo,
+  relations,
+  required,
+  spanIdBytes,
+  traceIdBytes,
+} from "./fields.ts";
 
 type Reader = protobuf.Reader;
 /** By tag, which is a field's number times 8 plus its wire type. */
@@ -9,9 +19,10 @@ type Fields = Record<number, (reader: Reader) => unknown>;
 
 const varint = (field: number): number => field * 8;
 const fixed64 = (field: number): number => field * 8 + 1;
+const fixed32 = (field: number): number => field * 8 + 5;
 const sized = (field: number): number => field * 8 + 2;
 
-/** Reads an ExportTraceServiceRequest. Of an unwanted span, only the trace id is looked at. */
+/** Reads an ExportTraceServiceRequest. Of an unwanted span, only the trace id and links are looked at. */
 export function decodeProtobuf(body: Buffer, wanted: Wanted): Span[] {
   try {
     const decoder = new Decoder(wanted);
@@ -80,13 +91,19 @@ class Decoder {
 
   #span(message: Buffer, resource: Attributes): void {
     let found: string | undefined;
-    read(message, { [sized(1)]: (reader) => (found = id(reader, traceIdBytes)) });
+    let flags = 0;
+    const links: SpanLink[] = [];
+    read(message, {
+      [sized(1)]: (reader) => (found = id(reader, traceIdBytes)),
+      [sized(13)]: (reader) => links.push(...this.#link(bytes(reader))),
+      [fixed32(16)]: (reader) => (flags = reader.fixed32()),
+    });
     const traceId = required(found, "trace id");
-    if (!this.#wanted(traceId)) return;
+    if (!this.#wanted(traceId, links)) return;
     this.#count(10);
     const span: Span = {
       ...{ traceId, spanId: "", name: "", startMs: 0, endMs: 0, status: "unset", statusMessage: "" },
-      ...{ attributes: {}, events: [], resource, dropped: 0 },
+      ...{ attributes: {}, events: [], resource, dropped: 0, ...relations(links, flags) },
     };
     read(message, {
       [sized(2)]: (reader) => (span.spanId = id(reader, spanIdBytes) ?? ""),
@@ -105,6 +122,16 @@ class Decoder {
     });
     required(span.spanId || undefined, "span id");
     this.spans.push(span);
+  }
+
+  #link(message: Buffer): SpanLink[] {
+    this.#count(1);
+    let [traceId, spanId] = ["", ""];
+    read(message, {
+      [sized(1)]: (reader) => (traceId = bytes(reader).toString("hex")),
+      [sized(2)]: (reader) => (spanId = bytes(reader).toString("hex")),
+    });
+    return linkTo(traceId, spanId);
   }
 
   #event(message: Buffer): SpanEvent {

@@ -1,15 +1,16 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { FindingError, inconclusive } from "../../../api/finding.ts";
+import { relayFault } from "../../../api/job.ts";
+import { pause } from "../../../base/backoff.ts";
 import { messageOf } from "../../../base/errors.ts";
 import { isObject, jsonOrText } from "../../../base/json.ts";
 import { describeAnswer, showUrl } from "../../http/answer.ts";
-import { HttpError } from "../../http/error.ts";
 import type { Http } from "../../http/port.ts";
 import { explainSilence } from "../advice.ts";
 import type { Feed, FeedSource } from "../follower.ts";
 import { limits } from "../limits.ts";
-import type { Heard, TraceSink } from "../otlp/intake.ts";
 import { longPollMs, type RelayPage, registrationsPath, tokenHeader } from "../relay-protocol.ts";
+import type { Heard, TraceSink } from "../router.ts";
 import type { Endpoint } from "./store.ts";
 
 const requestMs = 10_000;
@@ -21,15 +22,19 @@ export function openRelay(endpoint: Endpoint, http: Http, patienceMs: number): F
   let registered = false;
   let reached: Promise<void> | undefined;
 
+  /** An answer below 500 comes from a wrong URL or credential, which no second run would mend. */
+  function trouble(what: string, status = 500): string {
+    return `${status >= 500 ? `${relayFault}: ` : ""}the relay at ${showUrl(url)} ${what}`;
+  }
+
   /** A new pod's network can refuse or hang for a while, so the tries are short. The caller reports a failure. */
   async function reach(signal: AbortSignal): Promise<void> {
-    const deadline = performance.now() + patienceMs;
-    while (performance.now() < deadline && !signal.aborted) {
-      const request = { method: "GET", url: `${url}/healthz`, headers, auth, timeoutMs: 1000, signal };
-      const answer = await http.send(request).catch(() => undefined);
-      if (answer && answer.status < 500) return;
-      await sleep(200, undefined, { signal }).catch(() => {});
-    }
+    const probe = async (): Promise<void> => {
+      const answer = await http.send({ method: "GET", url: `${url}/healthz`, headers, auth, timeoutMs: 1000, signal });
+      if (answer.status >= 500) throw new Error(describeAnswer(answer));
+    };
+    const pace = { retries: Infinity, minTimeout: 200, factor: 1, maxRetryTime: patienceMs };
+    await pRetry(probe, { ...pace, signal }).catch(() => {});
   }
 
   async function register(path: string, signal: AbortSignal, again = true): Promise<string> {
@@ -41,17 +46,17 @@ export function openRelay(endpoint: Endpoint, http: Http, patienceMs: number): F
       const answer = await http.send({ method: "POST", url: path, headers, auth, timeoutMs: requestMs, signal });
       const body = jsonOrText(answer.text);
       if (answer.status === 201 && isObject(body) && typeof body.token === "string") return body.token;
-      failure = describeAnswer(answer);
+      failure = trouble(describeAnswer(answer), answer.status);
     } catch (error) {
       signal.throwIfAborted();
-      // A relay that restarts between two turns has lost nothing.
-      if (again && error instanceof HttpError && error.kind === "unsent" && registered) {
+      // A relay that restarts before a turn is sent has lost nothing of it.
+      if (again && registered) {
         if (reached === waited) reached = undefined;
         return register(path, signal, false);
       }
-      failure = messageOf(error);
+      failure = trouble(messageOf(error));
     }
-    const message = `the turn was not sent, since its trace could not be registered: the relay at ${showUrl(url)} ${failure}`;
+    const message = `the turn was not sent, since its trace could not be registered: ${failure}`;
     throw new FindingError(inconclusive("evidence", message));
   }
 
@@ -73,30 +78,33 @@ export function openRelay(endpoint: Endpoint, http: Http, patienceMs: number): F
         const page = jsonOrText(answer.text);
         if (answer.status === 404) {
           gone = true;
-          sink.lose("the relay no longer knows it, so the relay was restarted or has more than one replica");
+          sink.lose(
+            `${relayFault}: it no longer knows the trace, so the relay was restarted or has more than one replica`,
+          );
         } else if (answer.status === 200 && isPage(page)) {
           heard = page.heard;
           after = Math.max(after, page.next);
           sink.add(page.spans);
           gone = page.lost !== undefined;
           if (page.lost !== undefined) sink.lose(page.lost);
-        } else return `the relay at ${showUrl(url)} ${describeAnswer(answer)}`;
+        } else return trouble(describeAnswer(answer), answer.status);
         return undefined;
       } catch (error) {
         signal.throwIfAborted();
-        return `the relay at ${showUrl(url)} ${messageOf(error)}`;
+        return trouble(messageOf(error));
       }
     }
 
     async function watch(signal: AbortSignal): Promise<void> {
-      while (!gone) if (await fetchPage(true, signal)) await sleep(500, undefined, { signal });
+      while (!gone) if (await fetchPage(true, signal)) await pause(500, signal);
     }
     // It ends by the signal; whatever else goes wrong, `refresh` meets and reports too.
     watch(closed.signal).catch(() => {});
 
     return {
       refresh: (signal) => fetchPage(false, signal),
-      explainSilence: () => explainSilence(heard, "the relay", showUrl(url).replace(/\/$/, "")),
+      explainSilence: () =>
+        explainSilence(heard, "the relay", showUrl(url).replace(/\/$/, ""), "gRPC goes to port 4317"),
       close: (): void => {
         if (closed.signal.aborted) return;
         closed.abort();

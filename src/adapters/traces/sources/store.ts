@@ -6,7 +6,7 @@ import { propagate } from "../advice.ts";
 import { readText } from "../document.ts";
 import type { Feed, FeedSource } from "../follower.ts";
 import { limits } from "../limits.ts";
-import type { TraceSink } from "../otlp/intake.ts";
+import type { TraceSink } from "../router.ts";
 import { TraceDataError } from "../span.ts";
 
 export interface Endpoint {

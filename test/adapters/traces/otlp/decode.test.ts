@@ -1,4 +1,5 @@
 import { ROOT_CONTEXT, SpanStatusCode, trace } from "@opentelemetry/api";
+import { OTLPTraceExporter as GrpcExporter } from "@opentelemetry/exporter-trace-otlp-grpc";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { tracing } from "@opentelemetry/sdk-node";
@@ -6,9 +7,9 @@ import fc from "fast-check";
 import protobuf from "protobufjs/minimal.js";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parseDocument } from "../../../../src/adapters/traces/bounded-json.ts";
-import { Intake, listen, shut } from "../../../../src/adapters/traces/otlp/intake.ts";
 import { decodeJson } from "../../../../src/adapters/traces/otlp/json.ts";
 import { decodeProtobuf } from "../../../../src/adapters/traces/otlp/protobuf.ts";
+import { serveOtlp } from "../../../../src/adapters/traces/otlp/server.ts";
 import { readSaved } from "../../../../src/adapters/traces/saved.ts";
 import { type Span, TraceDataError } from "../../../../src/adapters/traces/span.ts";
 import { stringifyJson } from "../../../../src/base/json.ts";
@@ -42,18 +43,20 @@ function readsOrRefuses(read: () => unknown) {
 describe.each([
   ["protobuf", ProtobufExporter, "none"],
   ["gzipped protobuf", ProtobufExporter, "gzip"],
+  ["gRPC", GrpcExporter, "none"],
+  ["gzipped gRPC", GrpcExporter, "gzip"],
   ["JSON", JsonExporter, "none"],
   ["gzipped JSON", JsonExporter, "gzip"],
 ])("%s from OpenTelemetry's own exporter", (_, Exporter, compression) => {
   it("gives back any span as it was made", async () => {
-    const parent = newParent();
+    const [parent, linked] = [newParent(), newParent()];
     const received: Span[] = [];
-    const intake = new Intake(
-      new Map([[parent.traceId, { add: (spans) => received.push(...spans), lose: expect.fail }]]),
+    const server = await serveOtlp(
+      { take: (batch) => received.push(...batch.spans(all)), refuse: ({ message }) => expect.fail(message) },
+      { http: "127.0.0.1:0", grpc: "127.0.0.1:0", advice: "" },
     );
-    const server = await listen("127.0.0.1:0", (request, response) => intake.handle(request, response), "");
-    onTestFinished(() => shut(server));
-    const url = `http://127.0.0.1:${(server.address() as { port: number }).port}/v1/traces`;
+    onTestFinished(server.close);
+    const url = `http://127.0.0.1:${Exporter === GrpcExporter ? server.grpcPort : `${server.port}/v1/traces`}`;
     const spanProcessors = [new tracing.BatchSpanProcessor(new Exporter({ url, compression } as object))];
     const provider = new tracing.BasicTracerProvider({ spanProcessors });
 
@@ -67,7 +70,13 @@ describe.each([
     const made = fc.sample(fc.record({ name: text, attributes, error: fc.option(text) }), { seed: 4, numRuns: 100 });
     for (const { name, attributes, error } of made) {
       const context = trace.setSpanContext(ROOT_CONTEXT, { ...parent, traceFlags: 1 });
-      const one = provider.getTracer("test").startSpan(name, { attributes, startTime: [1_700_000_000, 5e8] }, context);
+      const one = provider
+        .getTracer("test")
+        .startSpan(
+          name,
+          { attributes, links: [{ context: { ...linked, traceFlags: 1 } }], startTime: [1_700_000_000, 5e8] },
+          context,
+        );
       if (error) one.setStatus({ code: SpanStatusCode.ERROR, message: error });
       one.addEvent(name, attributes).end([1_700_000_001, 0]);
     }
@@ -76,7 +85,14 @@ describe.each([
     expect(received).toEqual(
       made.map(({ name, attributes, error }) => ({
         ...{ traceId: parent.traceId, parentId: parent.spanId, spanId: expect.stringMatching(/^[0-9a-f]{16}$/) },
-        ...{ name, attributes, events: [{ name, attributes, atMs: expect.any(Number) }], dropped: 0 },
+        ...{
+          name,
+          attributes,
+          events: [{ name, attributes, atMs: expect.any(Number) }],
+          dropped: 0,
+          links: [linked],
+          localParent: true,
+        },
         ...{ startMs: expect.closeTo(1_700_000_000_500), endMs: expect.closeTo(1_700_000_001_000) },
         ...{ status: error ? "error" : "unset", statusMessage: error ?? "" },
         resource: expect.objectContaining({ "telemetry.sdk.language": "nodejs" }),

@@ -1,0 +1,62 @@
+import { createServer, type Http2Server, type Http2Session, type ServerHttp2Stream } from "node:http2";
+import type { Intake } from "./intake.ts";
+
+export interface GrpcServer {
+  server: Http2Server;
+  close(): Promise<void>;
+}
+
+const exportMethod = /^\/opentelemetry\.proto\.collector\.(trace|metrics|logs)\.v1\.\w+\/Export$/;
+const unimplemented = 12;
+/** gRPC's status for each of HTTP's. */
+const statuses = { 400: 3, 413: 8, 415: unimplemented, 503: 14 };
+const headers = { "content-type": "application/grpc", "grpc-accept-encoding": "identity,gzip,deflate" };
+
+/**
+ * OTLP/gRPC is one unary method, served here on plain HTTP/2. A gRPC library would buffer and refuse messages by
+ * itself, so the intake could neither bound all uploads together nor tell whose export was lost.
+ */
+export function grpcServer(intake: Intake): GrpcServer {
+  const sessions = new Set<Http2Session>();
+  const server = createServer()
+    .on("session", (session) => {
+      sessions.add(session);
+      session.once("close", () => sessions.delete(session));
+    })
+    .on("stream", async (stream, request) => {
+      stream.on("error", () => {});
+      const signal = exportMethod.exec(request[":path"] ?? "")?.[1];
+      if (signal === undefined) return fail(stream.resume(), unimplemented, "only OTLP's Export is served");
+      if (signal !== "trace") return succeed(stream.resume());
+      const encoding = request["grpc-encoding"]?.toString();
+      const refusal = await intake.receive({
+        body: stream,
+        length: "prefixed",
+        encoding,
+        userAgent: request["user-agent"],
+        json: false,
+      });
+      if (stream.destroyed || stream.closed) return;
+      if (refusal) fail(stream, statuses[refusal.status], `the export was refused: ${refusal.message}`);
+      else succeed(stream);
+    });
+  return {
+    server,
+    close: async (): Promise<void> => {
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const session of sessions) session.destroy();
+      await closed;
+    },
+  };
+}
+
+function succeed(stream: ServerHttp2Stream): void {
+  stream.respond(headers, { waitForTrailers: true });
+  stream.once("wantTrailers", () => stream.sendTrailers({ "grpc-status": 0 }));
+  // An empty message, after its prefix.
+  stream.end(Buffer.alloc(5));
+}
+
+function fail(stream: ServerHttp2Stream, status: number, message: string): void {
+  stream.respond({ ...headers, "grpc-status": status, "grpc-message": encodeURI(message) }, { endStream: true });
+}
