@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:4880cab3
+    smokegate.dev/schema: sha256:be4bc09f
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -672,6 +672,45 @@ spec:
                             - startedAt
                           type: object
                         type: array
+                      setback:
+                        description: A run that did not pass, and has not rolled it back.
+                        properties:
+                          findings:
+                            items:
+                              properties:
+                                case:
+                                  type: string
+                                check:
+                                  type: string
+                                message:
+                                  type: string
+                                verdict:
+                                  enum:
+                                    - failed
+                                    - inconclusive
+                                  type: string
+                              required:
+                                - case
+                                - check
+                                - verdict
+                                - message
+                              type: object
+                            type: array
+                          message:
+                            type: string
+                          reason:
+                            type: string
+                          verdict:
+                            enum:
+                              - failed
+                              - inconclusive
+                            type: string
+                        required:
+                          - reason
+                          - verdict
+                          - message
+                          - findings
+                        type: object
                       since:
                         description: When the stage began.
                         type: string

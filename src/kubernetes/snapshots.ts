@@ -1,7 +1,7 @@
 import { labels } from "../api/resource/names.ts";
 import { versionedConfigMaps } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
-import { routeName } from "../rollout/situation.ts";
+import { routeName } from "../rollout/router.ts";
 import type { Api, List } from "./api.ts";
 import type { Cache } from "./cache.ts";
 import type { Informer } from "./informer.ts";

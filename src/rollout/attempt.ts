@@ -1,4 +1,7 @@
-import { type Attempt, weightAt } from "../api/resource/status.ts";
+import { isOrdered } from "../api/resource/orders.ts";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import { type Attempt, type RolloutStatus, type Stage, weightAt } from "../api/resource/status.ts";
+import { after, instant } from "./time.ts";
 
 /** From here on the candidate is the stable revision, and nothing rolls it back. */
 export function isCommitted({ stage }: Attempt): boolean {
@@ -23,4 +26,29 @@ export function candidateReplicas(attempt: Attempt, replicas: number): number {
 
 export function stepName(attempt: Attempt, step = attempt.step): string {
   return step === 0 ? "step 0 (no traffic)" : `step ${step} (${weightAt(attempt, step)}%)`;
+}
+
+/** What keeps an attempt at a step that it has passed. An approval is due only once the step's hold is over. */
+export function gateOf(
+  rollout: SmokeRollout,
+  attempt: Attempt,
+  now: number,
+): "pause" | "hold" | "approval" | undefined {
+  if (attempt.stage !== "waiting" || isOrdered(rollout, "abort", attempt)) return undefined;
+  if (isOrdered(rollout, "pause", attempt)) return "pause";
+  const { hold, approval } = attempt.steps[attempt.step - 1] ?? {};
+  if (hold && now < after(attempt.since, hold)) return "hold";
+  return approval ? "approval" : undefined;
+}
+
+export function entering(stage: Stage, now: number): Partial<Attempt> {
+  return { stage, since: instant(now), clockRestarted: undefined };
+}
+
+/** The status with these changes to the attempt of that number. */
+export function withAttempt(status: RolloutStatus, number: number, changes: Partial<Attempt>): RolloutStatus {
+  return {
+    ...status,
+    history: status.history.map((each) => (each.number === number ? { ...each, ...changes } : each)),
+  };
 }

@@ -1,58 +1,82 @@
 import { releaseAnnotation } from "../api/resource/names.ts";
 import { retryOf } from "../api/resource/orders.ts";
-import { plannedSteps, type RolloutSpec, suiteKey } from "../api/resource/spec.ts";
-import { type Attempt, activeAttempt } from "../api/resource/status.ts";
+import { canonicalJson, digest } from "../api/resource/revision.ts";
+import { plannedSteps } from "../api/resource/spec.ts";
+import { type Attempt, activeAttempt, type RolloutStatus } from "../api/resource/status.ts";
+import { type Context, type Transition, withStatus } from "./context.ts";
 import { failure } from "./result.ts";
 import { rollBack } from "./rollback.ts";
+import { wantedRoute } from "./router.ts";
 import { cancelRun } from "./runs.ts";
-import { instant, type Situation } from "./situation.ts";
+import { freezing, isFrozen, missingSuite } from "./suites.ts";
+import { after, instant } from "./time.ts";
 import { wantedTargetPort } from "./traffic.ts";
 
-/** Starts an attempt, from the top, for a settled new revision or for a retry. */
-export function beginIfDue(situation: Situation, settled: boolean): void {
-  const { status, spec, desired, suite } = situation;
-  if (activeAttempt(status) || situation.problem || desired === undefined || desired === status.stableRevision) return;
-  const latest = status.history[0];
-  const retry = latest?.revision === desired ? retryOf(situation.rollout, latest) : undefined;
-  if (desired === status.failedRevision) {
-    // A run that is still ending may yet report a case that failed.
-    if (!retry || (retry === "automatic" && status.run)) return;
-  } else if (!settled) {
-    return;
-  }
-  if (suite && !freezeSuite(situation, suite.hash)) return;
-  if (status.run?.purpose === "diagnosis") cancelRun(situation, "a new attempt began");
+/** Tracks a change of revision in `status.pending`, until its inputs have been still for long enough. */
+export function debounce(context: Context): RolloutStatus {
+  const { status, spec, desired, now } = context;
+  const attempt = activeAttempt(status);
+  const route = wantedRoute(context.rollout);
+  const changed = attempt
+    ? desired !== attempt.revision || route !== attempt.route
+    : desired !== (status.failedRevision || status.stableRevision);
+  if (desired === undefined || !changed) return { ...status, pending: undefined };
+  const inputs = digest(canonicalJson([desired, context.suite?.hash, spec.steps, route, spec.service]));
+  const pending = status.pending?.inputs === inputs ? status.pending : { inputs, since: instant(now) };
+  if (now < after(pending.since, spec.debounce)) return { ...status, pending };
+  return {
+    ...status,
+    pending: !attempt && desired === status.stableRevision ? undefined : pending,
+    failedRevision: desired === status.failedRevision ? desired : "",
+  };
+}
 
-  const now = instant(situation.now);
-  const attempt: Attempt = {
-    number: (latest?.number ?? 0) + 1,
-    revision: desired,
-    release: situation.rollout.metadata.annotations?.[releaseAnnotation],
-    route: spec.traffic.httpRoute,
+export function isSettled({ status, spec, now }: Context): boolean {
+  return status.pending !== undefined && now >= after(status.pending.since, spec.debounce);
+}
+
+/** Starts an attempt, from the top, for a settled new revision or for a retry. */
+export function beginIfDue(context: Context): Transition {
+  const { status, spec, desired, suite } = context;
+  if (context.problem || desired === undefined || desired === status.stableRevision) return { status };
+  const latest = status.history[0];
+  const isRetry = desired === status.failedRevision;
+  const retry = isRetry && latest?.revision === desired ? retryOf(context.rollout, latest) : undefined;
+  // A run that is still ending may yet report a case that failed.
+  const isDue = isRetry ? retry === "ordered" || (retry === "automatic" && !status.run) : isSettled(context);
+  if (!isDue) return { status };
+  if (suite && !isFrozen(context, suite.hash)) return { status, actions: [freezing(suite)] };
+
+  const attempt = {
+    ...newAttempt(context, desired),
+    retries: latest && retry === "automatic" ? latest.retries + 1 : 0,
+  };
+  const begun = { ...begin(status, attempt, context.now), failedRevision: "" };
+  if (suite) return { status: begun };
+  const cause = failure("SuiteInvalid", "inconclusive", missingSuite(spec));
+  return { status: rollBack(withStatus(context, begun), attempt, cause) };
+}
+
+function begin(status: RolloutStatus, attempt: Attempt, now: number): RolloutStatus {
+  const free = status.run?.purpose === "diagnosis" ? cancelRun(status, "a new attempt began", now) : status;
+  return { ...free, history: [attempt, ...free.history], pending: undefined };
+}
+
+function newAttempt({ rollout, status, spec, suite, now }: Context, revision: string): Attempt {
+  return {
+    number: (status.history[0]?.number ?? 0) + 1,
+    revision,
+    release: rollout.metadata.annotations?.[releaseAnnotation],
+    route: wantedRoute(rollout),
     targetPort: wantedTargetPort(spec),
     suite: suite?.hash ?? "",
     excludeTags: spec.smoke.excludeTags,
     steps: status.stableRevision === "" ? [] : plannedSteps(spec.steps),
     step: 0,
     stage: "sizing",
-    since: now,
-    startedAt: now,
-    retries: latest && retry === "automatic" && desired === status.failedRevision ? latest.retries + 1 : 0,
+    since: instant(now),
+    startedAt: instant(now),
+    retries: 0,
     runs: [],
   };
-  status.history = [attempt, ...status.history];
-  status.pending = undefined;
-  status.failedRevision = "";
-  if (!suite) rollBack(situation, attempt, failure("SuiteInvalid", "inconclusive", missingSuite(spec)));
-}
-
-/** Whether a frozen copy exists. If not, one is made, provided that the live suite is still the same. */
-export function freezeSuite({ observed, suite, actions }: Situation, hash: string): boolean {
-  if (observed.suites.includes(hash)) return true;
-  if (suite?.hash === hash) actions.push({ type: "freeze-suite", suite: hash, text: suite.text });
-  return false;
-}
-
-export function missingSuite(spec: RolloutSpec): string {
-  return `spec.smoke.suite.configMap: there is no ConfigMap ${spec.smoke.suite.configMap} with the key ${suiteKey}`;
 }

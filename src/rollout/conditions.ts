@@ -1,8 +1,8 @@
 import type { Phase } from "../api/resource/status.ts";
 import { type Condition, maxMessageLength } from "../api/resource/status.ts";
 import { clip } from "../base/text.ts";
-import { instant, routeName, type Situation } from "./situation.ts";
-import { routeProblem } from "./traffic.ts";
+import type { Context } from "./context.ts";
+import { instant } from "./time.ts";
 
 interface Cause {
   reason: string;
@@ -10,56 +10,56 @@ interface Cause {
 }
 
 /** Ready, Reconciling and Stalled mean what kstatus, and so Flux and Helm, take them to mean. */
-export function setConditions(situation: Situation, summary: Summary): void {
-  const { status, rollout } = situation;
+export function conditionsOf(context: Context, summary: Summary): Condition[] {
+  const { status, router } = context;
   const { phase } = summary;
-  const invalid = situation.problem ?? refusal(situation);
+  const invalid = context.problem ?? refusal(context);
   const moving = phase === "Progressing" || phase === "Paused" || phase === "RollingBack";
-  const stalled = !moving && (status.failedRevision === situation.desired || situation.problem !== undefined);
+  const stalled = !moving && (status.failedRevision === context.desired || context.problem !== undefined);
   const quiet = { reason: summary.reason, message: "" };
-  status.conditions = [
-    condition(situation, "Ready", phase === "Healthy", summary),
-    condition(situation, "Reconciling", moving, quiet),
-    condition(situation, "Stalled", stalled, stalled ? summary : quiet),
-    condition(situation, "Valid", !invalid, invalid ?? { reason: "Valid", message: "" }),
-    ...(routeName(rollout) === undefined ? [] : [routeCondition(situation)]),
+  return [
+    condition(context, "Ready", phase === "Healthy", summary),
+    condition(context, "Reconciling", moving, quiet),
+    condition(context, "Stalled", stalled, stalled ? summary : quiet),
+    condition(context, "Valid", !invalid, invalid ?? { reason: "Valid", message: "" }),
+    ...(router.weighted ? [routeCondition(context)] : []),
   ];
 }
 
-function refusal({ observed, status }: Situation): Cause | undefined {
+function refusal({ observed, status }: Context): Cause | undefined {
   const failure = status.failedRevision ? status.history[0]?.failure : undefined;
   if (failure?.reason === "InvalidSpec") return failure;
   if (observed.refused?.action.type !== "set-service") return undefined;
   return { reason: "InvalidSpec", message: `spec.service was refused: ${observed.refused.message}` };
 }
 
-function routeCondition(situation: Situation): Condition {
-  const problem = routeProblem(situation);
-  const before = previous(situation, "RouteReady");
+function routeCondition(context: Context): Condition {
+  const { problem } = context.router;
+  const before = previous(context, "RouteReady");
   // Every change of weight is pending for a moment, which is no news.
-  if (situation.observed.route?.state === "pending" && before?.status !== "True") {
-    return condition(situation, "RouteReady", false, {
+  if (context.observed.route?.state === "pending" && before?.status !== "True") {
+    return condition(context, "RouteReady", false, {
       reason: "RoutePending",
       message: "the gateway has not answered",
     });
   }
-  return condition(situation, "RouteReady", !problem, problem ?? { reason: "Accepted", message: "" });
+  return condition(context, "RouteReady", !problem, problem ?? { reason: "Accepted", message: "" });
 }
 
-function condition(situation: Situation, type: string, holds: boolean, { reason, message }: Cause): Condition {
+function condition(context: Context, type: string, holds: boolean, { reason, message }: Cause): Condition {
   const status = holds ? "True" : "False";
-  const before = previous(situation, type);
+  const before = previous(context, type);
   return {
     type,
     status,
     reason,
     message: clip(message, 2 * maxMessageLength),
-    lastTransitionTime: before?.status === status ? before.lastTransitionTime : instant(situation.now),
-    observedGeneration: situation.rollout.metadata.generation,
+    lastTransitionTime: before?.status === status ? before.lastTransitionTime : instant(context.now),
+    observedGeneration: context.rollout.metadata.generation,
   };
 }
 
-function previous({ rollout }: Situation, type: string): Condition | undefined {
+function previous({ rollout }: Context, type: string): Condition | undefined {
   return rollout.status.conditions.find((each) => each.type === type);
 }
 

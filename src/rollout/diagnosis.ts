@@ -1,26 +1,22 @@
 import { retryOf } from "../api/resource/orders.ts";
 import type { Attempt } from "../api/resource/status.ts";
 import type { JobSpec } from "./actions.ts";
+import type { Context } from "./context.ts";
 import type { Result } from "./result.ts";
-import { revisionNamed, type Situation } from "./situation.ts";
 
 type Diagnosis = NonNullable<Attempt["diagnosis"]>;
 
 /** The run against stable that follows a rollback, once that is complete and nothing else is to start. */
-export function diagnosisBrief(situation: Situation): JobSpec | undefined {
-  const { status, spec } = situation;
+export function diagnosisJob(context: Context): JobSpec | undefined {
+  const { status, spec } = context;
   const attempt = status.history[0];
   const stable = status.stableRevision;
   if (!spec.smoke.diagnose || stable === "" || attempt?.stage !== "done" || attempt.diagnosis) return undefined;
   if (status.failedRevision !== attempt.revision || status.pending) return undefined;
-  if (retryOf(situation.rollout, attempt)) return undefined;
+  if (retryOf(context.rollout, attempt)) return undefined;
   const telling = attempt.failure?.findings.filter((finding) => finding.verdict === attempt.failure?.verdict) ?? [];
   const cases = [...new Set(telling.map((finding) => finding.case))].filter((name) => name !== "");
   if (cases.length === 0) return undefined;
-  if (!revisionNamed(situation, stable)?.ready) {
-    attempt.diagnosis = unknown(`stable (${stable}) has no ready pod`);
-    return undefined;
-  }
   const { number, step, suite, excludeTags } = attempt;
   return { purpose: "diagnosis", revision: stable, attempt: number, step, suite, excludeTags, cases };
 }

@@ -1,96 +1,102 @@
 import { names } from "../api/resource/names.ts";
 import { canonicalJson } from "../api/resource/revision.ts";
-import { activeAttempt, jobsIn, type Run } from "../api/resource/status.ts";
-import type { JobSpec } from "./actions.ts";
-import { freezeSuite } from "./begin.ts";
-import { diagnosisBrief, unknown } from "./diagnosis.ts";
+import { activeAttempt, jobsIn, type RolloutStatus, type Run } from "../api/resource/status.ts";
+import type { Action, JobSpec } from "./actions.ts";
+import { withAttempt } from "./attempt.ts";
+import { type Context, revisionNamed, type Transition, withStatus } from "./context.ts";
+import { diagnosisJob, unknown } from "./diagnosis.ts";
 import type { ObservedJob } from "./observed.ts";
-import { openRequest, refuseRequest, requestBrief } from "./request.ts";
+import { openRequest, refuseFutileRequest, refuseRequest, requestJob } from "./request.ts";
 import { jobFailure } from "./result.ts";
 import { rollBack } from "./rollback.ts";
-import { instant, type Situation } from "./situation.ts";
+import { currentJob } from "./runs.ts";
+import { freezing, isFrozen } from "./suites.ts";
+import { instant } from "./time.ts";
 import { jobExposure } from "./validate.ts";
 
+/** `queued` is the Job that is next in line, if it exists and has to wait. */
+type Preparation = Transition & { queued?: ObservedJob };
+
 /** A Job is created suspended, then recorded in the status, and only then started: so none can run twice. */
-export function manageJobs(situation: Situation): void {
-  const { status, observed, actions } = situation;
-  const next = status.run ? undefined : prepareNext(situation);
-  const { run } = status;
+export function manageJobs(context: Context): Transition {
+  const next: Preparation = context.status.run
+    ? { status: context.status }
+    : prepareNext(withStatus(context, refuseFutileRequest(context)));
+  const { status, actions = [], queued } = next;
+  const current = currentJob(withStatus(context, status));
   const kept = jobsIn(status);
-  for (const job of observed.jobs) {
+  const ofExisting = context.observed.jobs.flatMap((job): Action[] => {
     const { name, uid } = job;
-    if (name === run?.job && uid === run.jobUid) {
-      if (job.state.is === "suspended" && !run.verdict) actions.push({ type: "start-job", name, uid });
-    } else if (job !== next && !(kept.has(name) && isSpent(job))) {
-      actions.push({ type: "delete-job", name, uid });
-    }
-  }
+    if (job === current)
+      return job.state.is === "suspended" && !status.run?.verdict ? [{ type: "start-job", name, uid }] : [];
+    return job === queued || (kept.has(name) && isSpent(job)) ? [] : [{ type: "delete-job", name, uid }];
+  });
+  return { status, actions: [...actions, ...ofExisting], waiting: queued && { wait: "an earlier Job to stop" } };
 }
 
-/** Returns the Job that is next in line, if it exists and has to wait. */
-function prepareNext(situation: Situation): ObservedJob | undefined {
-  const { status, observed, rollout } = situation;
-  const jobSpec = requestBrief(situation) ?? stepBrief(situation) ?? diagnosisBrief(situation);
-  if (!jobSpec) return undefined;
+function prepareNext(context: Context): Preparation {
+  const { status, observed, rollout, suite } = context;
+  const jobSpec = requestJob(context) ?? stepJob(context) ?? diagnosisJob(context);
+  if (!jobSpec) return { status };
   const name = names.job(rollout.metadata.name, rollout.metadata.uid, status.runCount + 1);
   const job = observed.jobs.find((each) => each.name === name);
 
-  if (!freezeSuite(situation, jobSpec.suite)) {
-    if (jobSpec.suite !== situation.suite?.hash) giveUp(situation, jobSpec, "the frozen copy of the suite was deleted");
-    return undefined;
+  if (jobSpec.purpose === "diagnosis" && !revisionNamed(context, jobSpec.revision)?.ready) {
+    return giveUp(context, jobSpec, `stable (${jobSpec.revision}) has no ready pod`);
+  }
+  if (!isFrozen(context, jobSpec.suite)) {
+    if (suite?.hash === jobSpec.suite) return { status, actions: [freezing(suite)] };
+    return giveUp(context, jobSpec, "the frozen copy of the suite was deleted");
   }
   if (!job) {
-    const { action, message } = observed.refused ?? {};
-    const exposure = jobExposure(observed);
-    if (exposure) {
-      giveUp(situation, jobSpec, exposure);
-    } else if (action?.type === "create-job" && sameBrief(action.jobSpec, jobSpec)) {
-      giveUp(situation, jobSpec, `the Job was refused: ${message}`);
-    } else {
-      situation.actions.push({ type: "create-job", name, jobSpec });
-    }
-    return undefined;
+    const why = jobExposure(observed) ?? refusalOf(context, jobSpec);
+    return why ? giveUp(context, jobSpec, why) : { status, actions: [{ type: "create-job", name, jobSpec }] };
   }
-  if (job.state.is !== "suspended") {
-    // Somebody else started it. Its number is spent, and its verdict counts for nothing.
-    status.runCount++;
-    return undefined;
-  }
-  if (!sameBrief(job.jobSpec, jobSpec)) return undefined;
+  // Somebody else started it. Its number is spent, and its verdict counts for nothing.
+  if (job.state.is !== "suspended") return { status: { ...status, runCount: status.runCount + 1 } };
+  if (!isSame(job.jobSpec, jobSpec)) return { status };
   const othersLive = observed.jobs.some(({ state }) => state.is === "starting" || state.is === "running");
-  if (observed.runners > 0 || othersLive) {
-    if (activeAttempt(status)) situation.waitingFor = "an earlier Job to stop";
-    return job;
-  }
-  record(situation, job, jobSpec);
-  return undefined;
+  return observed.runners > 0 || othersLive ? { status, queued: job } : { status: record(context, job) };
 }
 
-function stepBrief({ status }: Situation): JobSpec | undefined {
+function stepJob({ status }: Context): JobSpec | undefined {
   const attempt = activeAttempt(status);
   if (attempt?.stage !== "testing") return undefined;
   const { revision, number, step, suite, excludeTags } = attempt;
   return { purpose: "step", revision, attempt: number, step, suite, excludeTags, cases: [] };
 }
 
-function record(situation: Situation, job: ObservedJob, { purpose, revision, attempt, step }: JobSpec): void {
-  const { status } = situation;
-  const startedAt = instant(situation.now);
-  const run: Run = { job: job.name, jobUid: job.uid, purpose, revision, attempt, step, startedAt };
-  status.runCount++;
-  status.run = run;
-  if (purpose === "step") status.history[0]?.runs.push({ ...run });
-  if (purpose === "request") status.request = { id: openRequest(situation) ?? "", job: job.name, revision };
+function record(context: Context, job: ObservedJob): RolloutStatus {
+  const { purpose, revision, attempt, step } = job.jobSpec;
+  const run: Run = {
+    job: job.name,
+    jobUid: job.uid,
+    purpose,
+    revision,
+    attempt,
+    step,
+    startedAt: instant(context.now),
+  };
+  const status = { ...context.status, run, runCount: context.status.runCount + 1 };
+  if (purpose === "request") return { ...status, request: { id: openRequest(context) ?? "", job: job.name, revision } };
+  return purpose === "step"
+    ? withAttempt(status, attempt, { runs: [...(status.history[0]?.runs ?? []), run] })
+    : status;
 }
 
-function giveUp(situation: Situation, { purpose }: JobSpec, why: string): void {
-  const attempt = situation.status.history[0];
-  if (purpose === "request") refuseRequest(situation, "JobFailed", why);
-  else if (attempt && purpose === "diagnosis") attempt.diagnosis = unknown(why);
-  else if (attempt) rollBack(situation, attempt, jobFailure(why));
+function giveUp(context: Context, { purpose }: JobSpec, why: string): Transition {
+  const [attempt] = context.status.history;
+  if (purpose === "request" || !attempt) return { status: refuseRequest(context, "JobFailed", why) };
+  if (purpose === "step") return { status: rollBack(context, attempt, jobFailure(why)) };
+  return { status: withAttempt(context.status, attempt.number, { diagnosis: unknown(why) }) };
 }
 
-function sameBrief(a: JobSpec, b: JobSpec): boolean {
+function refusalOf({ observed: { refused } }: Context, jobSpec: JobSpec): string | undefined {
+  const isOurs = refused?.action.type === "create-job" && isSame(refused.action.jobSpec, jobSpec);
+  return isOurs ? `the Job was refused: ${refused.message}` : undefined;
+}
+
+function isSame(a: JobSpec, b: JobSpec): boolean {
   return canonicalJson(a) === canonicalJson(b);
 }
 

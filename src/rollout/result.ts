@@ -9,9 +9,9 @@ import {
 } from "../api/resource/status.ts";
 import { jsonOrText } from "../base/json.ts";
 import { clip, printable } from "../base/text.ts";
-import { wasAway } from "./deadline.ts";
+import type { Context } from "./context.ts";
 import type { JobState, ObservedJob } from "./observed.ts";
-import { elapsed, instant, millis, type Situation } from "./situation.ts";
+import { after, instant, millis, wasAway } from "./time.ts";
 
 export type Result = { verdict: "passed" } | Failure;
 
@@ -31,10 +31,10 @@ const terminationSchema = z.object({
 /** A registry's hiccup passes within this; meanwhile the candidate may have traffic that no run has checked. */
 const stuckMs = 20_000;
 
-export function readJob(situation: Situation, run: Run, job: ObservedJob | undefined): Reading {
+export function readJob(context: Context, run: Run, job: ObservedJob | undefined): Reading {
   if (!job) return { over: true, result: jobFailure(`the Job ${run.job} was deleted before it gave a verdict`) };
   const { state } = job;
-  const trouble = troubleWith(situation, run, state);
+  const trouble = troubleWith(context, run, state);
   const own = state.is === "exited" ? exitResult(job, state) : caseFailure(job.findings);
   // A runner that is stopped calls its open cases inconclusive, which says less than what stopped it.
   const stopped = trouble !== undefined && (!own || own.verdict === "inconclusive");
@@ -80,26 +80,36 @@ function exitResult(job: ObservedJob, exit: Extract<JobState, { is: "exited" }>)
   return jobFailure(`the Job ${job.name} exited with code ${exit.code} and no pass${detail ? `: ${detail}` : ""}`);
 }
 
-function troubleWith(situation: Situation, run: Run, state: JobState): string | undefined {
-  const { smoke, progressDeadline } = situation.spec;
+/** The run with its clocks brought up to date, while its Job has yet to start. */
+export function timed(context: Context, run: Run, state: JobState | undefined): Run {
+  if (state?.is !== "suspended" && state?.is !== "starting") return run;
+  const now = instant(context.now);
+  const away = !run.clockRestarted && wasAway(context.now, run.startedAt, startMs(context), state.is === "suspended");
+  return {
+    ...run,
+    ...(away && { startedAt: now, clockRestarted: true }),
+    ...(state.is === "starting" && state.stuck && { stuckSince: run.stuckSince ?? now }),
+  };
+}
+
+/** When a Job that is still in this state is given up. */
+export function runDeadline(context: Context, run: Run, state: JobState): number {
+  if (state.is === "running") return after(run.startedAt, context.spec.smoke.deadline);
+  const stuckSince = state.is === "starting" && state.stuck ? run.stuckSince : undefined;
+  const unstarted = Date.parse(run.startedAt) + startMs(context);
+  return stuckSince ? Math.min(unstarted, Date.parse(stuckSince) + stuckMs) : unstarted;
+}
+
+function startMs({ spec }: Context): number {
+  return Math.min(millis(spec.progressDeadline), millis(spec.smoke.deadline));
+}
+
+function troubleWith(context: Context, run: Run, state: JobState): string | undefined {
   if (state.is === "exited") return state.loss && `gave no verdict: ${state.loss}`;
   if (state.is === "lost") return `gave no verdict: ${state.message}`;
-  if (state.is !== "running") {
-    const starting = state.is === "starting" ? state : undefined;
-    const patience = Math.min(millis(progressDeadline), millis(smoke.deadline));
-    if (!run.clockRestarted && wasAway(situation, run.startedAt, patience, state.is === "suspended")) {
-      run.startedAt = instant(situation.now);
-      run.clockRestarted = true;
-    }
-    if (starting?.stuck) run.stuckSince ??= instant(situation.now);
-    const staysStuck = starting?.stuck && run.stuckSince && elapsed(situation, run.stuckSince, stuckMs);
-    return staysStuck || elapsed(situation, run.startedAt, patience)
-      ? `could not start: ${starting?.message ?? "it has no running pod"}`
-      : undefined;
-  }
-  return elapsed(situation, run.startedAt, millis(smoke.deadline))
-    ? `overran spec.smoke.deadline (${smoke.deadline})`
-    : undefined;
+  if (context.now < runDeadline(context, run, state)) return undefined;
+  if (state.is === "running") return `overran spec.smoke.deadline (${context.spec.smoke.deadline})`;
+  return `could not start: ${(state.is === "starting" && state.message) || "it has no running pod"}`;
 }
 
 function repeats(finding: CaseFinding, earlier: CaseFinding): boolean {

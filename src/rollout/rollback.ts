@@ -1,76 +1,93 @@
-import { names } from "../api/resource/names.ts";
+import * as z from "zod";
 import { isOrdered } from "../api/resource/orders.ts";
-import { type Attempt, activeAttempt, type Failure } from "../api/resource/status.ts";
-import type { Action } from "./actions.ts";
-import { isOpen, shareOf } from "./attempt.ts";
-import { markedFailure, markFor } from "./mark.ts";
+import {
+  type Attempt,
+  activeAttempt,
+  type Failure,
+  failureSchema,
+  type RolloutStatus,
+} from "../api/resource/status.ts";
+import { jsonOrText } from "../base/json.ts";
+import type { Decision } from "./actions.ts";
+import { entering, shareOf, withAttempt } from "./attempt.ts";
+import { type Context, revisionNamed, serviceNamed } from "./context.ts";
 import { failure } from "./result.ts";
-import { cancelRun, setVerdict } from "./runs.ts";
-import { enter, revisionNamed, type Situation, serviceNamed } from "./situation.ts";
+import { cancelRun, withVerdict } from "./runs.ts";
 import { targetPortOf } from "./traffic.ts";
 import { exposureOf } from "./validate.ts";
 
-/** Looks for every cause of a rollback but a missed deadline, which the stages find. */
-export function rollBackIfDue(situation: Situation, runFailure: Failure | undefined, settled: boolean): void {
-  const attempt = activeAttempt(situation.status);
-  if (!attempt || !isOpen(attempt)) return;
-  const aborted = isOrdered(situation.rollout, "abort", attempt);
-  const cause =
-    markedFailure(situation, attempt) ??
-    (aborted ? failure("Aborted", "failed", "it was aborted") : undefined) ??
-    runFailure ??
-    podFailure(situation, attempt) ??
-    (settled ? superseded(situation, attempt) : undefined);
-  if (!cause) return;
-  rollBack(situation, attempt, cause);
-  // A finding or an order, once seen, is true for good. A missing Job or pod may be only a cache's lag.
-  situation.certain = aborted || cause.findings.length > 0;
+/** A mark travels in the write that cuts the traffic, so a controller that dies before its status is written loses nothing. */
+const markSchema = z.object({ uid: z.string(), attempt: z.number(), failure: failureSchema });
+
+/** Why an open attempt has failed, whatever its stage. The stages find missed deadlines. */
+export function failureOf(context: Context, attempt: Attempt): Failure | undefined {
+  return (
+    markedFailure(context, attempt) ??
+    (isOrdered(context.rollout, "abort", attempt) ? failure("Aborted", "failed", "it was aborted") : undefined) ??
+    attempt.setback ??
+    podFailure(context, attempt)
+  );
 }
 
-export function rollBack(situation: Situation, attempt: Attempt, cause: Failure): void {
-  const { status } = situation;
-  situation.rollback = cuts(situation, attempt, markFor(situation, attempt, cause));
-  attempt.failure = cause;
-  attempt.outcome = cause.reason === "Superseded" ? "Superseded" : "RolledBack";
-  if (attempt.outcome === "RolledBack") status.failedRevision = attempt.revision;
-  enter(situation, attempt, "rolling-back");
-
+export function rollBack({ status: before, now }: Context, attempt: Attempt, cause: Failure): RolloutStatus {
+  const outcome = cause.reason === "Superseded" ? "Superseded" : "RolledBack";
+  const changes = { ...entering("rolling-back", now), setback: undefined, failure: cause };
+  const status = {
+    ...withAttempt(before, attempt.number, { ...changes, outcome }),
+    failedRevision: outcome === "RolledBack" ? attempt.revision : before.failedRevision,
+  };
   const { run } = status;
-  if (run?.revision !== attempt.revision || run.verdict) return;
+  if (run?.revision !== attempt.revision || run.verdict) return status;
   // A run that has made a finding stops by itself, and may have more to report.
-  if (cause.findings.length > 0) setVerdict(situation, run, cause);
-  else cancelRun(situation, cause.message);
+  return cause.findings.length > 0 ? withVerdict(status, run, cause) : cancelRun(status, cause.message, now);
 }
 
-function cuts(situation: Situation, attempt: Attempt, mark: string): Action[] {
-  const { observed, rollout, status } = situation;
+/** The writes that take the traffic away, if it is this decision that rolls the attempt back. */
+export function cutsOf(context: Context): Pick<Decision, "rollback" | "certain"> {
+  const { rollout, status, router } = context;
+  const attempt = activeAttempt(status);
+  const cause = attempt?.failure;
+  if (!cause || activeAttempt(rollout.status)?.failure) return { rollback: [], certain: false };
+  // A finding or an order, once seen, is true for good. A missing Job or pod may be only a cache's lag.
+  const certain = isOrdered(rollout, "abort", attempt) || cause.findings.length > 0;
   const revision = status.stableRevision;
-  if (revision === "") return [];
-  const actions: Action[] = [];
-  if (attempt.route !== undefined && observed.route) actions.push({ type: "cut-route", route: attempt.route, mark });
-  const name = attempt.route === undefined ? rollout.metadata.name : names.canaryService(rollout.metadata.name);
-  if (serviceNamed(situation, name)) {
-    actions.push({ type: "cut-service", name, revision, targetPort: targetPortOf(situation, revision), mark });
-  }
-  return actions;
+  if (revision === "") return { rollback: [], certain };
+  const short = { ...cause, findings: cause.findings.slice(0, 1) };
+  const mark = JSON.stringify({ uid: rollout.metadata.uid, attempt: attempt.number, failure: short });
+  const name = router.candidateService;
+  const cutService = {
+    type: "cut-service",
+    name,
+    revision,
+    targetPort: targetPortOf(context, revision),
+    mark,
+  } as const;
+  return { rollback: [...router.cut(mark), ...(serviceNamed(context, name) ? [cutService] : [])], certain };
 }
 
-function podFailure(situation: Situation, attempt: Attempt): Failure | undefined {
-  const { observed } = situation;
+/** Kept-alive connections through a plain Service, or someone else's, would go on reaching the pods. */
+export function endsAtOnce({ router }: Context, attempt: Attempt): boolean {
+  return !router.weighted || attempt.failure?.reason === "InvalidSpec";
+}
+
+/** A mark from a later attempt counts too: it shows that this one is over. */
+function markedFailure({ observed, rollout }: Context, attempt: Attempt): Failure | undefined {
+  return [observed.route, ...observed.services]
+    .map((object) => (object?.mark ? markSchema.safeParse(jsonOrText(object.mark)).data : undefined))
+    .find((mark) => mark?.uid === rollout.metadata.uid && mark.attempt >= attempt.number)?.failure;
+}
+
+function podFailure(context: Context, attempt: Attempt): Failure | undefined {
+  const { observed } = context;
   const { action, message } = observed.refused ?? {};
   if (action?.type === "create-revision" && action.revision === attempt.revision) {
     return failure("InvalidSpec", "failed", `spec.template was refused: ${message}`);
   }
-  const pods = revisionNamed(situation, attempt.revision);
+  const pods = revisionNamed(context, attempt.revision);
   const exposure = pods?.labels && exposureOf(observed, pods.labels);
   if (exposure) return failure("InvalidSpec", "failed", exposure);
   if (pods?.ready) return undefined;
   const why = pods?.trouble ? `: ${pods.trouble.message}` : "";
   if (shareOf(attempt) > 0) return failure("PodsNotReady", "failed", `none of its pods is ready any more${why}`);
   return pods?.trouble?.hopeless ? failure("PodsNotReady", "failed", `its pods cannot start${why}`) : undefined;
-}
-
-function superseded({ desired }: Situation, attempt: Attempt): Failure {
-  const change = desired === attempt.revision ? "spec.traffic.httpRoute changed" : `the spec now asks for ${desired}`;
-  return failure("Superseded", "inconclusive", change);
 }

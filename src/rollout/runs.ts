@@ -1,64 +1,68 @@
-import type { Attempt, Failure, Run } from "../api/resource/status.ts";
+import type { Failure, RolloutStatus, Run } from "../api/resource/status.ts";
+import { isOpen, withAttempt } from "./attempt.ts";
+import type { Context } from "./context.ts";
 import { diagnose } from "./diagnosis.ts";
-import { caseFailure, jobFailure, type Result, readJob } from "./result.ts";
-import { instant, type Situation } from "./situation.ts";
+import type { ObservedJob } from "./observed.ts";
+import { caseFailure, jobFailure, type Result, readJob, timed } from "./result.ts";
+import { instant } from "./time.ts";
 
-/** Brings the current Job's news into the status. Returns a failure that has just become known against the candidate. */
-export function collectRun(situation: Situation): Failure | undefined {
-  const { status, observed } = situation;
-  const { run } = status;
-  if (!run) return undefined;
-  const job = observed.jobs.find(({ name, uid }) => name === run.job && uid === run.jobUid);
-  const { result, over } = readJob(situation, run, job);
-  const news = run.verdict === undefined ? result : undefined;
-  if (news) setVerdict(situation, run, news);
-  else if (result && result.verdict !== "passed") addFindings(situation, run, result);
-  if (over) endRun(situation, run);
-  const latest = status.history[0];
-  const ofCandidate = run.attempt === latest?.number && run.revision === latest.revision;
-  return news && news.verdict !== "passed" && ofCandidate ? news : undefined;
+export function currentJob({ observed, status: { run } }: Context): ObservedJob | undefined {
+  return observed.jobs.find(({ name, uid }) => name === run?.job && uid === run.jobUid);
+}
+
+/** Brings the current Job's news into the status. Anything but a pass becomes the candidate's `setback`. */
+export function collectRun(context: Context): RolloutStatus {
+  if (!context.status.run) return context.status;
+  const job = currentJob(context);
+  const run = timed(context, context.status.run, job?.state);
+  const { result, over } = readJob(context, run, job);
+  const status = result ? withResult({ ...context.status, run }, run, result) : { ...context.status, run };
+  return over ? endRun(status, context.now) : status;
 }
 
 /** Forgets the current run. Its Job is then a stray, and is deleted as one. */
-export function cancelRun(situation: Situation, why: string): void {
-  const { run } = situation.status;
-  if (!run) return;
-  if (!run.verdict) setVerdict(situation, run, jobFailure(`the run was stopped: ${why}`));
-  endRun(situation, run);
+export function cancelRun(status: RolloutStatus, why: string, now: number): RolloutStatus {
+  const { run } = status;
+  return endRun(
+    run && !run.verdict ? withVerdict(status, run, jobFailure(`the run was stopped: ${why}`)) : status,
+    now,
+  );
 }
 
-export function setVerdict(situation: Situation, run: Run, result: Result): void {
-  const { request } = situation.status;
-  const attempt = attemptOf(situation, run);
-  run.verdict = result.verdict;
-  copyToAttempt(situation, run);
-  if (run.purpose === "diagnosis" && attempt)
-    attempt.diagnosis = { ...diagnose(attempt, run.revision, result), job: run.job };
-  if (request?.job === run.job) Object.assign(request, result);
+export function withVerdict(status: RolloutStatus, run: Run, result: Result): RolloutStatus {
+  const request = status.request?.job === run.job ? { ...status.request, ...result } : status.request;
+  const judged = withRun({ ...status, request }, { ...run, verdict: result.verdict });
+  const attempt = status.history.find(({ number }) => number === run.attempt);
+  if (run.purpose !== "diagnosis" || !attempt) return judged;
+  const diagnosis = { ...diagnose(attempt, run.revision, result), job: run.job };
+  return withAttempt(judged, attempt.number, { diagnosis });
 }
 
-/** Findings that come after the first. One that failed outranks an earlier inconclusive one, and so prevents a retry. */
-function addFindings(situation: Situation, run: Run, result: Failure): void {
-  const attempt = attemptOf(situation, run);
-  if (run.purpose === "diagnosis" || result.findings.length === 0) return;
-  const rolledBackByIt = attempt?.revision === run.revision && attempt.failure?.findings.length;
-  const earlier = rolledBackByIt ? (attempt.failure?.findings ?? []) : [];
+function withResult(status: RolloutStatus, run: Run, result: Result): RolloutStatus {
+  if (run.verdict) return result.verdict === "passed" ? status : withLaterFindings(status, run, result);
+  const judged = withVerdict(status, run, result);
+  const [latest] = status.history;
+  const ofCandidate = latest?.number === run.attempt && latest.revision === run.revision && isOpen(latest);
+  return ofCandidate && result.verdict !== "passed" ? withAttempt(judged, run.attempt, { setback: result }) : judged;
+}
+
+/** One that failed outranks an earlier inconclusive one, and so prevents a retry. */
+function withLaterFindings(status: RolloutStatus, run: Run, result: Failure): RolloutStatus {
+  if (run.purpose === "diagnosis" || result.findings.length === 0) return status;
+  const attempt = status.history.find(({ number, revision }) => number === run.attempt && revision === run.revision);
+  const earlier = attempt?.failure?.findings ?? [];
   const merged = caseFailure([...earlier, ...result.findings]) ?? result;
-  if (rolledBackByIt) attempt.failure = merged;
-  setVerdict(situation, run, merged);
+  return withVerdict(earlier.length > 0 ? withAttempt(status, run.attempt, { failure: merged }) : status, run, merged);
 }
 
-function endRun(situation: Situation, run: Run): void {
-  run.finishedAt = instant(situation.now);
-  copyToAttempt(situation, run);
-  situation.status.run = undefined;
+function endRun(status: RolloutStatus, now: number): RolloutStatus {
+  return status.run ? { ...withRun(status, { ...status.run, finishedAt: instant(now) }), run: undefined } : status;
 }
 
-function copyToAttempt(situation: Situation, run: Run): void {
-  const recorded = attemptOf(situation, run)?.runs.find(({ job }) => job === run.job);
-  if (recorded) Object.assign(recorded, run);
-}
-
-function attemptOf({ status }: Situation, run: Run): Attempt | undefined {
-  return status.history.find(({ number }) => number === run.attempt);
+/** As the current run, and in its attempt's record. */
+function withRun(status: RolloutStatus, run: Run): RolloutStatus {
+  const runs = status.history.find(({ number }) => number === run.attempt)?.runs ?? [];
+  return withAttempt({ ...status, run }, run.attempt, {
+    runs: runs.map((each) => (each.job === run.job ? run : each)),
+  });
 }

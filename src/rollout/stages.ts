@@ -1,17 +1,17 @@
 import { names } from "../api/resource/names.ts";
 import { isOrdered } from "../api/resource/orders.ts";
-import { type Attempt, activeAttempt, type Failure, type Stage } from "../api/resource/status.ts";
-import { candidateReplicas, shareOf } from "./attempt.ts";
-import { isOverdue } from "./deadline.ts";
-import { resetting, rollingBack, switching } from "./endings.ts";
+import type { Attempt, Failure, Stage } from "../api/resource/status.ts";
+import { candidateReplicas, entering, gateOf, shareOf } from "./attempt.ts";
+import { type Context, revisionNamed, type Wait } from "./context.ts";
 import { openRequest } from "./request.ts";
 import { failure } from "./result.ts";
-import { rollBack } from "./rollback.ts";
-import { elapsed, enter, millis, revisionNamed, type Situation } from "./situation.ts";
-import { isWeightUnset, routeLack, selects, serviceLack, wantedTargetPort } from "./traffic.ts";
+import { after, instant, millis, wasAway } from "./time.ts";
+import { frontsOf, type Obstacle, serviceObstacle, shareObstacle, wantedTargetPort } from "./traffic.ts";
 
-/** Each either enters a later stage or says what it is waiting for. */
-const handlers: Record<Exclude<Stage, "done">, (situation: Situation, attempt: Attempt) => void> = {
+/** A stage's answer. After `amend`, the same stage is asked again about the changed attempt. */
+export type Next = { go: Stage } | Wait | { fail: Failure } | { amend: Partial<Attempt> };
+
+export const stageRules: Record<Exclude<Stage, "done">, (context: Context, attempt: Attempt) => Next> = {
   sizing,
   shifting,
   propagating,
@@ -23,113 +23,116 @@ const handlers: Record<Exclude<Stage, "done">, (situation: Situation, attempt: A
   "rolling-back": rollingBack,
 };
 
-export function advance(situation: Situation): void {
-  const attempt = activeAttempt(situation.status);
-  while (attempt && attempt.stage !== "done") {
-    const { stage } = attempt;
-    situation.waitingFor = undefined;
-    handlers[stage](situation, attempt);
-    // A rollback's cuts must be seen to have worked, which takes a fresh look.
-    if (attempt.stage === stage || situation.rollback.length > 0) return;
-  }
-}
-
-function sizing(situation: Situation, attempt: Attempt): void {
+function sizing(context: Context, attempt: Attempt): Next {
+  const targetPort = wantedTargetPort(context.spec);
   // Nothing has been tested yet, so a wrong port can still be mended.
-  if (attempt.step === 0 && !situation.problem && situation.desired === attempt.revision) {
-    attempt.targetPort = wantedTargetPort(situation.spec);
-  }
-  if (isHeld(situation, attempt) || lacksPods(situation, attempt)) return;
-  if (attempt.step > 0 && attempt.route !== undefined && lacksTraffic(situation, attempt)) return;
-  enter(situation, attempt, attempt.step === 0 ? "testing" : "shifting");
+  const isMendable = attempt.step === 0 && !context.problem && context.desired === attempt.revision;
+  if (isMendable && attempt.targetPort !== targetPort) return { amend: { targetPort } };
+  const unready = held(context, attempt) ?? forPods(context, attempt);
+  if (attempt.step === 0) return unready ?? { go: "testing" };
+  return unready ?? (context.router.weighted ? forTraffic(context, attempt) : undefined) ?? { go: "shifting" };
 }
 
-function shifting(situation: Situation, attempt: Attempt): void {
-  if (!lacksTraffic(situation, attempt)) enter(situation, attempt, "propagating");
+function shifting(context: Context, attempt: Attempt): Next {
+  return forTraffic(context, attempt) ?? { go: "propagating" };
 }
 
-function propagating(situation: Situation, attempt: Attempt): void {
-  if (elapsed(situation, attempt.since, millis(situation.spec.traffic.propagation)))
-    enter(situation, attempt, "testing");
-  else situation.waitingFor = "traffic to follow";
+function propagating({ spec, now }: Context, attempt: Attempt): Next {
+  const until = after(attempt.since, spec.traffic.propagation);
+  return now < until ? { wait: "traffic to follow", until } : { go: "testing" };
 }
 
-function testing(situation: Situation, attempt: Attempt): void {
+function testing(_: Context, attempt: Attempt): Next {
   const passed = attempt.runs.some((run) => run.step === attempt.step && run.verdict === "passed");
-  if (passed) enter(situation, attempt, "waiting");
-  else situation.waitingFor = "the suite's verdict";
+  return passed ? { go: "waiting" } : { wait: "the suite's verdict" };
 }
 
-function waiting(situation: Situation, attempt: Attempt): void {
-  const { hold, approval } = attempt.steps[attempt.step - 1] ?? {};
-  if (isHeld(situation, attempt)) return;
-  if (situation.status.run || openRequest(situation)) {
-    situation.waitingFor = "the run that was asked for";
-    return;
-  }
-  if (!isOrdered(situation.rollout, "promote", attempt)) {
-    if (hold && !elapsed(situation, attempt.since, millis(hold))) situation.waitingFor = `the end of its ${hold} hold`;
-    else if (approval) situation.waitingFor = "approval: smoke rollout promote";
-    if (situation.waitingFor) return;
-  }
-  const last = attempt.step === attempt.steps.length;
-  if (!last) attempt.step++;
-  enter(situation, attempt, last ? "promoting" : "sizing");
+/** The step has passed its run. Whatever else must hold before it ends is asked here. */
+function waiting(context: Context, attempt: Attempt): Next {
+  return (
+    held(context, attempt) ??
+    (context.status.run || openRequest(context) ? { wait: "the run that was asked for" } : undefined) ??
+    atGate(context, attempt) ?? { go: attempt.step === attempt.steps.length ? "promoting" : "sizing" }
+  );
 }
 
-function promoting(situation: Situation, attempt: Attempt): void {
-  if (isHeld(situation, attempt) || lacksPods(situation, attempt)) return;
-  situation.status.stableRevision = attempt.revision;
-  situation.status.stableTargetPort = attempt.targetPort;
-  enter(situation, attempt, "switching");
+function promoting(context: Context, attempt: Attempt): Next {
+  return held(context, attempt) ?? forPods(context, attempt) ?? { go: "switching" };
+}
+
+/** The weights stay until the stable Service has let go of the old pods, or customers would go back to them. */
+function switching(context: Context, attempt: Attempt): Next {
+  const obstacle = serviceObstacle(context, context.router.stableService, attempt.revision);
+  // Pods that have died since will never be listed, and a fix must not queue behind them.
+  const died = !revisionNamed(context, attempt.revision)?.ready;
+  return (obstacle && !died ? untilDeadline(context, attempt, obstacle) : undefined) ?? { go: "resetting" };
+}
+
+function resetting(context: Context, attempt: Attempt): Next {
+  const unwritten = context.router.progress(0) === "unwritten";
+  if (attempt.steps.length === 0 || isReset(context)) return { go: "done" };
+  return untilDeadline(context, attempt, { what: "the route's weights to be reset", unwritten }) ?? { go: "done" };
+}
+
+function rollingBack(context: Context, attempt: Attempt): Next {
+  const what = "traffic to return to stable";
+  const fronts = frontsOf(context);
+  const hadTraffic = attempt.step > 0;
+  const lags =
+    fronts.some(({ endpoints }) => endpoints.includes(attempt.revision)) || (hadTraffic && !isReset(context));
+  const lagging = lags ? untilDeadline(context, attempt, { what, unwritten: false }) : undefined;
+  if (lagging) return lagging;
+  const until = after(attempt.since, context.spec.traffic.propagation);
+  if (hadTraffic && context.now < until) return { wait: what, until };
+  return fronts.some(({ revision }) => revision === attempt.revision) ? { wait: what } : { go: "done" };
+}
+
+function isReset({ router }: Context): boolean {
+  return ["accepted", "broken"].includes(router.progress(0));
 }
 
 /** A pause or an unsettled edit keeps the traffic where it is. Neither counts against the progress deadline. */
-function isHeld(situation: Situation, attempt: Attempt): boolean {
-  const { rollout, status } = situation;
-  if (isOrdered(rollout, "pause", attempt)) situation.waitingFor = "smoke rollout resume";
-  else if (status.pending) situation.waitingFor = "an edit to settle";
-  else if (attempt.stage !== "waiting" && (rollout.status.phase === "Paused" || rollout.status.pending)) {
-    enter(situation, attempt, attempt.stage);
+function held({ rollout, status, now }: Context, attempt: Attempt): Next | undefined {
+  if (isOrdered(rollout, "pause", attempt)) return { wait: "smoke rollout resume" };
+  if (status.pending) return { wait: "an edit to settle" };
+  const wasHeld = attempt.stage !== "waiting" && (rollout.status.phase === "Paused" || rollout.status.pending);
+  return wasHeld && attempt.since !== instant(now) ? { amend: entering(attempt.stage, now) } : undefined;
+}
+
+function atGate({ rollout, now }: Context, attempt: Attempt): Wait | undefined {
+  const gate = isOrdered(rollout, "promote", attempt) ? undefined : gateOf(rollout, attempt, now);
+  const hold = attempt.steps[attempt.step - 1]?.hold;
+  if (gate === "hold" && hold) return { wait: `the end of its ${hold} hold`, until: after(attempt.since, hold) };
+  return gate && { wait: "approval: smoke rollout promote" };
+}
+
+function forPods(context: Context, attempt: Attempt): Next | undefined {
+  const needed = candidateReplicas(attempt, context.spec.replicas);
+  const { ready = 0, replicas = 0, trouble } = revisionNamed(context, attempt.revision) ?? {};
+  const own = names.revision(context.rollout.metadata.name, attempt.revision);
+  const service = serviceObstacle(context, own, attempt.revision);
+  const pods = `its pods to be ready (${ready} of ${needed}${trouble ? `; ${trouble.message}` : ""})`;
+  const what = ready < needed ? pods : service?.what;
+  if (what === undefined) return undefined;
+  const unwritten = replicas < needed || service?.unwritten === true;
+  return untilDeadline(context, attempt, { what, unwritten }) ?? overdue(context, "PodsNotReady", "failed", what);
+}
+
+function forTraffic(context: Context, attempt: Attempt): Next | undefined {
+  const obstacle = shareObstacle(context, attempt.revision, shareOf(attempt));
+  if (!obstacle) return undefined;
+  return untilDeadline(context, attempt, obstacle) ?? overdue(context, "RouteNotReady", "inconclusive", obstacle.what);
+}
+
+/** Undefined once the stage has had its `progressDeadline`. */
+function untilDeadline({ spec, now }: Context, attempt: Attempt, { what, unwritten }: Obstacle): Next | undefined {
+  if (!attempt.clockRestarted && wasAway(now, attempt.since, millis(spec.progressDeadline), unwritten)) {
+    return { amend: { since: instant(now), clockRestarted: true } };
   }
-  return situation.waitingFor !== undefined;
+  const until = after(attempt.since, spec.progressDeadline);
+  return now < until ? { wait: what, until } : undefined;
 }
 
-function lacksPods(situation: Situation, attempt: Attempt): boolean {
-  const needed = candidateReplicas(attempt, situation.spec.replicas);
-  const pods = revisionNamed(situation, attempt.revision);
-  const ready = pods?.ready ?? 0;
-  const own = names.revision(situation.rollout.metadata.name, attempt.revision);
-  const lack =
-    ready < needed
-      ? `its pods to be ready (${ready} of ${needed}${pods?.trouble ? `; ${pods.trouble.message}` : ""})`
-      : serviceLack(situation, own, attempt.revision);
-  const unmade = (pods?.replicas ?? 0) < needed || !selects(situation, own, attempt.revision);
-  return awaits(situation, attempt, { lack, unmade }, { reason: "PodsNotReady", verdict: "failed" });
-}
-
-function lacksTraffic(situation: Situation, attempt: Attempt): boolean {
-  const { name } = situation.rollout.metadata;
-  const routed = attempt.route !== undefined;
-  const [front, share] = [routed ? names.canaryService(name) : name, shareOf(attempt)];
-  const lack = (routed ? routeLack(situation, share) : undefined) ?? serviceLack(situation, front, attempt.revision);
-  const unmade = isWeightUnset(situation, share) || !selects(situation, front, attempt.revision);
-  return awaits(situation, attempt, { lack, unmade }, { reason: "RouteNotReady", verdict: "inconclusive" });
-}
-
-/** Waits for what is lacking, up to the progress deadline, and then rolls back. */
-function awaits(
-  situation: Situation,
-  attempt: Attempt,
-  { lack, unmade }: { lack?: string; unmade: boolean },
-  { reason, verdict }: Pick<Failure, "reason" | "verdict">,
-): boolean {
-  if (lack === undefined) return false;
-  const deadline = situation.spec.progressDeadline;
-  if (isOverdue(situation, attempt, unmade)) {
-    rollBack(situation, attempt, failure(reason, verdict, `it waited ${deadline} for ${lack}`));
-  } else {
-    situation.waitingFor = lack;
-  }
-  return true;
+function overdue({ spec }: Context, reason: string, verdict: Failure["verdict"], what: string): Next {
+  return { fail: failure(reason, verdict, `it waited ${spec.progressDeadline} for ${what}`) };
 }

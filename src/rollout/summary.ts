@@ -1,31 +1,35 @@
 import { labels, releaseAnnotation } from "../api/resource/names.ts";
 import { isOrdered, retryOf } from "../api/resource/orders.ts";
-import { type Attempt, activeAttempt, maxMessageLength } from "../api/resource/status.ts";
+import { type Attempt, activeAttempt, maxMessageLength, type RolloutStatus } from "../api/resource/status.ts";
 import { clip } from "../base/text.ts";
 import { isCommitted, isOpen, shareOf, stepName } from "./attempt.ts";
 import type { Summary } from "./conditions.ts";
-import { setConditions } from "./conditions.ts";
-import { revisionNamed, type Situation } from "./situation.ts";
+import { conditionsOf } from "./conditions.ts";
+import { type Context, revisionNamed } from "./context.ts";
 import { targetPortOf, wantedTargetPort } from "./traffic.ts";
 
-/** Fills in the fields that people and their tools read. */
-export function summarize(situation: Situation): void {
-  const { status, observed } = situation;
-  const { metadata } = situation.rollout;
+/** The status with the fields that people and their tools read. */
+export function summarize(context: Context, waitingFor: string | undefined): RolloutStatus {
+  const { status, observed } = context;
+  const { metadata } = context.rollout;
   const attempt = activeAttempt(status);
-  const summary = attempt ? ofAttempt(situation, attempt) : atRest(situation);
-  status.phase = summary.phase;
-  status.message = clip(summary.message, 2 * maxMessageLength);
-  status.observedGeneration = metadata.generation;
-  status.release = metadata.annotations?.[releaseAnnotation];
-  status.desiredRevision = situation.desired ?? "";
-  status.candidateRevision = attempt?.revision ?? status.failedRevision;
-  status.weight = shareOf(attempt);
-  status.step = attempt || status.failedRevision ? (status.history[0]?.step ?? 0) : 0;
-  status.replicas = observed.revisions.reduce((sum, { replicas }) => sum + replicas, 0);
-  status.readyReplicas = observed.revisions.reduce((sum, { ready }) => sum + ready, 0);
-  status.selector = `${labels.rollout}=${metadata.name}`;
-  setConditions(situation, { ...summary, message: status.message });
+  const summary = attempt ? ofAttempt(context, attempt, waitingFor) : atRest(context);
+  const message = clip(summary.message, 2 * maxMessageLength);
+  return {
+    ...status,
+    phase: summary.phase,
+    message,
+    observedGeneration: metadata.generation,
+    release: metadata.annotations?.[releaseAnnotation],
+    desiredRevision: context.desired ?? "",
+    candidateRevision: attempt?.revision ?? status.failedRevision,
+    weight: shareOf(attempt),
+    step: attempt || status.failedRevision ? (status.history[0]?.step ?? 0) : 0,
+    replicas: observed.revisions.reduce((sum, { replicas }) => sum + replicas, 0),
+    readyReplicas: observed.revisions.reduce((sum, { ready }) => sum + ready, 0),
+    selector: `${labels.rollout}=${metadata.name}`,
+    conditions: conditionsOf(context, { ...summary, message }),
+  };
 }
 
 /** The step, the case and the finding. */
@@ -34,22 +38,22 @@ export function failureText(attempt: Attempt): string {
   return `revision ${attempt.revision} was ${fate} at ${stepName(attempt)}: ${attempt.failure?.message}`;
 }
 
-function ofAttempt(situation: Situation, attempt: Attempt): Summary {
+function ofAttempt(context: Context, attempt: Attempt, waitingFor: string | undefined): Summary {
   if (attempt.failure) return { phase: "RollingBack", reason: attempt.failure.reason, message: failureText(attempt) };
-  const paused = isOpen(attempt) && isOrdered(situation.rollout, "pause", attempt);
+  const paused = isOpen(attempt) && isOrdered(context.rollout, "pause", attempt);
   const { hold, approval } = attempt.steps[attempt.step - 1] ?? {};
   const phase = paused || (attempt.stage === "waiting" && (hold || approval)) ? "Paused" : "Progressing";
   const place = attempt.stage === "promoting" || isCommitted(attempt) ? "being promoted" : `at ${stepName(attempt)}`;
-  const waiting = situation.waitingFor ? `, waiting for ${situation.waitingFor}` : "";
+  const waiting = waitingFor ? `, waiting for ${waitingFor}` : "";
   return { phase, reason: phase, message: `revision ${attempt.revision} is ${place}${waiting}` };
 }
 
-function atRest(situation: Situation): Summary {
-  const { status, problem, desired } = situation;
+function atRest(context: Context): Summary {
+  const { status, problem, desired } = context;
   if (problem) return { phase: "Degraded", ...problem };
   const latest = status.history[0];
   const failed = latest?.failure && desired === status.failedRevision ? latest : undefined;
-  if (failed && retryOf(situation.rollout, failed)) {
+  if (failed && retryOf(context.rollout, failed)) {
     return { phase: "Progressing", reason: "Retrying", message: `${failureText(failed)}; it will be tried again` };
   }
   if (!failed && desired !== status.stableRevision) {
@@ -59,26 +63,26 @@ function atRest(situation: Situation): Summary {
       message: `revision ${desired} starts once edits have settled`,
     };
   }
-  const down = stableTrouble(situation);
+  const down = stableTrouble(context);
   const message = [failed && failureText(failed), down, failed?.diagnosis?.message].filter(Boolean).join("; ");
   if (down) return { phase: "Degraded", reason: failed?.failure?.reason ?? "StableUnavailable", message };
   if (failed?.failure) return { phase: "RolledBack", reason: failed.failure.reason, message };
-  return { phase: "Healthy", reason: "Promoted", message: portNote(situation) };
+  return { phase: "Healthy", reason: "Promoted", message: portNote(context) };
 }
 
-function stableTrouble(situation: Situation): string | undefined {
-  const { stableRevision } = situation.status;
-  const pods = revisionNamed(situation, stableRevision);
-  if (stableRevision === "" || situation.spec.replicas === 0 || pods?.ready) return undefined;
-  const lost = (!pods || pods.incomplete) && situation.desired !== stableRevision;
+function stableTrouble(context: Context): string | undefined {
+  const { stableRevision } = context.status;
+  const pods = revisionNamed(context, stableRevision);
+  if (stableRevision === "" || context.spec.replicas === 0 || pods?.ready) return undefined;
+  const lost = (!pods || pods.incomplete) && context.desired !== stableRevision;
   const why = lost
     ? "its Deployment or a frozen ConfigMap was deleted; apply that revision's manifests again, or ship another"
     : pods?.trouble?.message;
   return `stable (${stableRevision}) has no ready pod${why ? `: ${why}` : ""}`;
 }
 
-function portNote(situation: Situation): string {
-  const [kept, wanted] = [targetPortOf(situation, situation.status.stableRevision), wantedTargetPort(situation.spec)];
+function portNote(context: Context): string {
+  const [kept, wanted] = [targetPortOf(context, context.status.stableRevision), wantedTargetPort(context.spec)];
   return kept === wanted
     ? ""
     : `spec.service.targetPort: ${wanted} applies from the next revision; stable keeps ${kept}`;

@@ -36,7 +36,7 @@ export function problemWith(observed: Observed, desired: string | undefined): Pr
 }
 
 /** The Services that customers come through. */
-export function frontServices(rollout: string, route: string | undefined): string[] {
+function frontServices(rollout: string, route: string | undefined): string[] {
   return route === undefined ? [rollout] : [names.stableService(rollout), names.canaryService(rollout)];
 }
 

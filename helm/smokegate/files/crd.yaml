@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:4880cab3
+    smokegate.dev/schema: sha256:be4bc09f
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -836,6 +836,45 @@ spec:
                           - Promoted
                           - RolledBack
                           - Superseded
+                      setback:
+                        description: A run that did not pass, and has not rolled it back.
+                        type: object
+                        required:
+                          - reason
+                          - verdict
+                          - message
+                          - findings
+                        properties:
+                          reason:
+                            type: string
+                          verdict:
+                            type: string
+                            enum:
+                              - failed
+                              - inconclusive
+                          message:
+                            type: string
+                          findings:
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - case
+                                - check
+                                - verdict
+                                - message
+                              properties:
+                                case:
+                                  type: string
+                                check:
+                                  type: string
+                                verdict:
+                                  type: string
+                                  enum:
+                                    - failed
+                                    - inconclusive
+                                message:
+                                  type: string
                       failure:
                         type: object
                         required:

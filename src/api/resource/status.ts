@@ -94,6 +94,7 @@ const attemptSchema = z.object({
   retries: count.describe("Inconclusive attempts that led straight to this one."),
   runs: z.array(runSchema).describe("One for each step that was tested."),
   outcome: z.enum(["Promoted", "RolledBack", "Superseded"]).optional(),
+  setback: failureSchema.optional().describe("A run that did not pass, and has not rolled it back."),
   failure: failureSchema.optional(),
   diagnosis: z
     .object({ fault: z.enum(["version", "environment", "unknown"]), message: z.string(), job: z.string().optional() })
