@@ -1,17 +1,20 @@
+import { groupsOf } from "../../base/group.ts";
 import { plural } from "../../base/text.ts";
 import { explainNoCalls, propagate, spanNames } from "./advice.ts";
-import type { TraceView } from "./port.ts";
+import { dialectsWith, readToolSpan } from "./dialects/tool-span.ts";
+import type { TraceParent, TraceView } from "./port.ts";
 import { type ReadOptions, readSpans } from "./reading.ts";
 import type { Span } from "./span.ts";
 
 export interface Rules extends ReadOptions {
   require: readonly { span: string }[];
+  missingParents: number;
 }
 
 export interface Assessment {
   view: TraceView;
   empty: boolean;
-  /** A child of the caller's span is there, and no span lacks its parent. */
+  /** A child of the caller's span is there, and no span lacks its parent beyond what the rules allow. */
   whole: boolean;
   /** What is missing, and may still come. */
   gap?: string;
@@ -19,19 +22,38 @@ export interface Assessment {
   flaw?: string;
 }
 
-/** Judges the spans of one turn, whose request named `callerId` as its parent. Time is not considered here. */
-export function assess(all: readonly Span[], callerId: string, rules: Rules): Assessment {
-  const spans = withoutCaller(all, callerId);
-  const { toolCalls, usage, unread, orphans, flaw, lookalike } = readSpans(spans, callerId, rules);
-  const children = spans.filter(({ parentId }) => parentId === callerId);
+/** Judges the spans of one turn, whose request named `caller` as its parent. Time is not considered here. */
+export function assess(
+  all: readonly Span[],
+  caller: TraceParent,
+  rules: Rules,
+  receivedAt: ReadonlyMap<string, number>,
+): Assessment {
+  const { spans, excused } = attach(withoutCaller(all, caller.spanId), caller, rules);
+  const { toolCalls, usage, unread, flaw, lookalike, ...reading } = readSpans(spans, caller.spanId, rules);
+  const orphans = reading.orphans.filter(({ spanId }) => !excused.has(spanId));
+  const children = spans.filter(({ parentId }) => parentId === caller.spanId).sort((a, b) => a.startMs - b.startMs);
+  const received = (id: string): number => receivedAt.get(id) ?? 0;
+  const origins = toolCalls.map(({ spanIds: [id] = [] }) => (id ? { id, receivedMs: received(id) } : undefined));
+  const [first] = children;
+  const top = first && { startMs: first.startMs, endMs: first.endMs, receivedMs: received(first.spanId) };
   const hint = toolCalls.length === 0 && spans.length > 0 ? explainNoCalls(spans) : undefined;
-  const view = { toolCalls, usage, unread, resources: [...new Set(children.map(({ resource }) => resource))], hint };
+  const view = {
+    toolCalls,
+    origins,
+    top,
+    usage,
+    unread,
+    resources: [...new Set(children.map(({ resource }) => resource))],
+    hint,
+  };
   const absent = rules.require.find((wanted) => !spans.some(({ name }) => name === wanted.span));
   let gap: string | undefined;
   if (children.length === 0) {
     gap =
       `${plural(spans.length, "span")} came (${spanNames(spans)}), but no child of the span that the turn named as ` +
-      `its parent. Either the agent's outermost span has not ended, or a proxy in between exports elsewhere. ${propagate}`;
+      "its parent. Either the agent's outermost span has not ended, or a proxy in between exports elsewhere, which " +
+      `traces.missingParents: 1 allows. ${propagate}`;
   } else if (orphans.length > 0) {
     gap =
       `the parent of ${spanNames(orphans)} never came, so calls may be missing too. Export the spans of every ` +
@@ -44,6 +66,38 @@ export function assess(all: readonly Span[], callerId: string, rules: Rules): As
     gap = `no span named "${absent.span}" came, which traces.require asks for; there were ${spanNames(spans)}`;
   }
   return { view, empty: spans.length === 0, whole: children.length > 0 && orphans.length === 0 && !flaw, gap, flaw };
+}
+
+/**
+ * Where the caller has no child, hangs the agent's top span from it: one that started a new trace and linked back, or one
+ * beneath a span that a platform inserted. `excused` are the other spans whose parent may stay missing.
+ */
+function attach(spans: Span[], caller: TraceParent, rules: Rules): { spans: Span[]; excused: Set<string> } {
+  const ids = new Set(spans.map(({ spanId }) => spanId));
+  const loose = spans.filter(({ parentId }) => parentId !== undefined && !ids.has(parentId));
+  const siblings = groupsOf(loose, ({ parentId }) => parentId);
+  const isRooted = siblings.delete(caller.spanId);
+  const inserted = [...siblings.values()]
+    .flatMap((group) => (group.length === 1 ? group : []))
+    .filter((span) => rules.missingParents > 0 && mayBeEntry(span, rules))
+    .sort((a, b) => a.startMs - b.startMs)
+    // A caller's child takes up the first allowance, which is for the span above the agent's and for no other hole.
+    .slice(0, Math.max(0, rules.missingParents - Number(isRooted)));
+  const linksBack = ({ parentId, links = [] }: Span): boolean =>
+    parentId === undefined && links.some(({ spanId }) => spanId === caller.spanId);
+  const top = isRooted
+    ? undefined
+    : (inserted.find(({ traceId }) => traceId === caller.traceId) ?? spans.find(linksBack));
+  return {
+    spans: spans.map((span) => (span === top ? { ...span, parentId: caller.spanId } : span)),
+    excused: new Set(inserted.map(({ spanId }) => spanId)),
+  };
+}
+
+/** A span beneath an inserted one took a request. Any other lacks a parent of the agent's own, with what that holds. */
+function mayBeEntry(span: Span, rules: Rules): boolean {
+  if (span.localParent) return false;
+  return "mcp.method.name" in span.attributes || !readToolSpan(span, dialectsWith(rules.toolSpans));
 }
 
 /** The runner may export spans of its own to the same store. They say nothing of the agent. */

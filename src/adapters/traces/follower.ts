@@ -1,8 +1,10 @@
 import { formatDuration } from "../../base/duration.ts";
+import { now } from "../../base/time.ts";
 import { Collected } from "./collected.ts";
 import { type Assessment, assess, type Rules } from "./completeness.ts";
 import type { TraceFollower, TraceParent, TraceSource, TraceView, TurnEnd } from "./port.ts";
 import type { TraceSink } from "./router.ts";
+import type { Span } from "./span.ts";
 
 /** Brings one trace's spans to its sink. */
 export interface Feed {
@@ -33,14 +35,21 @@ export function following(feeds: FeedSource, rules: Rules & Patience): TraceSour
   };
 }
 
+/** After reading a trace for an early look, wait this many times as long, so that reading never takes over. */
+const restFactor = 10;
+
 class Follower {
   readonly #parent: TraceParent;
   readonly #rules: Rules & Patience;
   readonly #onWhole: (view: TraceView) => void;
-  readonly #trace = new Collected(() => this.#changed());
+  readonly #trace = new Collected((added) => this.#changed(added));
+  readonly #receivedAt = new Map<string, number>();
   readonly #waiters = new Set<() => void>();
   #assessment: Assessment | undefined;
-  #rooted = false;
+  /** What `complete` last gave, until a span comes after it. */
+  #settled: TraceView | undefined;
+  #nextLook = 0;
+  #lookTimer: NodeJS.Timeout | undefined;
   #lastChange = 0;
   #turnEnd: number | undefined;
   #deadline = 0;
@@ -56,21 +65,42 @@ class Follower {
     const feed = await feeds.open(this.#parent.traceId, this.#trace, signal);
     return {
       complete: (end, stop): Promise<TraceView> => this.#complete(feed, end, stop),
-      close: (): void => feed.close(),
+      close: (): void => {
+        this.#cancelLook();
+        feed.close();
+      },
     };
   }
 
   #assess(): Assessment {
-    this.#assessment ??= assess(this.#trace.spans, this.#parent.spanId, this.#rules);
+    this.#assessment ??= assess(this.#trace.spans, this.#parent, this.#rules, this.#receivedAt);
     return this.#assessment;
   }
 
-  #changed(): void {
+  #changed(added: readonly Span[]): void {
+    for (const { spanId } of added) this.#receivedAt.set(spanId, now());
     this.#assessment = undefined;
     this.#lastChange = performance.now();
-    this.#rooted ||= this.#trace.spans.some(({ parentId }) => parentId === this.#parent.spanId);
     for (const wake of this.#waiters) wake();
-    if (this.#rooted && this.#assess().whole) this.#onWhole(this.#assess().view);
+    const outdated = this.#settled;
+    this.#settled = undefined;
+    if (outdated) this.#onWhole(outdated);
+    if (this.#lookTimer) return;
+    if (this.#lastChange >= this.#nextLook) this.#look();
+    else this.#lookTimer = setTimeout(() => this.#look(), this.#nextLook - this.#lastChange).unref();
+  }
+
+  #look(): void {
+    this.#cancelLook();
+    const start = performance.now();
+    const { whole, view } = this.#assess();
+    if (whole) this.#onWhole(view);
+    this.#nextLook = performance.now() + (performance.now() - start) * restFactor;
+  }
+
+  #cancelLook(): void {
+    clearTimeout(this.#lookTimer);
+    this.#lookTimer = undefined;
   }
 
   async #complete(feed: Feed, end: TurnEnd, signal: AbortSignal): Promise<TraceView> {
@@ -85,12 +115,21 @@ class Follower {
         this.#deadline = performance.now() + timeout;
         extended = true;
       }
+      const quietAt = Math.max(this.#turnEnd, this.#lastChange) + quiet;
+      const pollMs = feed.pollMs ?? (doubt === undefined ? Infinity : 500);
+      const earliest = Math.min(quietAt, this.#deadline);
+      // Before then, nothing that the spans say would end the wait, so they are not read.
+      if (asOf < earliest && this.#trace.lost === undefined) {
+        await this.#changeOr(Math.min(earliest - performance.now(), pollMs), signal);
+        continue;
+      }
       const { view, empty, gap, flaw } = this.#assess();
       const spoiled = this.#trace.lost ?? flaw;
       const missing = doubt ?? (empty ? (end.optional ? undefined : feed.explainSilence()) : gap);
-      const quietAt = Math.max(this.#turnEnd, this.#lastChange) + quiet;
       const finish = (problem?: string): TraceView => {
         this.#answered = performance.now();
+        this.#settled = problem === undefined ? view : undefined;
+        this.#cancelLook();
         return problem === undefined ? view : { ...view, problem };
       };
       if (spoiled !== undefined) return finish(`the trace cannot be trusted: ${spoiled}`);
@@ -103,7 +142,6 @@ class Follower {
         return finish(`${state} within ${formatDuration(timeout)}: ${missing ?? restless}`);
       }
       const next = missing === undefined ? quietAt : this.#deadline;
-      const pollMs = feed.pollMs ?? (doubt === undefined ? Infinity : 500);
       await this.#changeOr(Math.min(next - performance.now(), pollMs), signal);
     }
   }

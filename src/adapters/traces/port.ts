@@ -9,6 +9,10 @@ export interface TraceParent {
 export interface TraceView {
   /** In order of their start. Where spans are missing, two that may be one call count as one. */
   toolCalls: ToolCall[];
+  /** For each call, what tells its span from all others, and when that came. */
+  origins?: ({ id: string; receivedMs: number } | undefined)[];
+  /** The first child of our parent: its times on the agent's clock, and when it came on ours. */
+  top?: { startMs: number; endMs: number; receivedMs: number };
   usage: Usage[];
   /** Each may be a call that `toolCalls` lacks. */
   unread?: UnreadSpan[];
@@ -41,6 +45,8 @@ export interface TraceSource {
   /**
    * Call it before the turn is sent; it throws a `FindingError` if the trace could not be read later.
    * `onWhole` is called whenever new spans leave the trace rooted and without a hole, before any wait for `quiet`.
+   * For a large trace those calls are spaced out. The first span to come after `complete` has found no problem always
+   * brings a call at once.
    */
   follow(parent: TraceParent, onWhole: (view: TraceView) => void, signal: AbortSignal): Promise<TraceFollower>;
   close(): Promise<void>;
