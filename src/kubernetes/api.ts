@@ -2,8 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../base/errors.ts";
 import { clip } from "../base/text.ts";
-import { type Connection, type ConnectOptions, openConnection } from "./connection.ts";
+import { type Connection, openConnection } from "./connection.ts";
 import { type Kind, type KubeObject, pathOf } from "./kinds.ts";
+import type { ConnectOptions } from "./kubeconfig.ts";
 
 export type Query = Record<string, string | undefined>;
 

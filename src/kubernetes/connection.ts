@@ -1,13 +1,8 @@
 import http, { type IncomingMessage } from "node:http";
 import https, { type RequestOptions } from "node:https";
-import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
-import { messageOf, UsageError } from "../base/errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { version } from "../base/version.ts";
-
-export interface ConnectOptions {
-  kubeconfig?: string;
-  context?: string;
-}
+import { type ConnectOptions, loadKubeconfig } from "./kubeconfig.ts";
 
 export interface Request {
   method: string;
@@ -33,14 +28,19 @@ const credentialsMs = 30_000;
  * connections, because its typed models drop fields that they do not know and it shakes hands anew for every call.
  */
 export function openConnection(options: ConnectOptions): Connection {
-  const { config, server } = loadConfig(options);
+  const config = loadKubeconfig(options);
+  const server = config.getCurrentCluster()?.server;
+  if (!server) throw new UsageError("no cluster is configured: set KUBECONFIG or pass --kubeconfig");
   let current: RequestOptions | undefined;
   let readAt = 0;
 
   async function credentials(): Promise<RequestOptions> {
     if (current && performance.now() - readAt < credentialsMs) return current;
-    const fresh: RequestOptions = { headers: {} };
+    const headers: Record<string, string> = {};
+    const fresh: RequestOptions = { headers };
     await config.applyToHTTPSOptions(fresh);
+    // A token's file may end in a line break.
+    if (headers.Authorization) headers.Authorization = headers.Authorization.trimEnd();
     if (current && String(current.cert) === String(fresh.cert) && String(current.ca) === String(fresh.ca)) {
       fresh.agent = current.agent;
     } else {
@@ -66,24 +66,4 @@ export function openConnection(options: ConnectOptions): Connection {
       });
     },
   };
-}
-
-function loadConfig({ kubeconfig, context }: ConnectOptions): { config: KubeConfig; server: string } {
-  const config = new KubeConfig();
-  try {
-    if (kubeconfig) config.loadFromFile(kubeconfig);
-    else config.loadFromDefault();
-  } catch (error) {
-    // The rest of a parser's message quotes the file, which holds credentials.
-    throw new UsageError(`cannot read the kubeconfig: ${messageOf(error).split("\n")[0]}`);
-  }
-  if (context !== undefined) {
-    if (!config.getContextObject(context)) throw new UsageError(`the kubeconfig has no context "${context}"`);
-    config.setCurrentContext(context);
-  }
-  const cluster = config.getCurrentCluster();
-  // Finding no configuration, the library makes up this address.
-  const madeUp = cluster?.server === "http://localhost:8080" && !cluster.skipTLSVerify;
-  if (!cluster || madeUp) throw new UsageError("no cluster is configured: set KUBECONFIG or pass --kubeconfig");
-  return { config, server: cluster.server.replace(/\/$/, "") };
 }
