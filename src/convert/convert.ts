@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { maxNameLength, namePattern, names } from "../api/resource/names.ts";
-import { resource } from "../api/resource/spec.ts";
+import { type RouteSpec, resource } from "../api/resource/spec.ts";
 import { UsageError } from "../base/errors.ts";
 import { relabel } from "./relabel.ts";
+import { type Route, routeSchema, routeSpecFrom, type Service, serviceSchema, serviceSpecFrom } from "./traffic.ts";
 
 export interface ConvertOptions {
   deployment?: string;
@@ -10,6 +11,8 @@ export interface ConvertOptions {
   namespace?: string;
   suite?: string;
   route?: string;
+  /** Has the controller make a route like the one in the manifest. */
+  ownRoute?: boolean;
   blueGreen?: boolean;
 }
 
@@ -33,16 +36,6 @@ const deploymentSchema = z.object({
   }),
 });
 
-const serviceSchema = z.object({
-  kind: z.literal("Service"),
-  metadata,
-  spec: z.object({
-    selector: texts.default({}),
-    ports: z.array(z.object({ port: z.int(), targetPort: z.union([z.int(), z.string()]).optional() })).default([]),
-  }),
-});
-
-const routeSchema = z.object({ kind: z.literal("HTTPRoute"), metadata });
 const anyDeployment = z.looseObject({ kind: z.literal("Deployment"), metadata });
 
 type Deployment = z.output<typeof deploymentSchema>;
@@ -58,6 +51,22 @@ function deploymentIn(objects: readonly unknown[], wanted?: string): Deployment 
   const issue = deploymentSchema.safeParse(found).error?.issues[0];
   if (issue) throw new UsageError(`Deployment ${found.metadata.name}: ${issue.path.join(".")}: ${issue.message}`);
   return found;
+}
+
+function ownRoute(rollout: string, wanted: string, routes: readonly Route[], serving: readonly Service[]): RouteSpec {
+  const model = routes.find(({ metadata }) => metadata.name === wanted);
+  if (!model || serving.length === 0) {
+    throw new UsageError(
+      `--own-route needs the Deployment's Service and the HTTPRoute ${wanted} in the manifest; --route names another`,
+    );
+  }
+  if (routes.some(({ metadata }) => metadata.name === rollout)) {
+    throw new UsageError(`the rollout needs the HTTPRoute name ${rollout}, which is taken; pass --name`);
+  }
+  return routeSpecFrom(
+    model,
+    serving.map(({ metadata }) => metadata.name),
+  );
 }
 
 /** A SmokeRollout that can run beside the Deployment, and what its author still has to see to. */
@@ -83,11 +92,12 @@ export function convert(objects: readonly unknown[], options: ConvertOptions): {
     ...(spec.selector.matchExpressions ?? []).map(({ key }) => key),
     ...serving.flatMap((service) => Object.keys(service.spec.selector)),
   ]);
-  const ports = serving[0]?.spec.ports ?? [];
   const containerPort = template.spec.containers.flatMap((one) => one.ports ?? [])[0]?.containerPort;
-  const service = ports[0] ?? { port: 80, targetPort: containerPort };
   const routes = objects.flatMap((object) => routeSchema.safeParse(object).data ?? []);
-  const httpRoute = options.route ?? (routes.length === 1 ? routes[0]?.metadata.name : metadata.name);
+  const httpRoute = options.route ?? (routes.length === 1 ? routes[0]?.metadata.name : undefined) ?? metadata.name;
+  const route = options.ownRoute ? ownRoute(name, httpRoute, routes, serving) : undefined;
+  const [front] = serving;
+  const service = front && serviceSpecFrom(front, routes);
 
   const rollout = {
     apiVersion: resource.apiVersion,
@@ -95,10 +105,11 @@ export function convert(objects: readonly unknown[], options: ConvertOptions): {
     metadata: { name, namespace },
     spec: {
       replicas: spec.replicas ?? undefined,
-      service,
-      traffic: blueGreen ? undefined : { httpRoute },
+      service: service ?? { port: 80, targetPort: containerPort },
+      traffic: blueGreen ? undefined : route ? { route } : { httpRoute },
       smoke: { suite: { configMap: suite } },
       steps: blueGreen ? undefined : [{ weight: 5 }, { weight: 25 }, { weight: 100 }],
+      rollbackWindow: 1,
       progressDeadline: spec.progressDeadlineSeconds ? `${spec.progressDeadlineSeconds}s` : undefined,
       template,
     },
@@ -108,13 +119,22 @@ export function convert(objects: readonly unknown[], options: ConvertOptions): {
       "Extend any NetworkPolicy, PodDisruptionBudget or PodMonitor that selects the old ones.",
     spec.replicas == null &&
       "The Deployment sets no replicas, and the default is 1: scale the rollout before it takes traffic.",
-    !ports[0] &&
+    !service &&
       `No Service of this Deployment is in the manifest: check spec.service (port 80 to ${containerPort ?? 80}).`,
-    ports.length > 1 && `A rollout's Services have one port, and this one took the first of ${ports.length}.`,
+    ["LoadBalancer", "NodePort"].includes(front?.spec.type ?? "") &&
+      `The Service ${front?.metadata.name} is a ${front?.spec.type}, and a rollout's Services are reached only from inside the cluster.`,
+    !blueGreen &&
+      service?.sessionAffinity !== undefined &&
+      "A gateway does not go by a Service's sessionAffinity: spec.traffic.affinity keeps a conversation on one revision.",
     `Create the suite with \`smoke pack --name ${suite}\`, apply both, and wait for \`smoke rollout status ${name} --watch\`.`,
     blueGreen
       ? `Then send your traffic to the Service ${name}, which must not exist yet.`
-      : `Then, in the HTTPRoute ${httpRoute}, replace the old backend with ${owned[0]} (weight 100) and ${owned[1]} (weight 0).`,
+      : route
+        ? `Then take the old backend's rules out of the HTTPRoute ${httpRoute}, or delete it. Being the older route, it keeps the traffic until then.`
+        : `Then, in the HTTPRoute ${httpRoute}, replace the old backend with ${owned[0]} (weight 100) and ${owned[1]} (weight 0).`,
+    !blueGreen &&
+      !route &&
+      "If Helm, Argo CD or Flux applies that route, it will fight the controller over the weights. Put the route in the manifest and pass --own-route, and the controller makes its own from spec.traffic.route.",
     "Delete the Deployment once its requests have ended.",
   ];
   return { rollout, notes: notes.filter((note) => note !== false) };

@@ -35,6 +35,28 @@ kind: Service
 metadata: {name: agent}
 spec: {selector: {tier: chat}, ports: [{name: web, port: 8000, targetPort: http}]}
 `;
+const richService = `---
+kind: Service
+metadata:
+  name: agent
+  annotations: {prometheus.io/scrape: "true", meta.helm.sh/release-name: agent, cloud.google.com/neg-status: "{}"}
+spec:
+  selector: {app: agent}
+  sessionAffinity: ClientIP
+  ports:
+    - {name: metrics, port: 9090, targetPort: metrics, protocol: TCP}
+    - {name: http, port: 80, targetPort: 8080, appProtocol: kubernetes.io/h2c}
+`;
+const route = `---
+kind: HTTPRoute
+metadata: {name: shop}
+spec:
+  parentRefs: [{name: gateway}]
+  hostnames: [shop.example.com]
+  rules:
+    - {matches: [{path: {value: /chat}}], timeouts: {request: 120s}, backendRefs: [{name: agent, port: 80}]}
+    - {backendRefs: [{name: web, port: 80}]}
+`;
 const converted = (text, options = {}) => convert(parseManifests(text, "in.yaml"), options);
 
 describe("convert", () => {
@@ -50,6 +72,28 @@ describe("convert", () => {
     expect(converted(deployment).rollout.spec.service).toEqual({ port: 80, targetPort: 8080 });
   });
 
+  it("carries over a Service's other ports, its affinity, and the annotations that are not a tool's own", () => {
+    const { spec } = converted(deployment + richService).rollout;
+    expect(specSchema.parse(spec)).toMatchObject({ rollbackWindow: 1 });
+    expect(spec.service).toEqual({
+      ...{ port: 80, targetPort: 8080, appProtocol: "kubernetes.io/h2c", sessionAffinity: "ClientIP" },
+      extraPorts: [{ name: "metrics", port: 9090, targetPort: "metrics" }],
+      annotations: { "prometheus.io/scrape": "true" },
+    });
+  });
+
+  it("offers a route of the controller's own, made of the rules that lead to the Service", () => {
+    const manifest = deployment + richService + route;
+    expect(converted(manifest).notes.join()).toContain("--own-route");
+    expect(specSchema.parse(converted(manifest, { ownRoute: true }).rollout.spec).traffic).toMatchObject({
+      route: {
+        parentRefs: [{ name: "gateway" }],
+        hostnames: ["shop.example.com"],
+        rules: [{ matches: [{ path: { value: "/chat" } }], timeouts: { request: "120s" } }],
+      },
+    });
+  });
+
   it("warns that a Deployment sized by an autoscaler becomes one pod", () => {
     expect(converted(deployment.replace("replicas: 3", "")).notes.join()).toContain("scale the rollout");
   });
@@ -58,6 +102,9 @@ describe("convert", () => {
     [service, {}, "holds no Deployment"],
     [`${deployment}---${deployment.replace("name: agent,", "name: b,")}`, {}, "choose one with --deployment: agent, b"],
     [deployment + service, { blueGreen: true }, "Service name agent, which is taken"],
+    [deployment + richService, { ownRoute: true }, "needs the Deployment's Service and the HTTPRoute agent"],
+    [deployment + richService + route, { ownRoute: true, name: "shop" }, "HTTPRoute name shop, which is taken"],
+    [deployment + richService + route.replace("80}]}", "80}, {name: b}]}"), { ownRoute: true }, "another backend"],
     [deployment, { name: "a.b" }, "cannot name a SmokeRollout"],
     [deployment.replace("replicas: 3", "replicas: many"), {}, "spec.replicas"],
     ["a: [\npassword: hunter2", {}, /^in\.yaml: .* at line \d+, column \d+$/],

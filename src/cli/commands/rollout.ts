@@ -124,7 +124,8 @@ export function define(rollout: Command): void {
     .option("--name <name>", "the rollout's name (default: the Deployment's)")
     .option("--suite <configmap>", "the suite's ConfigMap (default: NAME-cases)")
     .option("--route <name>", "the HTTPRoute (default: the one in the file, or the Deployment's name)")
-    .addOption(new Option("--blue-green", "use no HTTPRoute").conflicts("route"));
+    .option("--own-route", "have the controller make a route like that one; best with Helm, Argo CD or Flux")
+    .addOption(new Option("--blue-green", "use no HTTPRoute").conflicts(["route", "ownRoute"]));
 }
 
 function withCluster(command: Command): Command {
