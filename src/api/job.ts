@@ -19,8 +19,8 @@ export function isRelayFault({ check, message }: { check: string; message: strin
   return check === "evidence" && message.includes(relayFault);
 }
 
-/** Kubernetes cuts a termination message off at this size. */
-export const terminationMessageBytes = 4096;
+/** Kubernetes cuts termination messages off at 12 KiB for all of a pod. This leaves room for five sidecars. */
+export const terminationMessageBytes = 2048;
 
 /** What the runner writes to the termination log as it exits. `findings` holds as many as fit, first ones first. */
 export interface TerminationMessage {

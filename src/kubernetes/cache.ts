@@ -2,7 +2,7 @@ import { labels } from "../api/resource/names.ts";
 import type { Api } from "./api.ts";
 import { Informer, type InformerOptions } from "./informer.ts";
 import { type Kind, type KubeObject, kinds } from "./kinds.ts";
-import type { Deployment, EndpointSlice, HttpRoute, Job, Pod, RawRollout, Service } from "./objects.ts";
+import type { Deployment, EndpointSlice, HttpRoute, Job, KubeEvent, Pod, RawRollout, Service } from "./objects.ts";
 
 export interface CacheListener {
   /** Something changed that this rollout may care about. */
@@ -11,6 +11,9 @@ export interface CacheListener {
   reads(rollout: RawRollout, kind: Kind, name: string): boolean;
   failed(kind: Kind, error: unknown): void;
 }
+
+/** Captures the rollout's name from that of one of its Jobs, or of a Job's pod. */
+const jobOrItsPod = /^(.+)-[0-9a-f]{8}-\d+(-?[a-z0-9]{5})?$/;
 
 /** Informers for all that the controller looks at, in one namespace or in all. */
 export class Cache {
@@ -22,6 +25,8 @@ export class Cache {
   readonly jobs: Informer<Job>;
   readonly pods: Informer<Pod>;
   readonly slices: Informer<EndpointSlice>;
+  /** About Jobs and their pods. Only these say why a pod was refused, or why its volume cannot be mounted. */
+  readonly warnings: Informer<KubeEvent>;
 
   constructor(api: Api, namespace: string | undefined, listener: CacheListener) {
     const informer = <T extends KubeObject>(kind: Kind, more: Partial<InformerOptions<T>> = {}): Informer<T> => {
@@ -54,15 +59,24 @@ export class Cache {
     this.jobs = informer<Job>(kinds.job, ours);
     this.pods = informer<Pod>(kinds.pod, ours);
     this.slices = informer<EndpointSlice>(kinds.endpointSlice, ours);
+    const ownerOf = ({ involvedObject }: KubeEvent): string => jobOrItsPod.exec(involvedObject.name ?? "")?.[1] ?? "";
+    this.warnings = informer<KubeEvent>(kinds.event, {
+      query: { fieldSelector: "type=Warning" },
+      keeps: (event) => ownerOf(event) !== "",
+      changed: (event) => {
+        const { namespace } = event.metadata;
+        if (this.rollouts.get(namespace, ownerOf(event))) listener.changed(namespace, ownerOf(event));
+      },
+    });
   }
 
-  /** Routes are left out, since a cluster that does only blue/green need not have their kind. */
+  /** No decision waits for a warning. Routes are left out too, since a cluster that does only blue/green need not have their kind. */
   get synced(): boolean {
     return this.#required().every((informer) => informer.synced);
   }
 
   run(signal: AbortSignal): void {
-    for (const informer of [...this.#required(), this.routes]) void informer.run(signal);
+    for (const informer of [...this.#required(), this.routes, this.warnings]) void informer.run(signal);
   }
 
   #required(): Pick<Informer, "synced" | "run">[] {

@@ -11,6 +11,8 @@ export interface InformerOptions<T> {
   query?: Query;
   /** Keeps only each object's metadata, for kinds that may be many and large. */
   metadataOnly?: boolean;
+  /** Leaves out the objects that no selector can. */
+  keeps?(object: T): boolean;
   /** Called for an object that was added, changed or deleted, with its earlier form if there was one. */
   changed(object: T, before?: T): void;
   failed?(error: unknown): void;
@@ -111,6 +113,7 @@ export class Informer<T extends KubeObject = KubeObject> {
 
   #put(object: T): void {
     const { metadata } = object;
+    if (this.#options.keeps?.(object) === false) return;
     const before = this.get(metadata.namespace, metadata.name);
     if (before?.metadata.resourceVersion === metadata.resourceVersion) return;
     metadata.managedFields = undefined;
@@ -123,8 +126,8 @@ export class Informer<T extends KubeObject = KubeObject> {
 
   #remove(object: T): void {
     const objects = this.#byNamespace.get(object.metadata.namespace);
-    objects?.delete(object.metadata.name);
-    if (objects?.size === 0) this.#byNamespace.delete(object.metadata.namespace);
+    if (!objects?.delete(object.metadata.name)) return;
+    if (objects.size === 0) this.#byNamespace.delete(object.metadata.namespace);
     this.#options.changed(object);
   }
 }

@@ -49,6 +49,7 @@ export async function liveSnapshot(
     route,
     frozen: frozen.items ?? [],
     neighbours: neighbours.items,
+    warnings: cache.warnings.in(namespace),
     configMaps: Object.fromEntries(configMaps.flatMap((found) => (found ? [[found.metadata.name, found]] : []))),
   };
 }
@@ -78,5 +79,6 @@ export function cachedSnapshot(cache: Cache, last: Snapshot): Snapshot | undefin
     pods: ours(cache.pods),
     route: wanted === undefined ? undefined : cache.routes.get(namespace, wanted),
     neighbours: cache.services.in(namespace),
+    warnings: cache.warnings.in(namespace),
   };
 }

@@ -40,6 +40,26 @@ describe("a Job's manifest", () => {
     expect(Object.keys(metadata.labels)).toEqual(["team", "smokegate.dev/owner", "smokegate.dev/run"]);
   });
 
+  it("has requests and limits, and may run no command, unless the spec says otherwise", () => {
+    const both = { cpu: expect.any(String), memory: expect.any(String) };
+    expect(spec.containers[0].resources).toEqual({ requests: both, limits: both });
+    expect(spec.containers[0].args).not.toContain("--allow-commands");
+  });
+
+  it("takes its placement and volumes from the spec, whatever they are called", () => {
+    const placement = { nodeSelector: { pool: "ci" }, tolerations: [{ key: "ci" }], affinity: { nodeAffinity: {} } };
+    const [volume, mount] = [
+      { name: "tmp", secret: {} },
+      { name: "tmp", mountPath: "/tmp" },
+    ];
+    const more = { ...smoke, ...placement, volumes: [volume], volumeMounts: [mount], allowCommands: true };
+    const pod = jobFor(new Stage({ smoke: more }).seen.rollout, "job-1", jobSpec, settings).spec.template.spec;
+    expect(pod).toMatchObject(placement);
+    expect(pod.volumes.filter(({ name }) => name === "tmp")).toEqual([volume]);
+    expect(pod.containers[0].volumeMounts.filter(({ mountPath }) => mountPath === "/tmp")).toEqual([mount]);
+    expect(pod.containers[0].args).toContain("--allow-commands");
+  });
+
   it("keeps a case's name from being expanded", () => {
     expect(spec.containers[0].args.slice(-2)).toEqual(["--exclude-tag=slow", "--case=$$(HOME)"]);
   });
@@ -92,6 +112,18 @@ describe("a Job's state", () => {
     [{ is: "lost" }, live, [pod(passed), pod(passed)]],
   ])("is %j", (state, of, pods) => {
     expect(stateOf(of, pods)).toMatchObject(state);
+  });
+
+  it("gives Kubernetes' latest warning for a pod that was refused, or whose volume is missing", () => {
+    const warning = (uid, reason, lastTimestamp) => ({ involvedObject: { uid }, reason, message: uid, lastTimestamp });
+    const warnings = [
+      ...[warning("job", "FailedCreate", "2"), warning("job", "Earlier", "1"), warning("other", "Other", "3")],
+      ...[warning("pod", "FailedMount", "1"), warning("pod", "FailedScheduling", "2")],
+    ];
+    const refused = { ...live, metadata: { ...live.metadata, uid: "job" } };
+    const creating = pod({ waiting: { reason: "ContainerCreating" } }, {}, { uid: "pod" });
+    expect(stateOf(refused, [], warnings).message).toBe("FailedCreate: job");
+    expect(stateOf(refused, [creating], warnings).message).toBe("FailedMount: pod");
   });
 
   it("counts a deleted runner as alive until it exits, or its node is given up", () => {

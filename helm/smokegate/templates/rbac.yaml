@@ -76,7 +76,7 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, list]
+    verbs: [list, watch, create]
   # The heartbeat, which tells `smoke rollout` that a controller is alive.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

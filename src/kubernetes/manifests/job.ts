@@ -18,6 +18,8 @@ export interface JobSettings {
 
 const suiteFolder = "/etc/smokegate";
 const terminationLog = "/dev/termination-log";
+/** All four, since a namespace's quota refuses a pod that leaves out one that it counts. */
+const defaultResources = { requests: { cpu: "100m", memory: "128Mi" }, limits: { cpu: "1", memory: "1Gi" } };
 
 export function jobFor(rollout: SmokeRollout, name: string, jobSpec: JobSpec, settings: JobSettings): Manifest {
   const { smoke, template } = rollout.spec;
@@ -44,10 +46,14 @@ export function jobFor(rollout: SmokeRollout, name: string, jobSpec: JobSpec, se
           serviceAccountName: smoke.serviceAccountName,
           imagePullSecrets: smoke.image && Array.isArray(agentsSecrets) ? agentsSecrets : ownSecrets,
           securityContext: { runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } },
+          nodeSelector: smoke.nodeSelector,
+          tolerations: smoke.tolerations,
+          affinity: smoke.affinity,
           containers: [runnerFor(rollout, name, jobSpec, settings)],
           volumes: [
-            { name: "suite", configMap: { name: names.frozenSuite(owner, jobSpec.suite) } },
-            { name: "tmp", emptyDir: {} },
+            { name: "smokegate-suite", configMap: { name: names.frozenSuite(owner, jobSpec.suite) } },
+            { name: "smokegate-tmp", emptyDir: {} },
+            ...(smoke.volumes ?? []),
           ],
         },
       },
@@ -68,20 +74,26 @@ function runnerFor({ metadata, spec }: SmokeRollout, name: string, jobSpec: JobS
   const own = (smoke.env ?? []).filter((variable) => !Object.hasOwn(fixed, String(variable.name)));
   const hasOwnRelay = own.some((variable) => variable.name === jobVariables.relayUrl);
   const relay = settings.relayUrl && !hasOwnRelay ? { [jobVariables.relayUrl]: settings.relayUrl } : {};
+  const mounts = smoke.volumeMounts ?? [];
+  const args = [
+    ...runnerArguments(`${suiteFolder}/${suiteKey}`, jobSpec),
+    ...(smoke.allowCommands ? ["--allow-commands"] : []),
+  ];
   return {
     name: runnerContainer,
     image: smoke.image ?? settings.image,
     imagePullPolicy: smoke.image ? undefined : settings.pullPolicy,
     // Kubernetes would expand $(NAME) in a case's name.
-    args: runnerArguments(`${suiteFolder}/${suiteKey}`, jobSpec).map((text) => text.replaceAll("$", () => "$$")),
+    args: args.map((text) => text.replaceAll("$", () => "$$")),
     env: [...Object.entries({ ...fixed, ...relay }).map(([key, value]) => ({ name: key, value })), ...own],
     envFrom: smoke.envFrom,
-    resources: smoke.resources ?? { requests: { cpu: "100m", memory: "128Mi" } },
+    resources: smoke.resources ?? defaultResources,
     terminationMessagePath: terminationLog,
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
     volumeMounts: [
-      { name: "suite", mountPath: suiteFolder, readOnly: true },
-      { name: "tmp", mountPath: "/tmp" },
+      { name: "smokegate-suite", mountPath: suiteFolder, readOnly: true },
+      ...(mounts.some(({ mountPath }) => mountPath === "/tmp") ? [] : [{ name: "smokegate-tmp", mountPath: "/tmp" }]),
+      ...mounts,
     ],
   };
 }

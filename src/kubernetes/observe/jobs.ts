@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { JobSpec } from "../../rollout/actions.ts";
 import type { JobState } from "../../rollout/observed.ts";
 import { notes } from "../manifests/owned.ts";
-import { conditionOf, type Job, type Pod } from "../objects.ts";
+import { conditionOf, type Job, type KubeEvent, type Pod } from "../objects.ts";
 import { containerTrouble, hasEnded, runnerOf, schedulingTrouble } from "./pods.ts";
 
 const jobSpecSchema = z.object({
@@ -38,7 +38,7 @@ export function jobSpecOf(job: Job): JobSpec {
 }
 
 /** Read from the runner's container, which knows seconds before the Job's conditions do and needs no sidecar to exit. */
-export function stateOf(job: Job, pods: readonly Pod[]): JobState {
+export function stateOf(job: Job, pods: readonly Pod[], warnings: readonly KubeEvent[] = []): JobState {
   const [pod] = pods;
   if (pods.length > 1) return { is: "lost", message: "it has had more than one pod" };
   const loss = lossOf(job, pod);
@@ -47,17 +47,32 @@ export function stateOf(job: Job, pods: readonly Pod[]): JobState {
     const message = exit.message ?? (exit.reason === "Error" || exit.reason === "Completed" ? "" : (exit.reason ?? ""));
     return { is: "exited", code: exit.exitCode, message, lingering: hasLiveSidecar(pod), loss };
   }
-  if (loss) return { is: "lost", message: loss };
-  if (!pod) return job.spec.suspend ? { is: "suspended" } : { is: "starting", message: "no pod was made for it" };
+  const warning = latestWarning(warnings, (pod ?? job).metadata.uid);
+  if (loss) return { is: "lost", message: !pod && warning ? `${loss}; ${warning}` : loss };
+  if (!pod)
+    return job.spec.suspend ? { is: "suspended" } : { is: "starting", message: warning ?? "no pod was made for it" };
   if (runnerOf(pod)?.state?.running) return { is: "running" };
   const trouble = containerTrouble(pod);
-  return { is: "starting", message: trouble?.message ?? schedulingTrouble(pod), stuck: trouble !== undefined };
+  return {
+    is: "starting",
+    message: trouble?.message ?? schedulingTrouble(pod) ?? warning,
+    stuck: trouble !== undefined,
+  };
 }
 
 export function maySendTurns(pod: Pod, now: number): boolean {
   const { deletionTimestamp } = pod.metadata;
   if (deletionTimestamp && now > Date.parse(deletionTimestamp) + lostNodeMs) return false;
   return !hasEnded(pod) && !runnerOf(pod)?.state?.terminated;
+}
+
+/** The scheduler's stays long after it has ceased to be true, and the pod's own condition says the same. */
+function latestWarning(warnings: readonly KubeEvent[], uid: string): string | undefined {
+  const latest = warnings
+    .filter(({ involvedObject, reason }) => involvedObject.uid === uid && reason !== "FailedScheduling")
+    .toSorted((a, b) => (a.lastTimestamp ?? "").localeCompare(b.lastTimestamp ?? ""))
+    .at(-1);
+  return latest && `${latest.reason}: ${latest.message}`;
 }
 
 function lossOf(job: Job, pod: Pod | undefined): string | undefined {

@@ -11,6 +11,7 @@ import {
   type HttpRoute,
   isOwnedBy,
   type Job,
+  type KubeEvent,
   type Pod,
   type Service,
 } from "../objects.ts";
@@ -31,6 +32,8 @@ export interface Snapshot extends Parsed {
   route?: HttpRoute;
   /** All of the namespace's Services. */
   neighbours: Service[];
+  /** About all of the namespace's Jobs and their pods. */
+  warnings: KubeEvent[];
 }
 
 export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFinding[], now: number): Observed {
@@ -57,7 +60,13 @@ export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFindin
     jobs: owned(snapshot.jobs).map((job): ObservedJob => {
       const pods = snapshot.pods.filter((pod) => isOwnedBy(pod, job.metadata.uid));
       const { name, uid } = job.metadata;
-      return { name, uid, jobSpec: jobSpecOf(job), state: stateOf(job, pods), findings: findingsOf(job) };
+      return {
+        name,
+        uid,
+        jobSpec: jobSpecOf(job),
+        state: stateOf(job, pods, snapshot.warnings),
+        findings: findingsOf(job),
+      };
     }),
     runners: snapshot.pods.filter((pod) => pod.metadata.labels?.[labels.run] && maySendTurns(pod, now)).length,
     foreignServices: snapshot.neighbours
