@@ -76,8 +76,8 @@ function partsOf({ template, configMaps }: RevisionContents, withRest: boolean):
   }
   for (const [name, contents] of Object.entries(configMaps)) {
     for (const [key, text] of Object.entries(contents?.data ?? {})) {
-      // A key with no extension is a variable's name, where any other is a file's.
-      parts.set(`ConfigMap ${name}: ${key}`, { text, secret: !key.includes(".") && holdsSecret(key, text) });
+      // A prompt is not hidden whole for one link in it.
+      parts.set(`ConfigMap ${name}: ${key}`, { text, secret: !text.trim().includes("\n") && holdsSecret(key, text) });
     }
     for (const [key, encoded] of Object.entries(contents?.binaryData ?? {})) {
       parts.set(`ConfigMap ${name}: ${key}`, { text: `(binary, with the hash ${digest(encoded)})` });

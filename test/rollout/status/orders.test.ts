@@ -89,6 +89,7 @@ describe("an order", () => {
     ["abort", served, "apply the earlier manifest"],
     ["pause", at(3, "switching"), "being promoted"],
     ["resume", at(1, "waiting"), "`smoke rollout promote`"],
+    ["undo", served, "nothing to undo"],
     ["retry", served, "not rolled back"],
     ["retry", at(1, "testing"), "still under way"],
     ["retry", reading("aaaa", { history: [rolledBack(2, "bbbb")] }), "moved on from bbbb"],
@@ -104,8 +105,32 @@ describe("an order", () => {
     ["pause", at(1, "testing")],
     ["resume", at(1, "testing", { pause: "2/0" })],
     ["retry", ended()],
+    [
+      "retry",
+      reading("bbbb", { failedRevision: "bbbb", history: [{ ...promoted(3, "aaaa"), bypass: { by: "undo" } }] }),
+    ],
   ] as const)("to %s is given when it fits", (order, one) => {
     expect(objectionTo({ order }, one, Date.now())).toBeUndefined();
+  });
+
+  it("to undo is answered once its own attempt has ended, and by no earlier order's answer", () => {
+    const undo = (order, more) => {
+      const history = [attempt(3, "aaaa", { bypass: { by: "undo" }, replaces: "bbbb", ...more })];
+      return answerTo(
+        { order: "undo" },
+        "new",
+        served.rollout.status,
+        reading("bbbb", { order, history }).rollout.status,
+      );
+    };
+    const [ours, done] = [
+      { id: "new", attempt: 3 },
+      { stage: "done", outcome: "Promoted" },
+    ];
+    expect([undo({ ...ours, id: "old" }, done), undo(ours, { stage: "sizing" })]).toEqual([undefined, undefined]);
+    expect(undo(ours, done)).toEqual({ line: expect.stringContaining("aaaa is stable again. bbbb stays down") });
+    expect(undo(ours, rolledBack(3, "aaaa"))).toMatchObject({ failed: true });
+    expect(undo({ id: "new", refused: "nothing to undo" }, done)).toEqual({ line: "nothing to undo", refused: true });
   });
 
   it("to abort says so when a later revision is about to begin", () => {

@@ -74,6 +74,16 @@ it("keeps an agent's words from steering the terminal or the CI system", () => {
   }
 });
 
+it("names an attempt's images, what changed, and that it was forced", () => {
+  const about = { images: ["agent:2"], replaces: "aaaa", changes: ["ConfigMap prompt: system.txt"] };
+  const forced = { ...promoted(2, "bbbb"), ...about, runs: [], bypass: { by: "force", reason: "hotfix" } };
+  const { rollout } = reading("bbbb", { history: [forced] });
+  expect(historyTable(rollout.status.history)).toMatch(/Promoted +forced: hotfix +agent:2 +ConfigMap prompt/);
+  expect(attemptReport(rollout, rollout.status.history[0], colors)).toContain(
+    "Changed since aaaa: ConfigMap prompt: system.txt\n! not tested; forced: hotfix\n",
+  );
+});
+
 it("picks an attempt by number or revision, and lists the kept ones when there is none", () => {
   const { rollout } = reading("aaaa", { history: [rolledBack(3, "bbbb"), rolledBack(2, "bbbb"), promoted(1, "aaaa")] });
   const numbers = [{}, { attempt: 2 }, { revision: "aaaa" }].map((choice) => chooseAttempt(rollout, choice).number);
