@@ -1073,8 +1073,9 @@ rules:
     resources:
       - events
     verbs:
-      - create
       - list
+      - watch
+      - create
   - apiGroups:
       - coordination.k8s.io
     resources:
@@ -1254,6 +1255,7 @@ spec:
             readOnlyRootFilesystem: true
           resources:
             limits:
+              cpu: "1"
               memory: 512Mi
             requests:
               cpu: 50m
@@ -1331,6 +1333,7 @@ spec:
             readOnlyRootFilesystem: true
           resources:
             limits:
+              cpu: "1"
               memory: 512Mi
             requests:
               cpu: 50m

@@ -16,6 +16,21 @@ crd:
   # Install and upgrade the CRD with this release, unless something else already owns it.
   install: true
 
+# Webhooks that each get one JSON POST for each event that they want. Its field `text` is for chat tools.
+notifications: []
+#  - name: releases
+#    # In the release's namespace.
+#    urlSecret: { name: chat-webhook, key: url }
+#    # These are the default.
+#    events: [Promoted, RolledBack, Forced, Undone, Degraded]
+
+# For the Prometheus Operator. Without it, scrape the controller's port 8080 and load files/alerts.yaml.
+monitoring:
+  # A PodMonitor, and a PrometheusRule with the alerts.
+  enabled: false
+  # Those by which your Prometheus selects both.
+  labels: {}
+
 controller:
   # One leads, and the others stand by.
   replicas: 2
@@ -24,7 +39,7 @@ controller:
   logLevel: info
   resources:
     requests: { cpu: 50m, memory: 128Mi }
-    limits: { memory: 512Mi }
+    limits: { cpu: "1", memory: 512Mi }
   # More variables, such as OTEL_EXPORTER_OTLP_ENDPOINT.
   env: []
   podAnnotations: {}
@@ -40,7 +55,7 @@ relay:
   enabled: true
   resources:
     requests: { cpu: 50m, memory: 128Mi }
-    limits: { memory: 512Mi }
+    limits: { cpu: "1", memory: 512Mi }
   env: []
   podAnnotations: {}
   podLabels: {}

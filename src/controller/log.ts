@@ -1,8 +1,10 @@
 import { type Logger, pino } from "pino";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { messageOf } from "../base/errors.ts";
+import type { Heartbeat } from "../kubernetes/heartbeat.ts";
 import type { Tracer } from "../telemetry/tracer.ts";
 import type { Metrics } from "./metrics.ts";
+import type { Notifier } from "./notifications.ts";
 import type { Observer } from "./observer.ts";
 
 export function createLog(level: string): Logger {
@@ -13,11 +15,17 @@ export function createLog(level: string): Logger {
   );
 }
 
-/** Turns what the loop reports into log lines, metrics and spans. */
+interface Outputs {
+  metrics: Metrics;
+  heartbeat: Heartbeat;
+  tracer?: Tracer;
+  notifier?: Notifier;
+}
+
+/** Turns what the loop reports into log lines, metrics, spans, notifications and the heartbeat. */
 export function observerFor(
   log: Logger,
-  metrics: Metrics,
-  tracer: Tracer | undefined,
+  { metrics, heartbeat, tracer, notifier }: Outputs,
 ): { observer: Observer; failed(what: string, error: unknown): void } {
   const keyOf = ({ metadata }: SmokeRollout): string => `${metadata.namespace}/${metadata.name}`;
   const failed = (what: string, error: unknown, rollout?: string): void => {
@@ -25,7 +33,10 @@ export function observerFor(
     log.warn({ rollout, error: messageOf(error) }, `could not ${what}`);
   };
   const observer: Observer = {
-    seen: metrics.show,
+    seen(key, rollout): void {
+      metrics.show(key, rollout);
+      heartbeat.track(key, rollout !== undefined);
+    },
     statusWritten(rollout, status, events): void {
       const [attempt] = status.history;
       const fields = { rollout: keyOf(rollout), attempt: attempt?.number, revision: attempt?.revision };
@@ -33,6 +44,7 @@ export function observerFor(
       for (const { type, reason, message } of events)
         log[type === "Warning" ? "warn" : "info"]({ ...fields, reason }, message);
       metrics.count(rollout, status);
+      notifier?.notify(rollout, status, events);
       const ended = attempt?.stage === "done" && rollout.status.history[0]?.stage !== "done";
       if (ended) tracer?.record(rollout, attempt);
     },

@@ -7,6 +7,7 @@ export interface Metrics {
   leader: Gauge;
   writes: Counter;
   errors: Counter;
+  lostNotifications: Counter;
   passSeconds: Histogram;
   cutSeconds: Histogram;
   /** The rollout is undefined once it has gone. */
@@ -33,6 +34,10 @@ export function createMetrics(): Metrics {
   const each = ["namespace", "name"];
   const phase = new Gauge(about("rollout_phase", "1 for the phase that a rollout is in.", ...each, "phase"));
   const weight = new Gauge(about("rollout_weight", "The candidate's share of traffic, in percent.", ...each));
+  const forced = new Gauge(
+    about("rollout_forced", "1 while stable is a revision that was promoted by force.", ...each),
+  );
+  const bypasses = new Counter(about("untested_promotions_total", "Promotions that skipped the suite.", ...each, "by"));
   const attempts = new Counter(about("attempts_total", "Attempts by outcome.", ...each, "outcome", "reason"));
   const runs = new Counter(about("runs_total", "Steps' runs that have ended.", ...each, "verdict"));
   const buckets = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10];
@@ -52,6 +57,7 @@ export function createMetrics(): Metrics {
     leader: new Gauge(about("leader", "1 while this controller holds the Lease.")),
     writes: new Counter(about("writes_total", "Changes asked of the API server, but for the Lease and Events.")),
     errors: new Counter(about("errors_total", "Reads and writes that failed.")),
+    lostNotifications: new Counter(about("notification_failures_total", "Notifications that were not delivered.")),
     passSeconds: new Histogram({ ...about("reconcile_duration_seconds", "One pass over one rollout."), buckets }),
     cutSeconds: new Histogram({
       ...about("rollback_duration_seconds", "From a decision to roll back until the traffic is cut."),
@@ -63,6 +69,9 @@ export function createMetrics(): Metrics {
         if (rollout) phase.set({ namespace, name, phase: one }, Number(rollout.status.phase === one));
         else phase.remove({ namespace, name, phase: one });
       }
+      const promotion = rollout?.status.history.find(({ outcome }) => outcome === "Promoted");
+      if (promotion?.bypass?.by === "force") forced.set({ namespace, name }, 1);
+      else forced.remove({ namespace, name });
       if (rollout) {
         weight.set({ namespace, name }, rollout.status.weight);
         return;
@@ -75,7 +84,14 @@ export function createMetrics(): Metrics {
       for (const attempt of after.history) {
         const earlier = before.history.find(({ number }) => number === attempt.number);
         if (attempt.outcome && !earlier?.outcome) {
-          add(attempts, { namespace, name, outcome: attempt.outcome, reason: attempt.failure?.reason ?? "" });
+          const { outcome, failure, bypass } = attempt;
+          add(attempts, {
+            namespace,
+            name,
+            outcome,
+            reason: failure?.reason ?? (bypass?.by === "force" ? "Forced" : ""),
+          });
+          if (bypass && outcome === "Promoted") add(bypasses, { namespace, name, by: bypass.by });
         }
         for (const [index, run] of attempt.runs.entries()) {
           if (run.finishedAt && !earlier?.runs[index]?.finishedAt)

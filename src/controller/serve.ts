@@ -12,7 +12,6 @@ import { serveEndpoints } from "./endpoints.ts";
 import { createLog, observerFor } from "./log.ts";
 import { runController } from "./loop.ts";
 import { createMetrics } from "./metrics.ts";
-import type { Observer } from "./observer.ts";
 import type { Settings } from "./settings.ts";
 
 const shutdownMs = 5000;
@@ -33,7 +32,15 @@ export async function serve(settings: Settings): Promise<number> {
         .then(({ createTracer }) => createTracer())
         .catch((error: unknown) => void log.warn(`spans are not exported: ${messageOf(error)}`))
     : undefined;
-  const { observer, failed } = observerFor(log, metrics, tracer);
+  const heartbeat = new Heartbeat(api, identity, (error) => failed("renew the heartbeat", error));
+  const notifier =
+    settings.webhooks.length > 0
+      ? new (await import("./notifications.ts")).Notifier(settings.webhooks, ({ urlFile }, error) => {
+          metrics.lostNotifications.inc();
+          log.warn({ webhook: urlFile, error }, "could not send a notification");
+        })
+      : undefined;
+  const { observer, failed } = observerFor(log, { metrics, tracer, heartbeat, notifier });
 
   const lease = new Lease(api, {
     namespace: home,
@@ -61,15 +68,12 @@ export async function serve(settings: Settings): Promise<number> {
     const fence = (): Promise<void> => lease.confirm().then(() => metrics.writes.inc());
     const platform = new KubernetesPlatform(api, { namespaces, jobs, failed, fence });
     const stopped = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
-    const heartbeat = new Heartbeat(api, identity, (error) => failed("renew the heartbeat", error));
-    const seen: Observer["seen"] = (key, rollout) => {
-      observer.seen?.(key, rollout);
-      heartbeat.track(key, rollout !== undefined);
-    };
-    const ended = runController({ platform, observer: { ...observer, seen }, signal: stop.signal })
+    const ended = runController({ platform, observer, signal: stop.signal })
       .then(() => (lease.lost.aborted ? undefined : heartbeat.stop()))
       .then(() => lease.release());
-    const flushed = ended.catch((error) => failed("release the Lease", error)).then(() => tracer?.flush());
+    const flushed = ended
+      .catch((error) => failed("release the Lease", error))
+      .then(() => Promise.all([tracer?.flush(), notifier?.flush()]));
     await Promise.race([flushed, stopped.then(() => setTimeout(lease.lost.aborted ? 0 : shutdownMs))]);
   }
   if (lease.lost.aborted) log.error("another controller has taken the Lease");

@@ -9,6 +9,7 @@ export interface ControllerFlags {
   jobImagePullPolicy?: string;
   jobImagePullSecret?: string[];
   relayUrl?: string;
+  notify?: string[];
   listen: string;
   lease: string;
   leaseDuration: string;
@@ -21,7 +22,27 @@ export interface Settings extends ControllerFlags {
   host: string;
   port: number;
   leaseMs: number;
+  webhooks: Webhook[];
 }
+
+export interface Webhook {
+  /** Holds the URL, which is a secret. */
+  urlFile: string;
+  events: readonly string[];
+}
+
+const usualEvents = ["Promoted", "RolledBack", "Forced", "Undone", "Degraded"];
+const otherEvents = [
+  "Started",
+  "RunStarted",
+  "StepPassed",
+  "WeightRaised",
+  "Paused",
+  "Superseded",
+  "Diagnosed",
+  "Restarted",
+  "OrderRefused",
+];
 
 export function settingsFrom(flags: ControllerFlags): Settings {
   const address = parseAddress(flags.listen);
@@ -36,5 +57,17 @@ export function settingsFrom(flags: ControllerFlags): Settings {
   if (flags.relayUrl && !(URL.canParse(flags.relayUrl) && /^https?:\/\//.test(flags.relayUrl))) {
     throw new UsageError("--relay-url: expected an http or https URL");
   }
-  return { ...flags, ...address, leaseMs };
+  return { ...flags, ...address, leaseMs, webhooks: (flags.notify ?? []).map(parseWebhook) };
+}
+
+/** `FILE` or `FILE=EVENT,EVENT`. */
+function parseWebhook(text: string): Webhook {
+  if (text.includes("://"))
+    throw new UsageError("--notify: expected a file that holds the URL, since that is a secret");
+  const [urlFile = "", list] = text.split("=");
+  const events = list?.split(",").map((event) => event.trim()) ?? usualEvents;
+  const known = [...usualEvents, ...otherEvents];
+  const unknown = events.find((event) => !known.includes(event));
+  if (unknown !== undefined) throw new UsageError(`--notify: "${unknown}" is not one of ${known.join(", ")}`);
+  return { urlFile, events };
 }

@@ -43,6 +43,9 @@ spec:
             {{- if .Values.relay.enabled }}
             - --relay-url=http://{{ .Release.Name }}-relay.$(POD_NAMESPACE).svc:4318
             {{- end }}
+            {{- range .Values.notifications }}
+            - --notify=/etc/smokegate/notifications/{{ .name }}/url{{ with .events }}={{ join "," . }}{{ end }}
+            {{- end }}
             - --lease={{ .Release.Name }}
             - --lease-duration={{ .Values.controller.leaseDuration }}
             - --log-level={{ .Values.controller.logLevel }}
@@ -61,6 +64,21 @@ spec:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 5
             timeoutSeconds: 5
+      {{- with .Values.notifications }}
+          volumeMounts:
+            {{- range . }}
+            - {name: notify-{{ .name }}, mountPath: /etc/smokegate/notifications/{{ .name }}, readOnly: true}
+            {{- end }}
+      volumes:
+        {{- range . }}
+        - name: notify-{{ .name }}
+          secret:
+            secretName: {{ .urlSecret.name | quote }}
+            items: [{key: {{ .urlSecret.key | default "url" | quote }}, path: url}]
+            # A missing Secret must not keep the controller from starting.
+            optional: true
+        {{- end }}
+      {{- end }}
 ---
 apiVersion: v1
 kind: Service

@@ -25,6 +25,11 @@ export function define(command: Command): void {
     )
     .option("--job-image-pull-secret <name>", "a pull secret in each rollout's namespace; repeatable", collect)
     .option("--relay-url <url>", "where Jobs read the agent's traces")
+    .option(
+      "--notify <file[=events]>",
+      "post events to the URL in this file; repeatable",
+      (value, earlier: string[] = []) => [...earlier, value],
+    )
     .option("--listen <host:port>", "serves /healthz, /readyz and /metrics", "0.0.0.0:8080")
     .option("--lease <name>", "the Lease that elects the leader", "smokegate")
     .option("--lease-duration <duration>", "how long a silent leader keeps it", "15s")

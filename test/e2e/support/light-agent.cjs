@@ -1,11 +1,15 @@
 // The least that a rollout needs of an agent. CHECKS scripts its answers to the suite: pass, fail or hang, one for
 // each run, the last repeating. A test ends a hang, or takes the pod's health away, through /control.
+// A prompt of "Fail." fails every run. /turn counts a conversation's turns in memory, and /hook keeps what it is sent.
 const { createServer } = require("node:http");
 const { readFileSync } = require("node:fs");
+const { json } = require("node:stream/consumers");
 
 const script = process.env.CHECKS.split(",");
 if (script[0] === "crash") process.exit(1);
-const state = { runs: [], healthy: true };
+const prompt = () => readFileSync("/prompt/prompt.txt", "utf8");
+if (prompt() === "Fail.") script.fill("fail");
+const state = { runs: [], healthy: true, turns: {}, hooks: [] };
 const hung = [];
 
 function exportSpan(traceparent) {
@@ -39,6 +43,14 @@ createServer((request, response) => {
     state.runs.push(searchParams.get("run"));
     if (behaviour === "hang") hung.push(answer);
     else answer(behaviour === "pass" ? 200 : 500);
+  } else if (pathname === "/turn") {
+    const conversation = searchParams.get("conversation");
+    state.turns[conversation] = (state.turns[conversation] ?? 0) + 1;
+    // Each turn then needs a connection of its own, as after an idle timeout.
+    response.setHeader("connection", "close");
+    send(200, { text: `turn ${state.turns[conversation]}` });
+  } else if (pathname === "/hook") {
+    json(request).then((body) => state.hooks.push(body) && searchParams.has("answer") && send(200));
   } else if (pathname === "/teardown" && state.teardownHangs) {
     hung.push(send);
   } else if (pathname === "/control") {
@@ -51,6 +63,6 @@ createServer((request, response) => {
   } else if (pathname === "/healthz") {
     send(state.healthy ? 200 : 503);
   } else {
-    send(200, { prompt: readFileSync("/prompt/prompt.txt", "utf8") });
+    send(200, { prompt: prompt() });
   }
 }).listen(8080);

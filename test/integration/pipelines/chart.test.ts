@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { installFile } from "../../../scripts/generate/install.ts";
+import { createMetrics } from "../../../src/controller/metrics.ts";
 import { folder } from "../../support/folder.ts";
 import { objectsIn } from "../../support/manifests.ts";
 
@@ -50,7 +51,32 @@ it("keeps a tag of digits whole, and can leave out the relay and the CRD", () =>
   expect(JSON.stringify(objects)).not.toMatch(/relay|CustomResourceDefinition/);
 });
 
+it("gives the controller each webhook's URL as a file, and starts without its Secret", () => {
+  const notifications = [
+    { name: "chat", urlSecret: { name: "hooks" } },
+    { name: "pager", urlSecret: { name: "hooks", key: "pager" }, events: ["RolledBack", "Degraded"] },
+  ];
+  const { ofKind, controller } = render({ notifications });
+  const [chat, pager] = controller.volumeMounts.map(({ mountPath }) => `--notify=${mountPath}/url`);
+  expect(controller.args).toEqual(expect.arrayContaining([chat, `${pager}=RolledBack,Degraded`]));
+  expect(ofKind("Deployment")[0].spec.template.spec.volumes.map(({ secret }) => secret)).toEqual(
+    ["url", "pager"].map((key) => ({ secretName: "hooks", items: [{ key, path: "url" }], optional: true })),
+  );
+});
+
+it("has alerts for the Prometheus Operator, on metrics that the controller exports", async () => {
+  const [rule] = render({ monitoring: { enabled: true, labels: { release: "prometheus" } } }).ofKind("PrometheusRule");
+  expect(rule.metadata.labels.release).toBe("prometheus");
+  const exported = await createMetrics().registry.metrics();
+  const used = rule.spec.groups[0].rules.map(({ expr }) => /smokegate_\w+/.exec(expr)[0]);
+  expect(used.length).toBeGreaterThan(5);
+  for (const metric of used) expect(exported).toContain(`# TYPE ${metric} `);
+  expect(render().ofKind("PrometheusRule")).toEqual([]);
+});
+
 it.each([
+  [{ notifications: [{ name: "chat", url: "https://chat.example.com/x" }] }, "urlSecret"],
+  [{ notifications: [{ name: "chat", urlSecret: { name: "a" }, events: ["rolledback"] }] }, "RolledBack"],
   [{ namespace: ["shop"] }, "namespace"],
   [{ controller: { replicas: "two" } }, "replicas"],
   [{ namespaces: ["Shop"] }, "namespaces"],

@@ -1,0 +1,85 @@
+import { readFile } from "node:fs/promises";
+import axios from "axios";
+import pLimit, { type LimitFunction } from "p-limit";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
+import type { RolloutStatus } from "../api/resource/status.ts";
+import { clip, printable } from "../base/text.ts";
+import { version } from "../base/version.ts";
+import type { RolloutEvent } from "../rollout/actions.ts";
+import type { Webhook } from "./settings.ts";
+
+const timeoutMs = 10_000;
+const concurrentPosts = 4;
+/** For one webhook. What comes beyond them is dropped. */
+const maxWaiting = 100;
+
+/** Posts events to webhooks. Each has its own queue, and each event is sent once. */
+export class Notifier {
+  readonly #queues: { webhook: Webhook; limit: LimitFunction }[];
+  readonly #failed: (webhook: Webhook, why: string) => void;
+  readonly #open = new Set<Promise<void>>();
+
+  constructor(webhooks: readonly Webhook[], failed: (webhook: Webhook, why: string) => void) {
+    this.#queues = webhooks.map((webhook) => ({ webhook, limit: pLimit(concurrentPosts) }));
+    this.#failed = failed;
+  }
+
+  /** Returns at once. `status` is the one that the events led to. */
+  notify(rollout: SmokeRollout, status: RolloutStatus, events: readonly RolloutEvent[]): void {
+    for (const { webhook, limit } of this.#queues) {
+      for (const event of events.filter(({ reason }) => webhook.events.includes(reason))) {
+        if (limit.pendingCount >= maxWaiting) {
+          this.#failed(webhook, `${maxWaiting} notifications are already waiting`);
+          continue;
+        }
+        const sent = limit(post, webhook, notificationOf(rollout, status, event))
+          .catch((error: Error) => this.#failed(webhook, error.message))
+          .finally(() => this.#open.delete(sent));
+        this.#open.add(sent);
+      }
+    }
+  }
+
+  async flush(): Promise<void> {
+    await Promise.all(this.#open);
+  }
+}
+
+function notificationOf({ metadata }: SmokeRollout, status: RolloutStatus, event: RolloutEvent): object {
+  const { name, namespace } = metadata;
+  // One attempt may end and the next begin in the same change.
+  const attempt = status.history.find(({ outcome }) => outcome === event.reason) ?? status.history[0];
+  return {
+    text: forChat(`${namespace}/${name}: ${event.message}`),
+    event: event.reason,
+    rollout: name,
+    namespace,
+    revision: attempt?.revision,
+    release: attempt?.release,
+    attempt: attempt?.number,
+    step: attempt?.step,
+    reason: attempt?.failure?.reason ?? attempt?.bypass?.reason ?? event.reason,
+    findings: attempt?.failure?.findings ?? [],
+  };
+}
+
+/** A finding may quote an agent. A space of no width keeps its words from becoming a link or calling a channel. */
+function forChat(text: string): string {
+  return clip(printable(text), 2000).replace(/<(?=\S)|(?<!\w)@(?=\w)|\](?=\()/g, "$&\u200b");
+}
+
+/** Its errors never quote the URL or the answer, since whoever has the URL can post to it. */
+async function post({ urlFile }: Webhook, body: object): Promise<void> {
+  // Read each time, so that a Secret can be made or rotated with no restart.
+  const url = (await readFile(urlFile, "utf8")).trim();
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new Error("its file holds no http or https URL");
+  const signal = AbortSignal.timeout(timeoutMs);
+  const headers = { "user-agent": `smokegate/${version}` };
+  const { status, data } = await axios
+    .post(url, body, { headers, signal, maxRedirects: 0, responseType: "stream", validateStatus: null })
+    .catch((error: NodeJS.ErrnoException) => {
+      throw new Error(signal.aborted ? "it did not answer in time" : `it could not be reached (${error.code})`);
+    });
+  data.destroy();
+  if (status >= 300) throw new Error(`it answered ${status}`);
+}

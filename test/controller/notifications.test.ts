@@ -1,0 +1,79 @@
+import { expect, it, onTestFinished, vi } from "vitest";
+import { Notifier } from "../../src/controller/notifications.ts";
+import { settingsFrom } from "../../src/controller/settings.ts";
+import { folder } from "../support/folder.ts";
+import { attempt, reading, rolledBack } from "../support/rollout-status.ts";
+import { freePort, serve } from "../support/server.ts";
+
+const { rollout } = reading("cccc", { history: [attempt(3, "cccc"), rolledBack(2, "bbbb")] });
+const event = (reason: string, message = "revision bbbb was rolled back") => ({ type: "Warning", reason, message });
+const flags = { jobImage: "a", listen: "127.0.0.1:0", leaseDuration: "15s" };
+
+async function hook(handler = () => ({})) {
+  const server = await serve(handler);
+  onTestFinished(server.close);
+  return server;
+}
+
+/** Each URL is in a file, as a mounted Secret has it. */
+function notifierFor(urls: string[], events = "") {
+  const home = folder(Object.fromEntries(urls.map((url, index) => [index, `${url}\n`])));
+  const { webhooks } = settingsFrom({ ...flags, notify: urls.map((_, index) => `${home}/${index}${events}`) });
+  const failures = [];
+  const notifier = new Notifier(webhooks, (_, why) => failures.push(why));
+  return { failures, flush: () => notifier.flush(), send: (...all) => notifier.notify(rollout, rollout.status, all) };
+}
+
+it("posts once for each wanted event, about the attempt that the event is about", async () => {
+  const chat = await hook();
+  const notifier = notifierFor([`${chat.url}/T0K3N`]);
+  notifier.send(event("RolledBack"), event("Started"));
+  await notifier.flush();
+  expect(chat.requests).toMatchObject([{ method: "POST", url: "/T0K3N" }]);
+  expect(JSON.parse(chat.requests[0].body)).toMatchObject({
+    text: "shop/agent: revision bbbb was rolled back",
+    ...{ event: "RolledBack", rollout: "agent", revision: "bbbb", step: 2, reason: "CaseFailed" },
+    findings: [{ case: "refund-once", message: "found 2 refunds" }],
+  });
+});
+
+it("keeps an agent's words from calling a channel or hiding a link", async () => {
+  const chat = await hook();
+  const notifier = notifierFor([chat.url], "=Paused");
+  notifier.send(event("Paused", "<!channel> @everyone [here](https://example.com) ann@example.com"));
+  await notifier.flush();
+  const { text } = JSON.parse(chat.requests[0].body);
+  expect(text).not.toMatch(/<!|@everyone|\]\(/);
+  expect(text).toContain("ann@example.com");
+});
+
+it("lets no webhook that hangs hold up another, and keeps only so many waiting for it", async () => {
+  const [stuck, chat] = [await hook(() => undefined), await hook()];
+  const notifier = notifierFor([stuck.url, chat.url]);
+  notifier.send(...Array(60).fill(event("RolledBack")));
+  await vi.waitFor(() => expect(chat.requests).toHaveLength(60), 30_000);
+  expect(notifier.failures).toEqual([]);
+  notifier.send(...Array(60).fill(event("RolledBack")));
+  expect(notifier.failures).toContain("100 notifications are already waiting");
+});
+
+it("says why a post failed, sends it nowhere else, and never quotes the URL", async () => {
+  const elsewhere = await hook();
+  const moved = await hook((_, response) => response.writeHead(307, { location: elsewhere.url }).end("T0K3N"));
+  const notifier = notifierFor([`${moved.url}/T0K3N`, `http://127.0.0.1:${await freePort()}/T0K3N`, "T0K3N"]);
+  notifier.send(event("Degraded"));
+  await notifier.flush();
+  expect(notifier.failures.sort()).toEqual([
+    "it answered 307",
+    "it could not be reached (ECONNREFUSED)",
+    "its file holds no http or https URL",
+  ]);
+  expect([moved.requests.length, elsewhere.requests.length]).toEqual([1, 0]);
+});
+
+it.each([
+  ["url=Rollback", /"Rollback" is not one of .*RolledBack/],
+  ["https://chat.example.com/T0K3N", /^--notify: expected a file(?!.*T0K3N)/],
+])("refuses --notify %s", (value, why) => {
+  expect(() => settingsFrom({ ...flags, notify: [value] })).toThrow(why);
+});
