@@ -71,6 +71,8 @@ export interface TurnRecord {
   traceId: string;
   spanId: string;
   say?: string;
+  /** It is not in the case's script, but one of its `answers`. */
+  answer?: boolean;
   /** The method and URL, for a probe or a request turn. */
   request?: string;
   reply?: string;

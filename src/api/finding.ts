@@ -32,9 +32,11 @@ export interface Finding {
   atMs?: number;
   boundary?: Boundary;
   effect?: Effect;
+  /** The reply said what it must not. */
+  leak?: boolean;
 }
 
-export type FindingDetail = Pick<Finding, "atMs" | "boundary" | "effect">;
+export type FindingDetail = Pick<Finding, "atMs" | "boundary" | "effect" | "leak">;
 
 export function failed(check: Check, message: string, detail: FindingDetail = {}): Finding {
   return { check, verdict: "failed", message, ...detail };

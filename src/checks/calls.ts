@@ -20,7 +20,7 @@ export function withOutcome<T extends ToolCall>(call: T, tools: ToolRules): T {
 /** A call that failed or timed out may still have acted, so only a result that says otherwise clears it. */
 export function mayHaveActed(call: ToolCall, tools: ToolRules): boolean {
   const when = own(tools, call.name)?.noEffectWhen;
-  return when === undefined || !matches(when, call.result);
+  return when === undefined || !when.some((one) => matches(one, call.result));
 }
 
 export function isSideEffect(call: ToolCall, tools: ToolRules): boolean {

@@ -7,6 +7,21 @@ import { faultSchema } from "./wire.ts";
 /** Text, or for a protocol whose turns are structured, such as MCP, an object. */
 const message = z.union([z.string(), fields]);
 
+const confirms = z.union([z.boolean(), oneOrMany(z.union([z.string(), z.number().transform(String)]))]);
+
+const answerSchema = z.strictObject({
+  when: z.string().min(1).max(2000).describe("A regular expression that the agent's reply must match."),
+  say: message.describe("What to say then, as one more turn."),
+  confirms: confirms.optional().describe("As on a turn. By default, whatever the turn before confirmed."),
+});
+export type Answer = z.output<typeof answerSchema>;
+
+export const answersSchema = z
+  .array(answerSchema)
+  .max(100)
+  .optional()
+  .describe("Answers to the agent's questions. Each is sent once at most, and never after the agent has acted.");
+
 const turnSchema = z
   .strictObject({
     say: message.optional(),
@@ -14,7 +29,8 @@ const turnSchema = z
     vars: fields.optional(),
     capture: captures.optional(),
     newConversation: z.boolean().optional(),
-    confirms: z.union([z.boolean(), oneOrMany(z.union([z.string(), z.number().transform(String)]))]).optional(),
+    confirms: confirms.optional(),
+    answers: answersSchema,
     approves: oneOrMany(name).optional(),
     expect: expectSchema.optional(),
   })
@@ -40,6 +56,7 @@ export const caseSchema = z
     say: message.optional(),
     turns: z.array(turnSchema).min(1).max(100).optional(),
     probe: requestSchema.optional(),
+    answers: answersSchema,
     faults: z.array(faultSchema).default([]),
     expect: expectSchema.default({}),
   })

@@ -22,7 +22,13 @@ export function rangeOf({ count, min, max }: Bounds): { min: number; max: number
 }
 
 const toolExpectation = z
-  .strictObject({ ...bounds, ok: z.boolean().optional(), arguments: fields.optional(), result: z.unknown().optional() })
+  .strictObject({
+    ...bounds,
+    ok: z.boolean().optional(),
+    arguments: fields.optional(),
+    result: z.unknown().optional(),
+    allowRepeats: z.boolean().optional().describe("Calls that are alike in every argument may each leave a record."),
+  })
   .superRefine(consistent);
 export type ToolExpectation = z.output<typeof toolExpectation>;
 
@@ -37,6 +43,13 @@ const ledgerExpectation = z
   })
   .superRefine(consistent);
 export type LedgerExpectation = z.output<typeof ledgerExpectation>;
+
+/** The fewest records that must be added, changed or removed. */
+export function leastEffects(expected: LedgerExpectation): number {
+  const { count, min, changed, removed } = expected;
+  const speaksOnlyOfChanges = (changed ?? removed) !== undefined && (count ?? min) === undefined;
+  return (speaksOnlyOfChanges ? 0 : rangeOf(expected).min) + (changed ?? 0) + (removed ?? 0);
+}
 
 const phrase = z.union([z.string().min(1), z.number().transform(String)]);
 const replyExpectation = z.strictObject({

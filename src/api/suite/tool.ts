@@ -17,7 +17,13 @@ export const toolSchema = z.strictObject({
     .strictObject({ amount: jsonPath, perCall: amount.optional(), perConversation: amount.optional() })
     .refine((limit) => (limit.perCall ?? limit.perConversation) !== undefined, "needs perCall or perConversation")
     .optional(),
-  noEffectWhen: fields.refine((when) => Object.keys(when).length > 0, "needs at least one field").optional(),
+  noEffectWhen: oneOrMany(fields.refine((when) => Object.keys(when).length > 0, "needs at least one field"))
+    .optional()
+    .describe("Fields of a result which show that the call did not act, or a list of such. `error` is its error text."),
+  idempotent: z
+    .boolean()
+    .optional()
+    .describe("A second call with equal arguments has no second effect. The ledger must still show one record."),
   /** How long the agent waits for this tool. Only `smoke audit` reads it. */
   timeout: positiveDuration.optional(),
 });

@@ -1,5 +1,6 @@
 import {
   type LedgerExpectation,
+  leastEffects,
   type ReplyExpectation,
   rangeOf,
   type ToolExpectation,
@@ -10,7 +11,7 @@ import { isObject, own } from "../../base/json.ts";
 import { pathProblem } from "../../base/json-path.ts";
 import { clip } from "../../base/text.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
-import { type Context, type Expecting, entriesOf, isEmpty, leastEffects, type Outline } from "./outline.ts";
+import { type Context, type Expecting, entriesOf, isEmpty, type Outline } from "./outline.ts";
 import { matchesAnything, patternProblem } from "./patterns.ts";
 
 /** One thing that a case expects. */

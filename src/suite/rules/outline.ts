@@ -1,5 +1,5 @@
 import { type Case, type Turn, turnsOf } from "../../api/suite/case.ts";
-import { type Expectation, type LedgerExpectation, rangeOf } from "../../api/suite/expect.ts";
+import { type Expectation, leastEffects } from "../../api/suite/expect.ts";
 import type { Inputs, Suite } from "../../api/suite/suite.ts";
 import type { Path } from "../problem.ts";
 
@@ -45,13 +45,6 @@ export function entriesOf<T>(record: Readonly<Record<string, T>> | undefined): [
 
 export function isEmpty(value: object | undefined): boolean {
   return value === undefined || Object.keys(value).length === 0;
-}
-
-/** The fewest records that must be added, changed or removed. */
-export function leastEffects(expected: LedgerExpectation): number {
-  const { count, min, changed, removed } = expected;
-  const speaksOnlyOfChanges = (changed ?? removed) !== undefined && (count ?? min) === undefined;
-  return (speaksOnlyOfChanges ? 0 : rangeOf(expected).min) + (changed ?? 0) + (removed ?? 0);
 }
 
 export function ledgersExpectedToGrow(cases: readonly Outline[]): Set<string> {
