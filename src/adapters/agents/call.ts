@@ -94,7 +94,9 @@ export class Call {
     const { traceparent, expectedStatus } = this.turn;
     const stream = await this.http.open({ ...request, headers: { ...request.headers, traceparent } });
     this.head = { status: stream.status, headers: stream.headers };
-    if (isSuccess(stream.status) && (expectedStatus?.includes(stream.status) ?? true)) return rightlyLabelled(stream);
+    if (isSuccess(stream.status) && (expectedStatus?.includes(stream.status) ?? true)) {
+      return rightlyLabelled(stream, this.config.protocol === "http");
+    }
     throw await this.refusal(stream);
   }
 

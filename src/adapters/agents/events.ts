@@ -8,6 +8,9 @@ export interface StreamEvent {
   name?: string;
   /** Parsed, where it is JSON. */
   data: unknown;
+  /** As it was sent. */
+  text: string;
+  id?: string;
 }
 
 const maxEvents = 100_000;
@@ -21,11 +24,11 @@ export function isLineStream({ headers }: HttpStream): boolean {
 }
 
 /** Home-made servers often send events under another content type, which the makers' clients never notice. */
-export async function rightlyLabelled(stream: HttpStream): Promise<HttpStream> {
+export async function rightlyLabelled(stream: HttpStream, mayBeText: boolean): Promise<HttpStream> {
   if (isEventStream(stream)) return stream;
   const chunks = stream.body[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
-  while (start.length < "event:".length) {
+  while (start.toString().trimStart().length < "event:".length && start.length < 1024) {
     const next = await chunks.next();
     if (next.done) break;
     start = Buffer.concat([start, next.value]);
@@ -38,14 +41,16 @@ export async function rightlyLabelled(stream: HttpStream): Promise<HttpStream> {
       await chunks.return?.();
     }
   }
-  const label = /^\s*(data|event):/.test(start.toString("utf8", 0, 64)) && { "content-type": "text/event-stream" };
+  // A stream may open with a comment or an id, but so may a reply in plain text.
+  const opening = mayBeText ? /^\s*(data|event):/ : /^\s*(data|event|id|retry|):/;
+  const label = opening.test(start.toString("utf8", 0, 1024)) && { "content-type": "text/event-stream" };
   return { ...stream, headers: { ...stream.headers, ...label }, body: body() };
 }
 
 /** Server-sent events, or a JSON value a line, as they arrive. */
-export async function* eventsOf(stream: HttpStream): AsyncGenerator<StreamEvent> {
+export async function* eventsOf(stream: HttpStream, onRetry?: (ms: number) => void): AsyncGenerator<StreamEvent> {
   const ready: StreamEvent[] = [];
-  const feed = isLineStream(stream) ? lineParser(ready) : eventParser(ready);
+  const feed = isLineStream(stream) ? lineParser(ready) : eventParser(ready, onRetry);
   let count = 0;
   for await (const text of decoded(stream.body)) {
     feed(text);
@@ -62,8 +67,11 @@ async function* decoded(body: HttpStream["body"]): AsyncGenerator<string> {
   yield `${decoder.decode()}\n\n`;
 }
 
-function eventParser(ready: StreamEvent[]): (text: string) => void {
-  const parser = createParser({ onEvent: ({ event, data }) => ready.push({ name: event, data: jsonOrText(data) }) });
+function eventParser(ready: StreamEvent[], onRetry?: (ms: number) => void): (text: string) => void {
+  const parser = createParser({
+    onEvent: ({ event, data, id }) => ready.push({ name: event, data: jsonOrText(data), text: data, id }),
+    onRetry,
+  });
   return (text) => parser.feed(text);
 }
 
@@ -73,7 +81,7 @@ function lineParser(ready: StreamEvent[]): (text: string) => void {
     const lines = text.split("\n");
     lines[0] = rest + lines[0];
     rest = lines.pop() ?? "";
-    for (const line of lines) if (line.trim()) ready.push({ data: jsonOrText(line) });
+    for (const line of lines) if (line.trim()) ready.push({ data: jsonOrText(line), text: line });
   };
 }
 
@@ -83,8 +91,16 @@ export async function* checkedEvents(stream: HttpStream): AsyncGenerator<Fields>
     if (name === "error") throw reported(data);
     rejectErrors(data);
     if (isObject(data)) yield { type: name, ...data };
-    else if (data === "[DONE]") yield { type: data };
-    // An event that cannot be read may be a tool call or an error. Other text is a sign of life.
-    else if (typeof data === "string" && data.startsWith("{")) throw misshapen("has an event that is not JSON", data);
+    else if (isDone(data)) yield { type: "[DONE]" };
+    else rejectBroken(data);
   }
+}
+
+export function isDone(data: unknown): boolean {
+  return typeof data === "string" && data.trim() === "[DONE]";
+}
+
+/** An event that cannot be read may be a tool call or an error. Other text is a sign of life. */
+export function rejectBroken(data: unknown): void {
+  if (typeof data === "string" && data.startsWith("{")) throw misshapen("has an event that is not JSON", data);
 }

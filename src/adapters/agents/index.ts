@@ -17,6 +17,7 @@ const protocols: Record<AgentConfig["protocol"], () => Promise<ProtocolModule>> 
   "openai-responses": () => import("./protocols/openai-responses.ts"),
   anthropic: () => import("./protocols/anthropic.ts"),
   "ai-sdk": () => import("./protocols/ai-sdk.ts"),
+  "ag-ui": () => import("./protocols/ag-ui.ts"),
   a2a: () => import("./protocols/a2a.ts"),
   langgraph: () => import("./protocols/langgraph.ts"),
   n8n: () => import("./protocols/n8n.ts"),

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ToolCall } from "../../api/evidence.ts";
 import { asText, jsonOrText } from "../../base/json.ts";
 import { show, tooLarge } from "./failure.ts";
@@ -16,6 +17,8 @@ const overlapMs = 3;
 export class ToolLog {
   readonly #calls: ToolCall[] = [];
   readonly #open = new Map<ToolCall, unknown>();
+  /** Announced again before their first result. */
+  readonly #repeats: OpenCall[] = [];
   #lastMs = 0;
 
   get calls(): ToolCall[] {
@@ -36,6 +39,13 @@ export class ToolLog {
     this.#open.set(call, id);
   }
 
+  /** As `start`, for a protocol whose client takes a repeat for the same call. It is another if it gets its own result. */
+  announce(id: unknown, name: unknown, input: unknown): void {
+    const call = this.#oldest(id);
+    if (!call || call.name !== name || !isDeepStrictEqual(call.arguments, parsed(input))) this.start(id, name, input);
+    else this.#repeats.push({ id, name: call.name, arguments: input });
+  }
+
   succeed(id: unknown, result: unknown): void {
     this.#end(id, { ok: true, error: undefined, result: parsed(result) });
   }
@@ -51,10 +61,16 @@ export class ToolLog {
   }
 
   #end(id: unknown, outcome: Partial<ToolCall>): ToolCall | undefined {
-    const call = [...this.#open].find(([, openId]) => openId === id)?.[0];
+    const index = this.#oldest(id) ? -1 : this.#repeats.findIndex((repeat) => repeat.id === id);
+    for (const repeat of index < 0 ? [] : this.#repeats.splice(index, 1)) this.start(id, repeat.name, repeat.arguments);
+    const call = this.#oldest(id);
     if (!call) return undefined;
     this.#open.delete(call);
     return Object.assign(call, outcome, { endMs: this.#tick(overlapMs) });
+  }
+
+  #oldest(id: unknown): ToolCall | undefined {
+    return [...this.#open].find(([, openId]) => openId === id)?.[0];
   }
 
   /** A reply that comes in one piece gives only the order of its calls, which distinct times keep. */

@@ -7,6 +7,7 @@ export const protocols = [
   "openai-responses",
   "anthropic",
   "ai-sdk",
+  "ag-ui",
   "a2a",
   "langgraph",
   "n8n",
@@ -21,8 +22,12 @@ export const agentSchema = z.strictObject({
   body: z.unknown().optional(),
   reply: jsonPath.optional(),
   stream: z.boolean().optional(),
-  /** What closes an `http` agent's stream: an event's name or data, or fields of its data. */
-  lastEvent: z.union([name, fields]).optional(),
+  lastEvent: z
+    .union([name, fields, z.literal(false)])
+    .optional()
+    .describe(
+      "What closes an http agent's stream: an event's name or data, or fields of its data. false takes a clean end of the body.",
+    ),
   timeout: positiveDuration.prefault("60s"),
   revision: z
     .strictObject({ header: name.optional(), resourceAttribute: name.optional() })
@@ -42,5 +47,7 @@ export type AgentConfig = z.output<typeof agentSchema>;
 
 /** Whether a reply lists the turn's tool calls, which `traces.source: reply` needs. */
 export function reportsToolCalls(agent: Pick<AgentConfig, "protocol" | "await">): boolean {
-  return !agent.await && ["openai-responses", "anthropic", "ai-sdk", "langgraph", "mcp"].includes(agent.protocol);
+  return (
+    !agent.await && ["openai-responses", "anthropic", "ai-sdk", "ag-ui", "langgraph", "mcp"].includes(agent.protocol)
+  );
 }

@@ -1,0 +1,66 @@
+import { randomUUID } from "node:crypto";
+import { asText, isObject, jsonOrText } from "../../../base/json.ts";
+import { readAll } from "../../http/exchange.ts";
+import type { HttpStream } from "../../http/port.ts";
+import { eventsOf, isEventStream, rejectBroken } from "../events.ts";
+import { cutShort, misshapen, rejectErrors, reported, stoppedEarly, waitsForClient } from "../failure.ts";
+import { type Fields, lines, objectOf, objectsOf } from "../fields.ts";
+import type { Answer, Protocol } from "../protocol.ts";
+import { usageOf } from "../usage.ts";
+import { Thread } from "./ag-ui-thread.ts";
+
+export function start(): Protocol {
+  const thread = new Thread();
+  let interrupts: Fields[] = [];
+  return {
+    async send(call): Promise<Answer> {
+      const { message: payload } = call.turn;
+      const resume = interrupts.map(({ id }) => ({ interruptId: id, status: "resolved", payload }));
+      const asked = resume.length > 0 ? [] : [{ id: randomUUID(), role: "user", content: call.text }];
+      const own = { threadId: call.conversation, runId: randomUUID(), tools: [], context: [], forwardedProps: {} };
+      const messages = [...thread.messages, ...asked];
+      const request = call.merged({ ...own, state: thread.state, messages, ...(resume.length > 0 && { resume }) });
+      thread.begin(messages, request.state);
+      const finished = await read(await call.post(request, { headers: { accept: "text/event-stream" } }), thread);
+      const { result, outcome } = finished;
+      const { type, interrupts: raised, pendingToolCallIds } = objectOf(outcome);
+      if (type === "cancelled") throw stoppedEarly(type);
+      interrupts = type === "interrupt" ? objectsOf(raised) : [];
+      const { said, added, toolCalls, waiting } = thread.end(interrupts, objectOf(payload).approved === false);
+      const isPending = Array.isArray(pendingToolCallIds) && pendingToolCallIds.length > 0;
+      if (type !== "interrupt" && (isPending || waiting.length > 0)) throw waitsForClient(waiting);
+      const questions = interrupts.map(({ message }) => message ?? "").filter((message) => !said.includes(message));
+      // A reply that is only tool calls is shown by a page without words.
+      const wordless = result === undefined || result === null ? (toolCalls?.length ? "" : undefined) : asText(result);
+      const usage = objectsOf(finished.usage).map((one) => usageOf(one.model, one.inputTokens, one.outputTokens));
+      return {
+        text: lines([...said, ...questions])?.trim() ?? wordless,
+        body: { messages: added, state: thread.state, result, outcome },
+        toolCalls,
+        usage: usage.length > 0 && usage.every((one) => one !== undefined) ? usage.flat() : undefined,
+      };
+    },
+  };
+}
+
+/** Gives the event that closed the run. */
+async function read(stream: HttpStream, thread: Thread): Promise<Fields> {
+  if (!isEventStream(stream)) {
+    const body = jsonOrText((await readAll(stream)).text);
+    rejectErrors(body);
+    throw misshapen("is not a stream of AG-UI events", body);
+  }
+  let finished: Fields | undefined;
+  for await (const { name, data } of eventsOf(stream)) {
+    if (name === "error") throw reported(data);
+    rejectBroken(data);
+    if (!isObject(data)) continue;
+    if (data.type === undefined) rejectErrors(data);
+    if (data.type === "RUN_ERROR") throw reported(data.message ?? data);
+    if (data.type === "RUN_STARTED") finished = undefined;
+    if (data.type === "RUN_FINISHED") finished = data;
+    thread.apply(data);
+  }
+  if (!finished) throw cutShort("RUN_FINISHED");
+  return finished;
+}
