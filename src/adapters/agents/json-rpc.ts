@@ -18,22 +18,29 @@ export function mergedParams({ config, turn }: Call, params: Fields): Fields {
   return merge(params, objectOf(config.body).params ?? config.body, turn.variables);
 }
 
+/** How far a stream has been read, and how long its server wants a client to wait before it asks for the rest. */
+export interface StreamPlace {
+  lastEventId?: string;
+  retryMs?: number;
+}
+
 /** The responses in an answer, which is one message or a stream of them. The server's own requests are left out. */
-export async function* rpcResponses(stream: HttpStream): AsyncGenerator<Fields> {
+export async function* rpcResponses(stream: HttpStream, place: StreamPlace = {}): AsyncGenerator<Fields> {
   if (!isEventStream(stream)) {
     const body = jsonOrText((await readAll(stream)).text);
     if (!isObject(body) || !(body.result ?? body.error)) throw misshapen("is not a JSON-RPC response", body);
     yield body;
     return;
   }
-  for await (const { name, data } of eventsOf(stream)) {
+  for await (const { name, data, id } of eventsOf(stream, (retryMs) => Object.assign(place, { retryMs }))) {
+    place.lastEventId = id || place.lastEventId;
     if (isObject(data) && (data.result ?? data.error)) yield data;
     else if (name === "error") yield { error: data || "(no detail)" };
   }
 }
 
-export async function firstResponse(stream: HttpStream): Promise<Fields | undefined> {
-  for await (const response of rpcResponses(stream)) return response;
+export async function firstResponse(stream: HttpStream, place?: StreamPlace): Promise<Fields | undefined> {
+  for await (const response of rpcResponses(stream, place)) return response;
   return undefined;
 }
 

@@ -44,6 +44,11 @@ describe("an AI SDK stream", () => {
     [[...words, "[DONE]"], "reachability", "without a finish event"],
     [[...words, { type: "finish" }, { type: "start-step" }], "reachability", "without a finish event"],
     [[...words, { type: "finish" }, { type: "error", errorText: "quota" }], "reachability", "quota"],
+    [
+      [{ type: "start-step" }, ...words.slice(1), { type: "text-end", id: "t" }, "[DONE]"],
+      "reachability",
+      "without a finish",
+    ],
     [[...words, { type: "abort" }, "[DONE]"], "reachability", "abort"],
     [[...words, { type: "finish", finishReason: "length" }], "reachability", "length"],
     [[...words, '{"type":"tool-input-av', { type: "finish" }], "schema", "not JSON"],
@@ -86,6 +91,12 @@ describe("a LangGraph server", () => {
     await expect(say("Again")).rejects.toMatchObject(finding("schema", "holds no text"));
   });
 
+  it("that has trimmed its thread and keeps no history leaves the turn's calls unknown", async () => {
+    const { say } = await agentAt({ protocol: "langgraph" }, () => ({ thread_id: "t", messages: [ai] }));
+    const { text, toolCalls } = await say("Hi");
+    expect([text, toolCalls]).toEqual(["Yes", undefined]);
+  });
+
   it("can meet an expected refusal before the turn", async () => {
     const { say } = await agentAt({ protocol: "langgraph" }, (_, response) => response.writeHead(401).end());
     expect((await say("Hi", { expectedStatus: [401] })).status).toBe(401);
@@ -109,6 +120,22 @@ describe("an A2A agent", () => {
     );
     await expect(say("Hi")).rejects.toMatchObject(finding("reachability", "without a final state"));
     expect(requests).toHaveLength(1);
+  });
+
+  it("gives one reply whole and streamed when it speaks only while it works, and names no kinds", async () => {
+    const message = { role: "agent", messageId: "m", parts: [{ text: "Yes" }] };
+    const updates = [{ state: "working", message }, { state: "completed" }].map((status) => ({ taskId: "t", status }));
+    for (const stream of [false, true]) {
+      const { say } = await agentAt({ ...pinned, stream }, (_, response) =>
+        stream
+          ? sse(
+              response,
+              updates.map((result) => ({ result })),
+            )
+          : { result: { id: "t", status: { state: "completed" }, history: [message] } },
+      );
+      expect((await say("Hi")).text).toBe("Yes");
+    }
   });
 
   it("whose task never ends fails at the timeout", async () => {

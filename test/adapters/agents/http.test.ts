@@ -186,3 +186,27 @@ describe("a home-made stream", () => {
     await fc.assert(property, { seed: 7, numRuns: 60 });
   });
 });
+
+describe("a stream with no closing event", () => {
+  const answering = (send: (response: ServerResponse) => unknown, reply?: string) =>
+    agentAt({ lastEvent: false, reply }, (_, response) => send(response) && response);
+
+  it("is whole at a clean end of the body, and keeps pieces that look like numbers as they came", async () => {
+    const { say } = await answering((response) => sse(response, ["Refunded", " 20.00", '" €"']));
+    expect((await say("Hi")).text).toBe("Refunded 20.00 €");
+  });
+
+  it.each([
+    ["ends inside an event", (response) => sse(response, [{ text: "Yes" }, '{"text": "but']), "schema", "not JSON"],
+    ["holds an error", (response) => sse(response, [{ text: "Yes" }, { error: "quota" }]), "reachability", "quota"],
+    ["is empty", (response) => sse(response, []), "schema", "nothing at $.text"],
+    [
+      "loses its connection",
+      (response) => response.write('data: {"text": "Yes"}\n\n', () => response.destroy()) || true,
+      "reachability",
+      "dropped the connection",
+    ],
+  ])("fails when it %s", async (_, send, check, message) => {
+    await expect((await answering(send, "$.text")).say("Hi")).rejects.toMatchObject(finding(check, message));
+  });
+});

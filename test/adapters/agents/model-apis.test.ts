@@ -124,3 +124,35 @@ it("takes `reply` in place of the protocol's own text", async () => {
   const { say } = await agentAt({ protocol: "openai-chat", reply: "$.model" }, () => chat.whole);
   expect((await say("Hi")).text).toBe("m");
 });
+
+it.each(["custom_tool_call", "shell_call", "local_shell_call", "apply_patch_call", "computer_call"])(
+  "a response whose %s has no output waits for its caller, whatever it said before",
+  async (type) => {
+    const output = [responses.whole.output[1], { type, call_id: "c1", status: "completed" }, { type: "reasoning" }];
+    const { say } = await agentAt({ protocol: "openai-responses" }, () => ({ ...responses.whole, output }));
+    await expect(say("Hi")).rejects.toMatchObject(finding("reachability", "asked its caller to run"));
+  },
+);
+
+it("counts a call that a response streamed and left out of its last event", async () => {
+  const [call, message] = responses.whole.output;
+  const { say } = await agentAt({ protocol: "openai-responses", stream: true }, (_, response) =>
+    sse(response, [
+      { type: "response.output_item.done", item: call },
+      { type: "response.completed", response: { ...responses.whole, output: [message] } },
+    ]),
+  );
+  expect(await say("Hi")).toMatchObject({ text: "Refunded 20 €.", toolCalls: [refund] });
+});
+
+it("counts the tokens that Anthropic wrote to its cache or read from it as input", async () => {
+  const usage = { input_tokens: 1, cache_creation_input_tokens: 20, cache_read_input_tokens: 300, output_tokens: 4 };
+  const { say } = await agentAt({ protocol: "anthropic" }, () => ({ ...anthropic.whole, usage }));
+  expect((await say("Hi")).usage).toMatchObject([{ inputTokens: 321, outputTokens: 4 }]);
+});
+
+it("reads a stream that has another content type and opens with a comment", async () => {
+  const body = ': ping\n\ndata: {"choices": [{"delta": {"content": "Yes"}}]}\n\ndata: [DONE] \n\n';
+  const { say } = await agentAt({ protocol: "openai-chat", stream: true }, (_, response) => response.end(body));
+  expect((await say("Hi")).text).toBe("Yes");
+});

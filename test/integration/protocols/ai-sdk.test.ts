@@ -96,6 +96,32 @@ describe.each([
     await expect(say("Hi")).rejects.toMatchObject(finding("reachability", "quota"));
   });
 
+  const call = { toolCallId: "c1", toolName: "refund" };
+  const available = { type: "tool-input-available", ...call, input: { order: "o1" } };
+  const output = { type: "tool-output-available", toolCallId: "c1", output: { id: "re_1" } };
+  const drafted = [
+    { type: "tool-input-start", ...call },
+    ...['{"order":', '"o1"}'].map((inputTextDelta) => ({ type: "tool-input-delta", toolCallId: "c1", inputTextDelta })),
+  ];
+  const refund = { name: "refund", arguments: { order: "o1" }, ok: true };
+
+  it.each([
+    ["never says that a call's input is whole", [...drafted, output], [refund]],
+    ["begins a call and gives no result", drafted, [{ ...refund, ok: false }]],
+    ["announces one call twice", [...drafted, available, available, output], [refund]],
+    ["runs one id twice", [available, available, output, output], [refund, refund]],
+  ])("is read as the SDK's own reader reads it when it %s, and sends no finish", async (_, events, toolCalls) => {
+    const chunks = [{ type: "start" }, ...events, ...says("Done.").slice(0, -1)];
+    const stream = () => ai.simulateReadableStream({ chunks: chunks as never[] });
+    const url = await listen((_, response) => ai.pipeUIMessageStreamToResponse({ response, stream: stream() }));
+    let theirs: unknown;
+    for await (theirs of ai.readUIMessageStream({ stream: stream(), terminateOnError: true }));
+    const reply = await converse({ protocol: "ai-sdk", url }).say("Refund o1");
+    expect(reply).toMatchObject({ text: "Done.", toolCalls });
+    const shown = ({ parts }) => new Set(parts.map(({ type, input, output, text }) => ({ type, input, output, text })));
+    expect(shown(reply.body)).toEqual(shown(theirs));
+  });
+
   it("may write its stream by hand", async () => {
     const url = await listen((_, response) => {
       const stream = ai.createUIMessageStream({

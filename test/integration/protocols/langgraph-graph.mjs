@@ -1,4 +1,4 @@
-import { AIMessage } from "@langchain/core/messages";
+import { AIMessage, HumanMessage, RemoveMessage } from "@langchain/core/messages";
 import { tool } from "@langchain/core/tools";
 import { interrupt, MessagesAnnotation, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
@@ -16,6 +16,18 @@ const refund = tool(
 function model({ messages }) {
   const { type, content } = messages.at(-1);
   if (content === "Break") throw new Error("The model is down");
+  if (type === "tool" && messages.at(-3).content === "Refund forgetfully") {
+    // As a summary does: the history goes, and with it the memory of the refund.
+    const removed = messages.map(({ id }) => new RemoveMessage({ id }));
+    const again = [{ id: "again", name: "refund", args: { order: "forgetfully" } }];
+    return {
+      messages: [
+        ...removed,
+        new HumanMessage("A refund is wanted."),
+        new AIMessage({ content: "", tool_calls: again }),
+      ],
+    };
+  }
   const order = type === "human" && /^Refund (\w+)/.exec(content)?.[1];
   const reply = new AIMessage({
     content: order ? "" : `Turn ${messages.filter((message) => message.type === "human").length} is done.`,

@@ -52,6 +52,15 @@ describe.each([false, true])("LangGraph's own server (stream: %s)", (stream) => 
     expect(await say("Thanks")).toMatchObject({ text: "Turn 2 is done.", toolCalls: [] });
   });
 
+  it("reports a call that a summary took out of the thread, in its own turn alone", async () => {
+    const { say } = start();
+    await say("Refund o1");
+    const call = { name: "refund", arguments: { order: "forgetfully" }, ok: true };
+    expect((await say("Refund forgetfully")).toolCalls).toMatchObject([call, call]);
+    expect((await say("Thanks")).toolCalls).toEqual([]);
+    expect((await start().say("Refund forgetfully")).toolCalls).toMatchObject([call, call]);
+  });
+
   it("fails when the graph throws inside a 200", async () => {
     await expect(start().say("Break")).rejects.toMatchObject(finding("reachability", "The model is down"));
   });

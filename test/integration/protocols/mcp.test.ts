@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { toNodeHandler } from "@modelcontextprotocol/node";
+import { InMemoryEventStore } from "@modelcontextprotocol/sdk/examples/shared/inMemoryEventStore.js";
 import { McpServer as FirstServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
@@ -74,4 +75,28 @@ it("puts a turn's text where `body` says, and ends its session", async () => {
   await close();
   expect(calls).toMatchObject([{ order: "o1" }]);
   expect(closed).toHaveBeenCalledOnce();
+});
+
+it("gets the result of a call whose stream the server has closed, without calling again", async () => {
+  const eventStore = new InMemoryEventStore();
+  const transport = new StreamableHTTPServerTransport({
+    sessionIdGenerator: randomUUID,
+    eventStore,
+    retryInterval: 20,
+  });
+  const server = new FirstServer(info);
+  const resumed = vi.fn();
+  const refund = vi.fn(async ({ closeSSEStream }) => {
+    closeSSEStream();
+    await vi.waitFor(() => expect(resumed).toHaveBeenCalled(), 20_000);
+    return { content: [{ type: "text" as const, text: "Refunded." }] };
+  });
+  server.registerTool("refund", {}, refund);
+  await server.connect(transport);
+  const url = await listen((request, response) => {
+    if (request.headers["last-event-id"]) resumed();
+    transport.handleRequest(request, response);
+  });
+  expect((await converse({ protocol: "mcp", url }).say({ tool: "refund" })).text).toBe("Refunded.");
+  expect(refund).toHaveBeenCalledOnce();
 });

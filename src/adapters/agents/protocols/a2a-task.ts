@@ -10,7 +10,15 @@ export function unwrap(result: Fields): { kind: string | undefined; value: Field
     if (result.kind === kind) return { kind, value: result };
     if (result.kind === undefined && isObject(wrapped)) return { kind, value: wrapped };
   }
-  return { kind: undefined, value: result };
+  return { kind: result.kind === undefined ? kindByShape(result) : undefined, value: result };
+}
+
+/** Servers leave out a field that has its default value, and the clients do not mind. */
+function kindByShape({ parts, artifact, status, id }: Fields): string | undefined {
+  if (Array.isArray(parts)) return kinds.message;
+  if (isObject(artifact)) return kinds.artifactUpdate;
+  if (!isObject(status)) return undefined;
+  return id === undefined ? kinds.statusUpdate : kinds.task;
 }
 
 /** In the spelling of 0.3, such as `input-required`. */
@@ -33,10 +41,12 @@ export function partsText(holder: unknown): string | undefined {
 export function applyUpdate(known: Fields | undefined, kind: string | undefined, update: Fields): Fields | undefined {
   if (kind === "task") return update;
   const task = known ?? { id: update.taskId, contextId: update.contextId };
+  // As a server does for the task that it would have returned whole.
+  const said = kind === "message" ? update : objectOf(update.status).message;
+  if (isObject(said)) task.history = [...objectsOf(task.history), said];
   if (kind === "status-update") task.status = update.status;
   else if (kind === "artifact-update") task.artifacts = withArtifact(objectsOf(task.artifacts), update);
-  else if (kind === "message") task.history = [...objectsOf(task.history), update];
-  else return known;
+  else if (kind !== "message") return known;
   return task;
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { jsonOrText } from "../../../base/json.ts";
 import { misshapen } from "../failure.ts";
 import { type Fields, lines, objectOf, stringOf } from "../fields.ts";
 import { ToolLog } from "../tool-log.ts";
@@ -17,6 +18,8 @@ export class MessageBuilder {
   readonly #earlierParts: number;
   readonly #writing = new Map<string, Fields>();
   readonly #tools = new Map<unknown, Fields>();
+  /** Calls whose input is still coming. Some adapters never say that it is whole, and go on to the output. */
+  readonly #drafts = new Map<unknown, Fields>();
 
   /** `resumed` is the message that asked for an approval, which the stream then continues. */
   constructor(resumed: UiMessage | undefined) {
@@ -47,9 +50,26 @@ export class MessageBuilder {
     else if (type === "start-step") message.parts.push({ type: "step-start" });
     else if (type === "reset-step") this.#resetStep();
     else if (/^(text|reasoning)-(start|delta|end)$/.test(type)) this.#write(type, chunk);
+    else if (type === "tool-input-start") this.#drafts.set(chunk.toolCallId, { ...chunk, input: "" });
+    else if (type === "tool-input-delta") this.#extend(chunk);
     else if (type === "tool-input-available" || type === "tool-input-error") this.#call(type, chunk);
     else if (/^tool-(output-|approval-request)/.test(type)) this.#result(type, chunk);
-    else if (/^(data-|source-|file$)/.test(type) && !chunk.transient) message.parts.push(chunk);
+    else if (/^(data-|source-|(reasoning-)?file$|custom$)/.test(type) && !chunk.transient) message.parts.push(chunk);
+  }
+
+  /** A call that the stream began and never mentioned again may have run. */
+  end(): void {
+    for (const id of [...this.#drafts.keys()]) this.#adopt(id);
+  }
+
+  #extend({ toolCallId, inputTextDelta }: Fields): void {
+    const draft = this.#drafts.get(toolCallId);
+    if (draft) draft.input += stringOf(inputTextDelta) ?? "";
+  }
+
+  #adopt(id: unknown): void {
+    const draft = this.#drafts.get(id);
+    if (draft) this.#call("tool-input-available", { ...draft, input: jsonOrText(String(draft.input)) || undefined });
   }
 
   /** The step's words are taken back, but a tool that it ran stays in the log. */
@@ -57,6 +77,7 @@ export class MessageBuilder {
     const { parts } = this.message;
     parts.splice(parts.findLastIndex(({ type }) => type === "step-start") + 1);
     this.#writing.clear();
+    this.#drafts.clear();
   }
 
   #write(type: string, chunk: Fields): void {
@@ -76,15 +97,20 @@ export class MessageBuilder {
       ...{ toolCallId, input, providerExecuted, callProviderMetadata: chunk.providerMetadata },
       state: "input-available",
     };
-    this.message.parts.push(part);
+    const { parts } = this.message;
+    const known = this.#tools.get(toolCallId);
+    if (known?.state === "input-available" && parts.includes(known)) parts[parts.indexOf(known)] = part;
+    else parts.push(part);
     this.#tools.set(toolCallId, part);
+    this.#drafts.delete(toolCallId);
     // The SDK never runs a call whose input it has refused.
     if (type === "tool-input-error") Object.assign(part, { state: "output-error", errorText: chunk.errorText });
-    else this.log.start(toolCallId, toolName, input);
+    else this.log.announce(toolCallId, toolName, input);
   }
 
   #result(type: string, chunk: Fields): void {
     const { toolCallId: id, output, errorText } = chunk;
+    this.#adopt(id);
     const part = this.#tools.get(id);
     if (!part) throw misshapen("has a tool's result without its call", chunk);
     if (chunk.preliminary) return;

@@ -22,6 +22,7 @@ export function start(): Protocol {
       const request = { id: call.conversation, messages, trigger: "submit-message", messageId: resumed?.id };
       const builder = new MessageBuilder(resumed);
       await read(await call.post(call.merged(request)), builder);
+      builder.end();
       const { message, text, log } = builder;
       history = [...before, message];
       const metadata = objectOf(message.metadata);
@@ -37,15 +38,16 @@ async function read(stream: HttpStream, builder: MessageBuilder): Promise<void> 
     rejectErrors(body);
     throw misshapen("is not a UI message stream", body);
   }
-  let state: "unopened" | "open" | "finished" = "unopened";
+  let state: "between steps" | "in a step" | "finished" = "between steps";
   for await (const chunk of checkedEvents(stream)) {
-    // A stream that is written by hand has neither `start` nor `finish`, and the SDK still ends it with [DONE].
-    if (chunk.type === "[DONE]" && state === "unopened" && !builder.isWriting) return;
+    // A stream that is written by hand may have no `finish`, and the SDK still ends it with [DONE].
+    if (chunk.type === "[DONE]" && state === "between steps" && !builder.isWriting) return;
     if (chunk.type === "[DONE]") break;
     if (chunk.type === "abort") throw stoppedEarly(chunk.reason ?? "abort");
     if (["length", "content-filter", "error"].includes(String(chunk.finishReason)))
       throw stoppedEarly(chunk.finishReason);
-    if (chunk.type === "start" || chunk.type === "start-step") state = "open";
+    if (chunk.type === "start" || (chunk.type === "finish-step" && state === "in a step")) state = "between steps";
+    if (chunk.type === "start-step") state = "in a step";
     if (chunk.type === "finish") state = "finished";
     builder.add(chunk);
   }

@@ -39,7 +39,10 @@ function answerOf(body: Fields): Answer {
   const pieces = blocks.map((block) => (block.type === "text" ? (stringOf(block.text) ?? "") : "\n"));
   const text = blocks.some(({ type }) => type === "text") ? pieces.join("").trim() : undefined;
   const usage = objectOf(body.usage);
-  return { text, body, toolCalls: log.calls, usage: usageOf(body.model, usage.input_tokens, usage.output_tokens) };
+  // `input_tokens` leaves out what was written to the cache or read from it.
+  const cached = Number(usage.cache_creation_input_tokens ?? 0) + Number(usage.cache_read_input_tokens ?? 0);
+  const input = typeof usage.input_tokens === "number" ? usage.input_tokens + cached : undefined;
+  return { text, body, toolCalls: log.calls, usage: usageOf(body.model, input, usage.output_tokens) };
 }
 
 function record(block: Fields, log: ToolLog): void {
@@ -57,7 +60,10 @@ async function assemble(stream: HttpStream): Promise<Fields> {
   const blocks = new Map<unknown, Fields>();
   for await (const event of checkedEvents(stream)) {
     const delta = objectOf(event.delta);
-    if (event.type === "message_start") message = objectOf(event.message);
+    if (event.type === "message_start") {
+      message = objectOf(event.message);
+      for (const [index, block] of objectsOf(message.content).entries()) blocks.set(index, block);
+    }
     if (event.type === "content_block_start") blocks.set(event.index, objectOf(event.content_block));
     if (event.type === "content_block_delta") {
       const block = blocks.get(event.index) ?? { type: "text" };

@@ -5,8 +5,9 @@ import { readAll } from "../../http/exchange.ts";
 import type { HttpStream } from "../../http/port.ts";
 import { encodeForm } from "../../http/request.ts";
 import type { Call } from "../call.ts";
-import { eventsOf, isEventStream, isLineStream, type StreamEvent } from "../events.ts";
+import { eventsOf, isDone, isEventStream, isLineStream, rejectBroken, type StreamEvent } from "../events.ts";
 import { cutShort, misshapen, rejectErrors, reported } from "../failure.ts";
+import { stringOf } from "../fields.ts";
 import type { Answer, Protocol } from "../protocol.ts";
 import { textAt } from "../reply.ts";
 
@@ -55,22 +56,32 @@ async function readStream(stream: HttpStream, { reply, lastEvent }: AgentConfig)
     rejectErrors(event.data);
     body.push(event.data);
     const last = isLast(event, lastEvent);
-    const piece = reply ? textAt(event.data, reply) : last ? undefined : asText(event.data);
+    const piece = reply ? textAt(event.data, reply) : last ? undefined : textOf(event);
     if (piece !== undefined) pieces.push(piece);
     ended = last || (ended && piece === undefined);
     // The usual names may also end one part of a reply, so only these two are sure to be the last.
-    if (last && (lastEvent !== undefined || event.data === "[DONE]")) break;
+    if (last && (lastEvent !== undefined || isDone(event.data))) break;
   }
   const closing =
-    lastEvent === undefined ? "a closing event such as [DONE] (agent.lastEvent names another)" : lastEvent;
-  if (!ended) throw cutShort(asText(closing));
+    lastEvent === undefined
+      ? "a closing event such as [DONE] (agent.lastEvent names another, or is false if there is none)"
+      : lastEvent;
+  // With no closing event, an object that breaks off is the one sign of a cut that the connection may not give.
+  if (lastEvent === false && /^\{\s*"/.test(String(stringOf(body.at(-1))))) rejectBroken(body.at(-1));
+  if (!ended && lastEvent !== false) throw cutShort(asText(closing));
   return { body, text: pieces.length > 0 ? pieces.join("") : undefined };
 }
 
+/** A piece such as " 20.00" is valid JSON too, and must keep its space and its zeros. */
+function textOf({ data, text }: StreamEvent): string {
+  return typeof data === "string" || isObject(data) ? asText(data) : text;
+}
+
 function isLast({ name, data }: StreamEvent, lastEvent: AgentConfig["lastEvent"]): boolean {
+  if (lastEvent === false) return isDone(data);
   if (isObject(lastEvent)) return matches(lastEvent, data);
   if (lastEvent !== undefined) return name === lastEvent || data === lastEvent;
-  if (data === "[DONE]" || (isObject(data) && data.done === true)) return true;
+  if (isDone(data) || (isObject(data) && data.done === true)) return true;
   const labels = isObject(data) ? [name, data.type, data.event] : [name];
   return labels.some((label) => typeof label === "string" && usualEnding.test(label));
 }

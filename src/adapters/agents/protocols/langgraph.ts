@@ -1,12 +1,15 @@
+import { isDeepStrictEqual } from "node:util";
 import { isObject, jsonOrText } from "../../../base/json.ts";
 import { isSuccess } from "../../http/answer.ts";
 import type { HttpResponse, HttpStream } from "../../http/port.ts";
 import { type Call, readObject } from "../call.ts";
 import { eventsOf, isEventStream } from "../events.ts";
 import { cutShort, misshapen, reported, stoppedEarly } from "../failure.ts";
-import { type Fields, objectOf, stringOf } from "../fields.ts";
+import { contentText, type Fields, objectOf, objectsOf, stringOf } from "../fields.ts";
 import type { Answer, Protocol } from "../protocol.ts";
 import { ThreadReader } from "./langgraph-state.ts";
+
+const maxCheckpoints = 1000;
 
 export function start(): Protocol {
   let thread: string | undefined;
@@ -21,11 +24,17 @@ export function start(): Protocol {
       thread ??= `/threads/${await createThread(call)}`;
       const runs = `${thread}/runs`;
       const stream = await call.post(request, { url: call.below(`${runs}/${streaming ? "stream" : "wait"}`) });
-      const state = isEventStream(stream) ? await lastState(stream, call, runs) : await readObject(stream);
+      const streamed: Fields[] = [];
+      let state = isEventStream(stream) ? await lastState(stream, call, runs, streamed) : await readObject(stream);
       if (state.__error__) throw reported(state.__error__);
       // Some servers return an interrupt alone, which hides the calls that came before it.
-      const isPartial = state.__interrupt__ && !state.messages;
-      return reader.read(isPartial ? { ...(await storedState(call, thread)), ...state } : state);
+      if (state.__interrupt__ && !state.messages) state = { ...(await storedState(call, thread)), ...state };
+      const asked = contentText(objectsOf(objectOf(request.input).messages).at(-1)?.content);
+      const sawAll = streamed.length > 0 && isDeepStrictEqual(streamed.at(-1)?.messages, state.messages);
+      return reader.read(
+        state,
+        sawAll || !reader.wasTrimmed(state, asked) ? streamed : await statesOfRun(call, thread),
+      );
     },
   };
 }
@@ -44,7 +53,22 @@ async function storedState(call: Call, thread: string): Promise<Fields> {
   return objectOf(bodyOf(response).values);
 }
 
-async function lastState(stream: HttpStream, call: Call, runs: string): Promise<Fields> {
+/** Oldest first. Undefined if the server does not list them all. */
+async function statesOfRun(call: Call, thread: string): Promise<Fields[] | undefined> {
+  const url = call.below(`${thread}/history`);
+  const response = await call.http.read(call.request("POST", { limit: maxCheckpoints }, { url })).catch(() => {
+    call.turn.signal.throwIfAborted();
+  });
+  const checkpoints = response && isSuccess(response.status) ? objectsOf(jsonOrText(response.text)) : [];
+  const runOf = (checkpoint?: Fields): unknown => objectOf(checkpoint?.metadata).run_id;
+  const own = checkpoints.filter((checkpoint) => runOf(checkpoint) === runOf(checkpoints[0]));
+  return own.length > 0 && own.length < maxCheckpoints
+    ? own.map(({ values }) => objectOf(values)).reverse()
+    : undefined;
+}
+
+/** Each state on the way goes into `streamed`. */
+async function lastState(stream: HttpStream, call: Call, runs: string, streamed: Fields[]): Promise<Fields> {
   let state: Fields = {};
   let run: string | undefined;
   for await (const { name, data } of eventsOf(stream)) {
@@ -53,6 +77,7 @@ async function lastState(stream: HttpStream, call: Call, runs: string): Promise<
     if (name === "metadata") run = stringOf(fields.run_id);
     // An interrupt can come in an event of its own, without the rest of the state.
     if (name === "values") state = "__interrupt__" in fields ? { ...state, ...fields } : fields;
+    if (name === "values") streamed.push(state);
     if (name !== "end") continue;
     if ((fields.status ?? "success") !== "success" && !state.__interrupt__) throw stoppedEarly(fields.status);
     return state;

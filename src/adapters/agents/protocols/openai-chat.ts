@@ -46,7 +46,7 @@ async function assemble(stream: HttpStream): Promise<Fields> {
       if (toolCalls.length > 0) message.tool_calls = toolCalls;
       return { ...completion, object: "chat.completion", choices: [choice] };
     }
-    Object.assign(completion, rest, { usage: rest.usage ?? completion.usage });
+    Object.assign(completion, rest, { model: rest.model || completion.model, usage: rest.usage ?? completion.usage });
     const part = objectOf(objectsOf(choices).find(({ index }) => !index));
     rejectErrors(part);
     choice.finish_reason = part.finish_reason ?? choice.finish_reason;

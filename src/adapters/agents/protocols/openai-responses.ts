@@ -31,16 +31,21 @@ export function start(): Protocol {
 }
 
 async function lastResponse(stream: HttpStream): Promise<Fields> {
-  const output: unknown[] = [];
+  const output: Fields[] = [];
   let text: string | undefined;
   for await (const event of checkedEvents(stream)) {
-    if (event.type === "response.output_item.done") output.push(event.item);
+    if (event.type === "response.output_item.done") output.push(objectOf(event.item));
     if (event.type === "response.output_text.delta") text = `${text ?? ""}${stringOf(event.delta) ?? ""}`;
     const status = /^response\.(completed|failed|incomplete)$/.exec(String(event.type))?.[1];
     if (!status) continue;
     const response = { ...objectOf(event.response), ...(status !== "completed" && { status }) } as Fields;
-    // Some servers do not repeat in the last event what they have streamed.
-    return objectsOf(response.output).length > 0 ? response : { ...response, output, output_text: text };
+    // Some servers do not repeat in the last event all that they have streamed.
+    const repeated = objectsOf(response.output);
+    if (repeated.filter(isCall).length < output.filter(isCall).length || repeated.length === 0) {
+      const messages = output.some(isMessage) ? [] : repeated.filter(isMessage);
+      return { ...response, output: [...output, ...messages], output_text: text };
+    }
+    return response;
   }
   throw cutShort("response.completed");
 }
@@ -55,10 +60,12 @@ function answerOf(body: Fields): Answer {
   const log = new ToolLog();
   for (const item of output) record(item, log);
   // A call that an answer follows was run by the server, even if its result is not shown.
-  if (output.at(-1)?.type === "function_call") throw waitsForClient(log.open.map(({ name }) => name));
-  if (output.at(-1)?.type === "mcp_approval_request")
-    throw unfinished(`waits for an approval of ${output.at(-1)?.name}`);
-  const text = lines(output.filter(({ type }) => type === "message").map(({ content }) => contentText(content)));
+  const unanswered = output.slice(output.findLastIndex(isMessage) + 1);
+  const waiting = log.open.filter(({ id }) => unanswered.some((item) => isCall(item) && idOf(item) === id));
+  if (waiting.length > 0) throw waitsForClient(waiting.map(({ name }) => name));
+  const approval = unanswered.find(({ type }) => type === "mcp_approval_request");
+  if (approval) throw unfinished(`waits for an approval of ${approval.name}`);
+  const text = lines(output.filter(isMessage).map(({ content }) => contentText(content)));
   const usage = objectOf(body.usage);
   return {
     text: text ?? stringOf(body.output_text),
@@ -68,13 +75,30 @@ function answerOf(body: Fields): Answer {
   };
 }
 
+function isMessage({ type }: Fields): boolean {
+  return type === "message";
+}
+
+function isCall({ type }: Fields): boolean {
+  return String(type).endsWith("_call");
+}
+
+function idOf(item: Fields): unknown {
+  return item.call_id ?? item.id;
+}
+
 function record(item: Fields, log: ToolLog): void {
   const type = String(item.type);
-  const id = item.call_id ?? item.id;
-  const starts = type.endsWith("_call");
-  if (starts) log.start(id, item.name ?? type.replace(/_call$/, ""), item.arguments ?? item.input ?? item.action);
+  const id = idOf(item);
+  const starts = isCall(item);
+  if (starts)
+    log.start(
+      id,
+      item.name ?? type.replace(/_call$/, ""),
+      item.arguments ?? item.input ?? item.action ?? item.operation,
+    );
   // A hosted tool has its call and its result in one item; only the others have a call_id.
-  const ends = starts ? type !== "function_call" && !item.call_id : type.endsWith("_call_output");
+  const ends = starts ? type !== "function_call" && !item.call_id : type.endsWith("_output");
   if (!ends) return;
   if (item.error || (item.status ?? "completed") !== "completed") log.fail(id, item.error ?? item.status);
   else log.succeed(id, contentText(item.output) ?? item.output ?? undefined);
