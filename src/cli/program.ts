@@ -23,6 +23,7 @@ const commands: Record<string, string> = {
   report: "Render a saved JSON report in another format",
   trace: "Read a saved trace",
   rollout: "Watch and steer a SmokeRollout",
+  dashboard: "Serve a web page that shows and steers rollouts",
   controller: "Run the Kubernetes controller",
   relay: "Receive an agent's spans on behalf of Jobs",
   webhook: "Serve Flagger's hooks",

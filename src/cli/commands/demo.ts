@@ -1,5 +1,7 @@
 import { type Command, Option } from "commander";
+import { UsageError } from "../../base/errors.ts";
 import { type Scenario, scenarioNames } from "../../demo/story/moment.ts";
+import { addListenOption } from "../dashboard.ts";
 import { serveUntilStopped } from "../demo/serve.ts";
 
 const demoHelp = `
@@ -12,6 +14,7 @@ It exits 0 only if each release met the fate that it should.
 
 Examples:
   smoke demo
+  smoke demo --dashboard
   smoke demo --scenario after-traffic`;
 
 const agentHelp = `
@@ -43,10 +46,15 @@ Examples:
   REFUND_LATENCY=4.8s smoke demo payments`;
 
 export function define(command: Command): void {
-  command
+  addListenOption(command)
+    .option("--dashboard", "also serve the dashboard, and go on until stopped")
     .addOption(new Option("--scenario <name>", "what to show").choices(scenarioNames).default("incident"))
     .addHelpText("after", demoHelp)
-    .action(async ({ scenario }: { scenario: Scenario }) => (await import("../demo/play.ts")).playDemo(scenario));
+    .action(async ({ scenario, dashboard, listen }: { scenario: Scenario; dashboard?: boolean; listen: string }) => {
+      if (dashboard && scenario === "gate")
+        throw new UsageError("the gate scenario has no rollout for --dashboard to show");
+      await (await import("../demo/play.ts")).playDemo(scenario, dashboard ? listen : undefined);
+    });
   command
     .command("agent")
     .description("Serve the sample support agent")

@@ -10,6 +10,7 @@ import { colorsFor } from "../../reports/pretty.ts";
 import { startRelay } from "../../servers/relay/server.ts";
 import { assemble } from "../../suite/assemble.ts";
 import { packSuite } from "../../suite/pack.ts";
+import { serveDashboard } from "../dashboard.ts";
 import { isTerminal, usesColor } from "../output/streams.ts";
 import { interruptSignal } from "../run/interrupt.ts";
 
@@ -17,7 +18,7 @@ import { interruptSignal } from "../run/interrupt.ts";
 const entryPoint = join(import.meta.dirname, "../../smoke.js");
 const cases = join(import.meta.dirname, "../../../cases");
 
-export async function playDemo(scenario: Scenario): Promise<void> {
+export async function playDemo(scenario: Scenario, dashboardAddress?: string): Promise<void> {
   const { stdout, stderr } = process;
   const signal = interruptSignal();
   const lines = new Lines(colorsFor(usesColor(stdout)), Math.min(stdout.columns || 100, 100) - 1);
@@ -35,17 +36,28 @@ export async function playDemo(scenario: Scenario): Promise<void> {
   }
 
   const suite: string = parse(packSuite((await assemble(cases)).data, "cases").manifest).data[suiteKey];
+  const source =
+    dashboardAddress === undefined ? undefined : new (await import("../../demo/local/dashboard.ts")).LocalSource();
+  const dashboard = source && (await serveDashboard(source, dashboardAddress ?? "", false));
   const relay = await startRelay("127.0.0.1:0");
   try {
-    await playScenario(scenario, { entryPoint, suite, relayUrl: `http://127.0.0.1:${relay.port}`, tell, signal });
+    await playScenario(scenario, {
+      entryPoint,
+      suite,
+      relayUrl: `http://127.0.0.1:${relay.port}`,
+      tell,
+      signal,
+      dashboard: source,
+    });
   } catch (error) {
     live?.clear();
-    if (signal.aborted) stderr.write("\nThe demo was stopped.\n");
+    if (signal.aborted && dashboard) process.exitCode = exitCodes.passed;
+    else if (signal.aborted) stderr.write("\nThe demo was stopped.\n");
     else if (error instanceof Surprise) {
       stderr.write(`\nThe demo failed: ${error.message}.\n`);
       process.exitCode = exitCodes.failed;
     } else throw error;
   } finally {
-    await relay.close();
+    await Promise.all([relay.close(), dashboard?.close()]);
   }
 }

@@ -1,26 +1,19 @@
 import { createLogUpdate } from "log-update";
-import type { Stage } from "../../api/event.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import type { Attempt } from "../../api/resource/status.ts";
-import type { Verdict } from "../../api/verdict.ts";
 import { clip } from "../../base/text.ts";
 import type { Listener } from "../../kubernetes/client/follow.ts";
 import { plain } from "../../reports/plain.ts";
 import { type Colors, paint } from "../../reports/pretty.ts";
 import { marks } from "../../reports/summary.ts";
+import { type RunningCase, RunningCases } from "../../rollout/status/cases.ts";
 import { attemptIn, stepLines, trafficLines } from "../../rollout/status/view.ts";
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const frameMs = 120;
 
-interface Case {
-  stage?: Stage;
-  verdict?: Verdict;
-  finding?: string;
-}
-
 /** On a short screen, what went wrong and what is running come first. */
-function rank({ stage, verdict }: Case): number {
+function rank({ stage, verdict }: RunningCase): number {
   if (verdict) return verdict === "passed" ? 3 : 0;
   return stage ? 1 : 2;
 }
@@ -29,11 +22,11 @@ function rank({ stage, verdict }: Case): number {
 export function openLive(stream: NodeJS.WriteStream, colors: Colors): Display {
   const update = createLogUpdate(stream, { showCursor: true });
   let shown: { rollout?: SmokeRollout; attempt?: Attempt; message: string } = { message: "" };
-  let run = { job: "", cases: new Map<string, Case>() };
+  const run = new RunningCases();
 
   function caseLines(spin: string, room: number): string[] {
     const width = Math.max(20, (stream.columns || 80) - 7);
-    const all = [...run.cases];
+    const all = [...run.byName];
     const listed = all.length > room ? all.toSorted(([, a], [, b]) => rank(a) - rank(b)).slice(0, room) : all;
     const done = all.filter(([, { verdict }]) => verdict).length;
     const lines = listed.map(([name, { stage, verdict, finding }]) => {
@@ -61,18 +54,7 @@ export function openLive(stream: NodeJS.WriteStream, colors: Colors): Display {
     note(message): void {
       shown = { ...shown, message };
     },
-    onEvent(event): void {
-      if (event.event === "run-started")
-        run = { job: event.run, cases: new Map(event.cases.map((name) => [name, {}])) };
-      const known = "case" in event ? run.cases.get(event.case) : undefined;
-      if (!known) return;
-      if (event.event === "case-progress") known.stage = event.stage;
-      if (event.event === "case-finished") known.verdict = event.verdict;
-      if (event.event === "finding") {
-        known.verdict ??= event.verdict;
-        known.finding ??= `[${event.check}] ${event.message}`;
-      }
-    },
+    onEvent: (event): void => run.add(event),
     close(): void {
       clearInterval(timer);
       update.clear();

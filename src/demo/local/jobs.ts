@@ -21,7 +21,7 @@ export interface JobHost {
   prepare(jobSpec: JobSpec): JobInputs;
   changed(): void;
   /** Each line of a runner's log. */
-  logged(line: string): void;
+  logged(line: string, job: string): void;
 }
 
 /** A Job is one `smoke run`, started and heard exactly as in a pod. */
@@ -50,9 +50,14 @@ export class Jobs {
     const { suite, env } = host.prepare(job.jobSpec);
     const terminationLog = join(host.folder, `${uid}.json`);
     const runner = host.processes.start(runnerArguments(suite, job.jobSpec), {
-      env: { ...env, [jobVariables.run]: name, [jobVariables.terminationLog]: terminationLog },
+      env: {
+        ...env,
+        [jobVariables.run]: name,
+        [jobVariables.terminationLog]: terminationLog,
+        [jobVariables.logReport]: "true",
+      },
       onLine: (line) => {
-        host.logged(line);
+        host.logged(line, name);
         const finding = findingIn(line, name);
         if (!finding) return;
         job.findings.push(finding);

@@ -16,7 +16,10 @@ import { Revisions, variablesOf } from "./revisions.ts";
 import { Traffic } from "./traffic.ts";
 
 /** What Kubernetes is to the controller, for one rollout, made of this machine's processes. */
-export class LocalPlatform extends EventEmitter<{ change: []; log: [line: string] }> implements Platform {
+export class LocalPlatform
+  extends EventEmitter<{ change: []; log: [line: string, job: string]; action: [Action] }>
+  implements Platform
+{
   /** How many requests each revision has been sent. */
   readonly routed = new Map<string, number>();
   readonly #folder: string;
@@ -39,7 +42,7 @@ export class LocalPlatform extends EventEmitter<{ change: []; log: [line: string
       processes,
       folder,
       changed,
-      logged: (line): void => void this.emit("log", line),
+      logged: (line, job): void => void this.emit("log", line, job),
       prepare: ({ suite, revision }): JobInputs => ({
         suite: this.#suiteFile(suite),
         env: {
@@ -59,6 +62,13 @@ export class LocalPlatform extends EventEmitter<{ change: []; log: [line: string
   setConfigMaps(configMaps: ConfigMaps): void {
     this.#configMaps = configMaps;
     this.emit("change");
+  }
+
+  /** As `kubectl annotate` does, where null removes one. */
+  annotate(patch: Record<string, string | null>): void {
+    const all = Object.entries({ ...this.#rollout.metadata.annotations, ...patch });
+    const annotations = Object.fromEntries(all.filter((entry): entry is [string, string] => entry[1] !== null));
+    this.#write({ ...this.#rollout, metadata: { ...this.#rollout.metadata, annotations } });
   }
 
   /** Where the next customer's request goes. */
@@ -91,14 +101,13 @@ export class LocalPlatform extends EventEmitter<{ change: []; log: [line: string
   }
 
   async writeStatus(read: SmokeRollout, status: RolloutStatus): Promise<void> {
-    const { metadata, spec } = this.#rollout;
-    if (read.metadata.resourceVersion !== metadata.resourceVersion) throw new Conflict("the rollout has changed");
-    const resourceVersion = String(Number(metadata.resourceVersion) + 1);
-    this.#rollout = { metadata: { ...metadata, resourceVersion }, spec, status };
-    this.emit("change");
+    const { resourceVersion } = this.#rollout.metadata;
+    if (read.metadata.resourceVersion !== resourceVersion) throw new Conflict("the rollout has changed");
+    this.#write({ ...this.#rollout, status });
   }
 
   async apply(_rollout: SmokeRollout, action: Action): Promise<void> {
+    this.emit("action", action);
     switch (action.type) {
       case "create-revision":
         this.#revisions.create(action);
@@ -133,6 +142,12 @@ export class LocalPlatform extends EventEmitter<{ change: []; log: [line: string
 
   /** The demo tells its story from the status, which holds all that the events do. */
   announce(): void {}
+
+  #write(rollout: SmokeRollout): void {
+    const resourceVersion = String(Number(rollout.metadata.resourceVersion) + 1);
+    this.#rollout = { ...rollout, metadata: { ...rollout.metadata, resourceVersion } };
+    this.emit("change");
+  }
 
   #suiteFile(suite: string): string {
     return join(this.#folder, `suite-${suite}.yaml`);

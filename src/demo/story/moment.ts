@@ -1,5 +1,6 @@
 import type { Report } from "../../api/report.ts";
 import type { Attempt, Run } from "../../api/resource/status.ts";
+import type { LocalSource } from "../local/dashboard.ts";
 
 /** What the demo has to tell. The command decides how it looks. */
 export type Moment =
@@ -30,5 +31,7 @@ export interface Setting {
   suite: string;
   relayUrl: string;
   tell: Tell;
+  /** With it, the rollout is shown there, and goes on after the story until the signal. */
+  dashboard?: LocalSource;
   signal: AbortSignal;
 }

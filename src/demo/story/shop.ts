@@ -27,6 +27,7 @@ export async function runShop(workshop: Workshop, releases: readonly Release[]):
   const { payments, tell } = workshop;
   const spec = demoSpec(payments.url, workshop.relayUrl);
   const platform = new LocalPlatform("support-agent", spec, workshop.processes, workshop.folder);
+  workshop.dashboard?.show(platform);
   const progress = new Progress(tell);
   platform.on("change", () => progress.statusIs(platform.rollout.status));
   platform.on("log", (line) => progress.logged(line, platform.rollout.status));
@@ -37,7 +38,17 @@ export async function runShop(workshop: Workshop, releases: readonly Release[]):
   const customers = new Customers(payments.books, router.url);
   const controller = runController({ platform, signal, observer: { failed: (_, error) => ended.abort(error) } });
   try {
-    for (const release of releases) await ship(release, { ...workshop, signal }, platform, customers);
+    try {
+      for (const release of releases) await ship(release, { ...workshop, signal }, platform, customers);
+    } catch (error) {
+      // An order from the dashboard may well change a release's fate.
+      if (!workshop.dashboard || !(error instanceof Surprise)) throw error;
+    }
+    if (workshop.dashboard) {
+      tell({ is: "aside", text: "The rollout goes on in the dashboard, where you can give orders. Ctrl-C ends it." });
+      await once(signal, "abort");
+      signal.throwIfAborted();
+    }
     tell({ is: "waiting", text: "waiting for the last refunds to land" });
     await customers.stop();
     await sleep(timings.settleMs, undefined, { signal });

@@ -34,8 +34,8 @@ export class Rollouts {
   /** No request outlasts this reading of `performance.now()`. */
   deadline = Number.POSITIVE_INFINITY;
 
-  constructor({ namespace, ...options }: ClusterOptions) {
-    this.api = connect(options);
+  constructor({ namespace, ...options }: ClusterOptions, api: Api = connect(options)) {
+    this.api = api;
     this.namespace = namespace || this.api.namespace;
   }
 

@@ -1,7 +1,7 @@
 import type { CaseResult, Report } from "../../api/report.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { type Html, html, sourceOf } from "../markup.ts";
-import { groupCases, tally, titleOf } from "../summary.ts";
+import { groupCases, mostTelling, tally, titleOf } from "../summary.ts";
 import { caseIds, caseSections } from "./cases.ts";
 import { chartStyle } from "./chart-style.ts";
 import { gateSection } from "./gate.ts";
@@ -38,16 +38,26 @@ function header(report: Report, ids: Map<CaseResult, string>): Html {
     )}</dl></header>`;
 }
 
+export function reportBody(report: Report): Html {
+  const ids = caseIds(report);
+  return [header(report, ids), gateSection(report), caseSections(report, ids)];
+}
+
+/** The case that best explains why the run did not pass. */
+export function firstProblem(report: Report): Html {
+  const one = { ...report, cases: mostTelling(groupCases(report.cases).problems, 1).shown };
+  return caseSections(one, caseIds(one));
+}
+
 /** The page has no script, and its policy lets it load nothing. */
 export function render(report: Report): string {
-  const ids = caseIds(report);
   return sourceOf(html`<!doctype html>
     <html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <title>${report.suite}: ${report.verdict} · Smokegate</title>
     ${pageStyle}${chartStyle}</head>
-    <body><main>${header(report, ids)}${gateSection(report)}${caseSections(report, ids)}</main>
+    <body><main>${reportBody(report)}</main>
     <footer>Smokegate · Times count from a case's first turn. Open a row for its details.</footer></body></html>
   `);
 }

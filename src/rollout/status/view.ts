@@ -1,5 +1,6 @@
 import type { RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, type Bypass, weightAt } from "../../api/resource/status.ts";
+import type { Verdict } from "../../api/verdict.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { plain, plainJson } from "../../reports/plain.ts";
 import { type Colors, colorsFor, paint } from "../../reports/pretty.ts";
@@ -52,27 +53,43 @@ export function trafficLines({ metadata, status }: SmokeRollout, colors: Colors)
   return [heading, `candidate ${plain(withImages(candidateRevision, images))} ${weight}% ${bar} ${stable}`];
 }
 
-/** One line for the run before traffic, and one for each step. `mark` stands before the step in hand. */
-export function stepLines(attempt: Attempt, colors: Colors, mark = "›"): string[] {
-  const { bypass } = attempt;
-  const lines = [undefined, ...attempt.steps].map((step, index) => {
-    const title = (step ? `step ${index}: ${weightAt(attempt, index)}%` : "before traffic").padEnd(14);
+export interface StepState {
+  title: string;
+  /** `ahead`: the attempt has not come this far. */
+  state: Verdict | "running" | "ahead";
+  note: string;
+  job?: string;
+}
+
+/** The run before traffic, and each step. Those that a bypass went around are left out. */
+export function stepsOf(attempt: Attempt): StepState[] {
+  return [undefined, ...attempt.steps].flatMap((step, index): StepState | [] => {
     const run = attempt.runs.findLast((one) => one.step === index);
+    const named = { title: step ? `step ${index}: ${weightAt(attempt, index)}%` : "before traffic", job: run?.job };
     const isHere = index === attempt.step;
-    const gates = [step?.hold && `hold ${plain(step.hold)}`, step?.approval && "approval"].filter(Boolean).join(", ");
+    const gates = [step?.hold && `hold ${step.hold}`, step?.approval && "approval"].filter(Boolean).join(", ");
     if (run?.verdict) {
       const took = run.finishedAt
         ? ` in ${formatDuration(Date.parse(run.finishedAt) - Date.parse(run.startedAt))}`
         : "";
       const waits = isHere && attempt.stage === "waiting" && gates ? `; waiting: ${gates}` : "";
-      return `${paint(colors, run.verdict, marks[run.verdict])} ${title}  ${run.verdict}${took}${waits}`;
+      return { ...named, state: run.verdict, note: `${run.verdict}${took}${waits}` };
     }
-    if (bypass) return "";
-    if (!isHere) return colors.dim(`· ${title}  ${gates}`.trimEnd());
-    if (attempt.failure) return `${colors.red(marks.failed)} ${title}  stopped`;
-    return `${colors.cyan(mark)} ${title}  ${stageWords[attempt.stage] ?? attempt.stage}`;
+    if (attempt.bypass) return [];
+    if (!isHere) return { ...named, state: "ahead", note: gates };
+    if (attempt.failure) return { ...named, state: "failed", note: "stopped" };
+    return { ...named, state: "running", note: stageWords[attempt.stage] ?? attempt.stage };
   });
-  return bypass ? [...lines.filter(Boolean), colors.yellow(plain(`! not tested; ${bypassText(bypass)}`))] : lines;
+}
+
+/** `mark` stands before the step in hand. */
+export function stepLines(attempt: Attempt, colors: Colors, mark = "›"): string[] {
+  const lines = stepsOf(attempt).map(({ title, state, note }) => {
+    const text = `${title.padEnd(14)}  ${plain(note)}`.trimEnd();
+    if (state === "ahead") return colors.dim(`· ${text}`);
+    return `${state === "running" ? colors.cyan(mark) : paint(colors, state, marks[state])} ${text}`;
+  });
+  return attempt.bypass ? [...lines, colors.yellow(plain(`! not tested; ${bypassText(attempt.bypass)}`))] : lines;
 }
 
 export function failureLines({ failure, diagnosis }: Attempt, colors: Colors): string[] {

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
@@ -62,7 +62,7 @@ async function sample(release: string) {
 }
 
 describe.each(Object.entries(sources))("installed from %s", (name, source) => {
-  const project = folder({ "package.json": '{"private": true, "type": "module"}' });
+  const project = folder({ "package.json": '{"name": "user", "version": "1.0.0", "type": "module"}' });
   const installed = join(project, "node_modules/smokegate");
   const smoke = join(project, "node_modules/.bin/smoke");
 
@@ -78,15 +78,39 @@ describe.each(Object.entries(sources))("installed from %s", (name, source) => {
     ]);
   }, installTimeout);
 
-  it("it brings no other package, and carries its licence, the notices, the schema and the types", () => {
-    expect(readdirSync(join(project, "node_modules")).filter((entry) => !entry.startsWith("."))).toEqual(["smokegate"]);
+  it("it carries its licence, the schema, the types and source maps", () => {
     const read = (file: string) => readFileSync(join(installed, file), "utf8");
     expect(read("LICENSE")).toContain("Apache License");
-    expect(read("dist/THIRD-PARTY-NOTICES.txt")).toMatch(
-      /^commander [\d.]+ \(MIT\)\n\n[^=]*Permission is hereby granted/m,
-    );
     expect(JSON.parse(read("schema/suite.schema.json"))).toHaveProperty("properties.cases");
-    expect(read("dist/types/index.d.ts")).toContain("runSuite");
+    expect(read("dist/index.d.ts")).toContain("runSuite");
+    expect(JSON.parse(read("dist/index.js.map")).sourcesContent[0]).toContain("export interface RunOptions");
+  });
+
+  it("the libraries that it runs on are in the user's own SBOM", async () => {
+    const sbom = await succeed(project, "npm", ["sbom", "--sbom-format", "cyclonedx", "--omit", "dev"]);
+    const required = [
+      "@kubernetes/client-node",
+      "@opentelemetry/api",
+      "@opentelemetry/sdk-node",
+      "axios",
+      "p-limit",
+      "zod",
+    ];
+    expect(JSON.parse(sbom).components.map(({ name }) => name)).toEqual(expect.arrayContaining(required));
+  });
+
+  it.each([
+    ["module", 'import { runSuite } from "smokegate"'],
+    ["commonjs", 'const { runSuite } = require("smokegate")'],
+  ])("the library loads in a %s program", async (type, load) => {
+    const program = `${load}; runSuite("absent").catch((error) => console.log(error.name))`;
+    expect(await succeed(project, process.execPath, [`--input-type=${type}`, "-e", program])).toBe("UsageError\n");
+  });
+
+  it("SMOKE_DEBUG adds a stack that points into the source", async () => {
+    const stack = /at .*src\/.*\.ts:\d+/;
+    expect((await run(project, smoke, ["validate", "absent"])).output).not.toMatch(stack);
+    expect((await run(project, smoke, ["validate", "absent"], { SMOKE_DEBUG: "1" })).output).toMatch(stack);
   });
 
   it("smoke demo promotes the good release and rolls the bad one back", async () => {
@@ -102,7 +126,7 @@ describe.each(Object.entries(sources))("installed from %s", (name, source) => {
   // Both ways give the same files, so once is enough for these.
   if (name !== "npm pack") return;
 
-  it("the library's types check with no other package, and catch a mistake", async () => {
+  it("the library's types check with no @types package, and catch a mistake", async () => {
     const compilerOptions = { strict: true, module: "nodenext", target: "es2022", types: [], noEmit: true };
     writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, files: ["use.ts"] }));
     writeFileSync(
@@ -121,7 +145,7 @@ describe.each(Object.entries(sources))("installed from %s", (name, source) => {
   it("the Vitest example passes the good release, and says why a bad one fails", async () => {
     const example = join(project, "example");
     cpSync(join(root, "examples/vitest"), example, { recursive: true });
-    cpSync(installed, join(example, "node_modules/smokegate"), { recursive: true });
+    mkdirSync(join(example, "node_modules"));
     symlinkSync(join(root, "node_modules/vitest"), join(example, "node_modules/vitest"));
     const vitest = join(root, "node_modules/.bin/vitest");
     expect(await succeed(example, vitest, ["run"], await sample("good"))).toContain("1 passed");

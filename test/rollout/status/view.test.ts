@@ -1,9 +1,9 @@
 import { PassThrough } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { expect, it, vi } from "vitest";
+import { eventIn } from "../../../src/api/event-line.ts";
 import { openLog } from "../../../src/cli/rollout/display.ts";
 import { openLive } from "../../../src/cli/rollout/live.ts";
-import { eventIn } from "../../../src/kubernetes/client/events.ts";
 import { colorsFor } from "../../../src/reports/pretty.ts";
 import { attemptReport, chooseAttempt, historyTable, listTable } from "../../../src/rollout/status/records.ts";
 import { reportOfRequest } from "../../../src/rollout/status/run-report.ts";

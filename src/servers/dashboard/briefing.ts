@@ -1,0 +1,131 @@
+// What somebody needs to know first: what happened, whether customers were harmed, and what to do next.
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { type Attempt, activeAttempt, weightAt } from "../../api/resource/status.ts";
+import { clip } from "../../base/text.ts";
+import { gateOf } from "../../rollout/status/ending.ts";
+import { progressOf, subjectOf } from "../../rollout/status/progress.ts";
+import type { Briefing, RolloutSummary, Tone } from "./views.ts";
+
+type Harm = Briefing["harm"];
+
+export const outcomeWords = { Promoted: "Promoted", RolledBack: "Rolled back", Superseded: "Superseded" } as const;
+
+const gateAdvice = {
+  approval: "This step has passed and needs an approval. Promote to go on, or abort.",
+  pause: "Somebody paused it. Resume to go on, or abort.",
+  hold: "Nothing. It goes on when the hold is over; promote ends the hold now.",
+};
+
+function placeOf(attempt: Attempt): string {
+  return attempt.step === 0 ? "before any traffic" : `at ${weightAt(attempt, attempt.step)}%`;
+}
+
+function causeOf({ failure, diagnosis }: Attempt): string {
+  const [first] = failure?.findings ?? [];
+  const cause = first ? `${first.case}: ${first.message}` : (failure?.message ?? "");
+  const sentence = (text: string): string => text.replace(/\.?$/, ".");
+  return [
+    sentence(clip(cause, 300)),
+    ...(diagnosis ? [sentence(diagnosis.message.replace(/^./, (c) => c.toUpperCase()))] : []),
+  ].join(" ");
+}
+
+/** Only what was never exposed gets a plain no. */
+function harmOf(attempt: Attempt): Harm {
+  if (attempt.step === 0 && !attempt.bypass) {
+    return { answer: "No.", tone: "passed", detail: "It was stopped before it got any customer's request." };
+  }
+  return {
+    answer: "Possibly.",
+    tone: "inconclusive",
+    detail: `It had traffic until it was rolled back ${placeOf(attempt)}, and none of its customers' conversations was judged.`,
+  };
+}
+
+function nextAfter({ failure, diagnosis, step }: Attempt): string {
+  if (failure?.reason === "Aborted") return "Ship another revision, or retry this one.";
+  if (diagnosis?.fault === "environment")
+    return "Stable fails the same way. Mend the dependency or the suite, then retry.";
+  if (failure?.verdict === "inconclusive")
+    return "Nothing was shown to be wrong with the revision. Mend what kept it from being checked, then retry.";
+  const effects = step > 0 ? " A rollback reverses no effect, so check what it did for customers." : "";
+  return `Fix or revert the change, and ship again.${effects}`;
+}
+
+/** The status as the controller last wrote it, read as `smoke rollout status` reads it. */
+export function briefingOf(rollout: SmokeRollout, now: number): Briefing & { tone: Tone; needsPerson: boolean } {
+  const { status } = rollout;
+  const reading = { rollout, revision: status.desiredRevision || undefined };
+  const progress = progressOf(subjectOf(reading), reading);
+  const [latest] = status.history;
+  const active = activeAttempt(status);
+  const attention = { tone: "failed", needsPerson: true } as const;
+
+  if (active && !active.failure) {
+    const gate = gateOf(rollout, active, now);
+    const needsPerson = status.phase === "Paused" && gate !== "hold";
+    const title = `${active.revision} is ${status.phase === "Paused" ? "waiting" : "rolling out"}, ${placeOf(active)}`;
+    const next = gate ? gateAdvice[gate] : "Nothing. If a check fails, it is rolled back by itself.";
+    return { title, happened: status.message, next, needsPerson, tone: needsPerson ? "inconclusive" : "running" };
+  }
+  if (progress.is === "refused") {
+    return {
+      ...attention,
+      title: "The spec was refused",
+      happened: progress.why,
+      next: "Correct it, and apply it again.",
+    };
+  }
+  if (latest?.failure && (active || progress.is === "rolled-back")) {
+    const title = `${latest.revision} ${active ? "is being" : "was"} rolled back ${placeOf(latest)}`;
+    return { ...attention, title, happened: causeOf(latest), harm: harmOf(latest), next: nextAfter(latest) };
+  }
+  if (progress.is === "rolled-back") {
+    return {
+      ...attention,
+      title: `${status.failedRevision} was undone`,
+      happened: `Somebody brought ${status.stableRevision} back. The spec still asks for ${status.failedRevision}, which stays down.`,
+      harm: { answer: "Possibly.", tone: "inconclusive", detail: "It had been serving all customers." },
+      next: "Ship a fix, or revert the spec. Retry tests the undone revision again.",
+    };
+  }
+  if (progress.is === "promoted" && status.phase === "Healthy") {
+    const happened = latest?.revision === status.stableRevision ? noteOn(latest) : status.message;
+    return { title: `${status.stableRevision} serves all traffic`, happened, tone: "passed", needsPerson: false };
+  }
+  const happened = progress.is === "pending" && status.message === "" ? progress.why : status.message;
+  if (status.phase === "Degraded") return { ...attention, title: "It is degraded", happened };
+  return { title: "Getting ready", happened, tone: "running", needsPerson: false };
+}
+
+/** How an attempt went, in a line. */
+export function noteOn(attempt: Attempt): string {
+  const { failure, bypass, outcome, changes = [] } = attempt;
+  if (failure) return causeOf({ ...attempt, diagnosis: undefined });
+  if (bypass?.by === "force") return `Promoted by force: ${bypass.reason}`;
+  if (bypass) return "An earlier stable revision, brought back with no runs.";
+  const changed = changes.length > 0 ? ` Changed: ${changes.join("; ")}.` : "";
+  return `${outcome === "Promoted" ? "It passed every run." : ""}${changed}`.trim();
+}
+
+export function summaryOf(rollout: SmokeRollout, now: number): RolloutSummary {
+  const { namespace, name } = rollout.metadata;
+  const { phase, weight, history } = rollout.status;
+  const { title, happened, tone, needsPerson } = briefingOf(rollout, now);
+  const ended = history.find(({ outcome }) => outcome);
+  const last = ended?.outcome && {
+    outcome: outcomeWords[ended.outcome],
+    revision: ended.revision,
+    at: ended.finishedAt ?? ended.since,
+  };
+  return {
+    namespace,
+    name,
+    phase,
+    tone,
+    needsPerson,
+    weight,
+    last,
+    headline: tone === "passed" ? title : `${title}. ${happened}`,
+  };
+}

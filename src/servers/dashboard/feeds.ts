@@ -1,0 +1,155 @@
+import { eventIn } from "../../api/event-line.ts";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
+import { jobsIn } from "../../api/resource/status.ts";
+import { pause } from "../../base/backoff.ts";
+import { messageOf } from "../../base/errors.ts";
+import { firstProblem, reportBody } from "../../reports/html/page.ts";
+import { sourceOf } from "../../reports/markup.ts";
+import { RunningCases } from "../../rollout/status/cases.ts";
+import { summaryOf } from "./briefing.ts";
+import { rolloutView, shownAttempt } from "./rollout-view.ts";
+import { type Source, SourceError } from "./source.ts";
+import type { ListView, RolloutView, RunView, Update } from "./views.ts";
+
+/** Gives the view as it is now, or undefined while it is not known. The signal ends with the page's connection. */
+export type Feed<T> = (signal: AbortSignal) => Promise<T | undefined>;
+
+type RolloutName = Pick<SmokeRollout["metadata"], "namespace" | "name">;
+
+const beatMs = 100;
+/** Pods and logs announce no change, so they are looked at this often. */
+const refreshMs = 700;
+
+/** Each new view as JSON, or the problem that keeps it from being known. */
+export async function* updatesOf<T>(source: Source, feed: Feed<T>, signal: AbortSignal): AsyncGenerator<string> {
+  let [sent, dueAt] = ["", 0];
+  const changed = (): void => {
+    dueAt = 0;
+  };
+  source.on("change", changed);
+  signal.addEventListener("abort", () => source.off("change", changed));
+  for (; !signal.aborted; await pause(beatMs, signal)) {
+    if (performance.now() < dueAt) continue;
+    dueAt = performance.now() + refreshMs;
+    const update: Update<T> | undefined =
+      (await feed(signal).then(
+        (view) => view && { view },
+        (error) => ({
+          problem: { kind: error instanceof SourceError ? error.kind : "unreachable", message: messageOf(error) },
+        }),
+      )) ?? undefined;
+    const text = update ? JSON.stringify(update) : sent;
+    if (text !== sent) yield text;
+    sent = text;
+  }
+}
+
+export function findRollout(source: Source, { namespace, name }: RolloutName): SmokeRollout | undefined {
+  const all = source.list();
+  const found = all?.find(({ metadata }) => metadata.namespace === namespace && metadata.name === name);
+  if (all && !found) throw new SourceError("missing", `There is no rollout ${namespace}/${name} in ${source.scope}.`);
+  return found;
+}
+
+export function listFeed(source: Source): Feed<ListView> {
+  return async () => {
+    const all = source.list();
+    if (!all) return undefined;
+    const key = ({ metadata }: SmokeRollout): string => `${metadata.name} ${metadata.namespace}`;
+    const rollouts = all.toSorted((a, b) => key(a).localeCompare(key(b))).map((one) => summaryOf(one, Date.now()));
+    return {
+      scope: source.scope,
+      rollouts,
+      noController: all.map((one) => source.controllerAbsence(one)).find(Boolean),
+    };
+  };
+}
+
+/** What was last read for a key. Reading goes on in the background, so that a slow answer holds up no status. */
+class Latest<T> {
+  #key: string | undefined;
+  #value: T | undefined;
+  #isReading = false;
+
+  /** `again` is for what keeps changing. Without it, reading stops at the first answer. */
+  get(key: string, read: () => Promise<T | undefined>, again = false): T | undefined {
+    if (key !== this.#key) [this.#key, this.#value] = [key, undefined];
+    if (!this.#isReading && (again || this.#value === undefined)) void this.#read(key, read);
+    return this.#value;
+  }
+
+  async #read(key: string, read: () => Promise<T | undefined>): Promise<void> {
+    this.#isReading = true;
+    const value = await read().catch(() => undefined);
+    if (key === this.#key) this.#value = value;
+    this.#isReading = false;
+  }
+}
+
+/** What the log of one Job at a time has said so far. */
+class LogFollower<T> {
+  #current: { job: string; state: T; stop: AbortController } | undefined;
+  readonly #source: Source;
+  readonly #start: (job: string) => [state: T, line: (text: string) => void];
+
+  constructor(source: Source, start: (job: string) => [state: T, line: (text: string) => void]) {
+    this.#source = source;
+    this.#start = start;
+  }
+
+  get(rollout: SmokeRollout, job: string | undefined, signal: AbortSignal): T | undefined {
+    if (job === this.#current?.job) return this.#current?.state;
+    this.#current?.stop.abort();
+    this.#current = undefined;
+    if (job === undefined) return undefined;
+    const [state, line] = this.#start(job);
+    this.#current = { job, state, stop: new AbortController() };
+    this.#source.followLog(rollout, job, line, AbortSignal.any([signal, this.#current.stop.signal]));
+    return state;
+  }
+}
+
+export function rolloutFeed(source: Source, name: RolloutName, readOnly: boolean): Feed<RolloutView> {
+  const pods = new Latest<Awaited<ReturnType<Source["pods"]>>>();
+  const differences = new Latest<Awaited<ReturnType<Source["differences"]>>>();
+  const failure = new Latest<string>();
+  const cases = new LogFollower(source, (job) => {
+    const running = new RunningCases();
+    return [running, (line): void => running.add(eventIn(line, job))];
+  });
+  return async (signal) => {
+    const rollout = findRollout(source, name);
+    if (!rollout) return undefined;
+    const attempt = shownAttempt(rollout.status);
+    const { replaces: from, revision: to = "" } = attempt ?? {};
+    const failedJob = attempt?.failure && attempt.runs.findLast(({ verdict }) => verdict !== "passed")?.job;
+    const readFailure = async (job: string): Promise<string | undefined> => {
+      const report = await source.report(rollout, job);
+      return report && sourceOf(firstProblem(report));
+    };
+    const { run } = rollout.status;
+    return rolloutView(rollout, Date.now(), {
+      readOnly,
+      noController: source.controllerAbsence(rollout),
+      pods: pods.get("", () => source.pods(rollout), true),
+      differences: from ? differences.get(`${from} ${to}`, () => source.differences(rollout, from, to)) : undefined,
+      failure: failedJob && failure.get(failedJob, () => readFailure(failedJob)),
+      cases: cases.get(rollout, run?.purpose === "step" ? run.job : undefined, signal),
+    });
+  };
+}
+
+export function runFeed(source: Source, { job, ...name }: RolloutName & { job: string }): Feed<RunView> {
+  let view: RunView | undefined;
+  return async () => {
+    const rollout = view ? undefined : findRollout(source, name);
+    if (!rollout) return view;
+    if (!jobsIn(rollout.status).has(job))
+      throw new SourceError("missing", `The history of ${name.name} has no run ${job}.`);
+    const report = await source.report(rollout, job);
+    if (report) view = { markup: sourceOf(reportBody(report)) };
+    else if (rollout.status.run?.job === job) throw new SourceError("pending", "Its report appears here when it ends.");
+    else throw new SourceError("missing", "This run has no report: it was stopped, or it passed and its pod has gone.");
+    return view;
+  };
+}
