@@ -39,6 +39,8 @@ export function otlpJson(spans: Span[], traceId?: string) {
     traceId: traceId ?? one.traceId,
     spanId: one.spanId,
     parentSpanId: one.parentId,
+    links: one.links,
+    flags: one.localParent && 0x100,
     name: one.name,
     startTimeUnixNano: nanos(one.startMs),
     endTimeUnixNano: nanos(one.endMs),

@@ -1,8 +1,10 @@
 import { asText, isObject } from "../../base/json.ts";
 import { clip } from "../../base/text.ts";
 import { parseDocument } from "./bounded-json.ts";
+import { decodeConsole, isConsoleSpan } from "./console.ts";
 import { decodeJaeger } from "./jaeger.ts";
-import { decodeJson } from "./otlp/json.ts";
+import { decodeObservation, isObservation } from "./langfuse.ts";
+import { decodeJson, messages, objectOf } from "./otlp/json.ts";
 import { type Span, TraceDataError, type Wanted } from "./span.ts";
 
 export interface TraceDocument {
@@ -11,12 +13,14 @@ export interface TraceDocument {
   partial: boolean;
 }
 
-/** Reads JSON text as OTLP, as an answer from Tempo or Jaeger, or as a download from Jaeger's UI. */
+/** Reads JSON text as OTLP, as what Tempo, Jaeger or Langfuse give out, or as the console exporter's spans. */
 export function readText(text: string, wanted: Wanted): TraceDocument {
-  // A collector's file has one export a line, and Jaeger's v3 API may stream a trace in the same way.
-  const lines = text.split(/(?<=\})\r?\n\s{0,9}(?=\{"(?:resource_?spans|batches|result|error)")/i);
-  const isLines = lines.length > 1 && text.startsWith("{");
-  return readDocument(isLines ? lines.map(parseDocument) : parseDocument(text), wanted);
+  // A collector's file, Jaeger's v3 API and the console exporter put documents one after another, as no one JSON text does.
+  const parts = text.split(/(?<=\})[ \t]*\r?\n\s*(?=\{)/);
+  return readDocument(
+    parts.length > 1 && text.startsWith("{") ? parts.map(parseDocument) : parseDocument(text),
+    wanted,
+  );
 }
 
 function readDocument(document: unknown, wanted: Wanted): TraceDocument {
@@ -27,6 +31,15 @@ function readDocument(document: unknown, wanted: Wanted): TraceDocument {
   if (!isObject(document)) throw new TraceDataError("it is not a JSON object");
   const [error] = [document.error ?? document.errors ?? []].flat();
   if (error) throw new TraceDataError(`it reports the error ${clip(asText(error))}`);
+  const only = (spans: Span[]): Span[] => spans.filter(({ traceId, links = [] }) => wanted(traceId, links));
+  if (isConsoleSpan(document)) return { spans: only([decodeConsole(document)]), partial: false };
+  const observations = observationsIn(document);
+  if (observations) {
+    const trace = objectOf(document.trace ?? document);
+    const { cursor, totalPages } = objectOf(document.meta);
+    const spans = only(observations.map((observation) => decodeObservation(observation, trace)));
+    return { spans, partial: Boolean(cursor) || Number(totalPages) > 1 };
+  }
   if (Array.isArray(document.data)) return { spans: decodeJaeger(document, wanted), partial: false };
   if ("processes" in document) return { spans: decodeJaeger({ data: [document] }, wanted), partial: false };
   const partial = /^(partial|1)$/i.test(asText(document.status ?? ""));
@@ -34,8 +47,19 @@ function readDocument(document: unknown, wanted: Wanted): TraceDocument {
   const otlp = ["resourceSpans", "resource_spans", "batches"].some((key) => key in document);
   if (!otlp && !isObject(wrapped) && !partial && Object.keys(document).length > 0) {
     throw new TraceDataError(
-      "it has none of resourceSpans (OTLP), batches or trace (Tempo), and result or data (Jaeger)",
+      "it has none of resourceSpans (OTLP), batches or trace (Tempo), result or data (Jaeger), " +
+        "observations (Langfuse) and context (the console exporter)",
     );
   }
   return { spans: decodeJson(otlp ? document : (wrapped ?? {}), wanted), partial };
+}
+
+/** Of a trace that was downloaded from Langfuse, a page of its API, or one row of its export. */
+function observationsIn(document: Record<string, unknown>): Record<string, unknown>[] | undefined {
+  if (isObservation(document)) return [document];
+  const holder = [document, objectOf(document.trace)].find(({ observations }) => Array.isArray(observations));
+  if (holder) return messages(holder, "observations");
+  return Array.isArray(document.data) && isObservation(objectOf(document.data[0]))
+    ? messages(document, "data")
+    : undefined;
 }

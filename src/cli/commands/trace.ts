@@ -4,7 +4,8 @@ import { readTraceFile } from "../../trace/read.ts";
 import { showJson, showPretty } from "../../trace/show.ts";
 import { collect } from "../run/inputs.ts";
 
-const fileHelp = "OTLP as JSON or protobuf, or JSON from Tempo or Jaeger; - is standard input";
+const fileHelp =
+  "OTLP as JSON or protobuf, or JSON from Tempo, Jaeger, Langfuse or Python's console exporter; - is standard input";
 
 const showExamples = `
 Examples:

@@ -20,6 +20,37 @@ const jaeger = {
   })),
 };
 
+const iso = (ms: number) => new Date(ms).toISOString();
+const observations = spans.map((one, index) => ({
+  ...{ id: one.spanId, traceId: one.traceId, parentObservationId: one.parentId, startTime: iso(one.startMs) },
+  ...{ endTime: iso(one.endMs), ...(index ? { type: "TOOL", name: "退款", level: "ERROR" } : { type: "AGENT" }) },
+}));
+const printed = spans.map((one) => ({
+  ...{ name: one.name, context: { trace_id: `0x${one.traceId}`, span_id: `0x${one.spanId}` } },
+  ...{ parent_id: `0x${one.parentId}`, start_time: iso(one.startMs), end_time: iso(one.endMs) },
+  ...{ status: { status_code: one.status.toUpperCase() }, attributes: one.attributes },
+}));
+
+describe("Langfuse's export", () => {
+  it("gives arguments, results, tokens and the session, whatever its ids look like", () => {
+    const common = { trace_id: "my-trace", start_time: "2026-01-01 10:00:00.000250" };
+    const rows = [
+      { ...common, id: "llm", type: "GENERATION", usage_details: { input: 7, output: 2 } },
+      { ...common, id: "call", type: "TOOL", name: "refund", input: { order: 1 }, output: '{"id":"re_1"}' },
+    ];
+    const [trace] = readSaved(Buffer.from(json({ trace: { sessionId: "s1" }, observations: rows }))).traces;
+    expect(trace).toMatchObject({
+      toolCalls: [{ arguments: { order: 1 }, result: { id: "re_1" }, startMs: Date.UTC(2026, 0, 1, 10) + 0.25 }],
+      usage: [{ inputTokens: 7, outputTokens: 2 }],
+    });
+    expect(trace.spans[0].attributes["session.id"]).toBe("s1");
+  });
+
+  it("is partial when its API has another page", () => {
+    expect(readSaved(Buffer.from(json({ data: observations, meta: { cursor: "x" } }))).partial).toBe(true);
+  });
+});
+
 describe("a saved trace", () => {
   it.each<[string, string | Buffer]>([
     ["OTLP/JSON", clean],
@@ -35,6 +66,11 @@ describe("a saved trace", () => {
     ["Tempo's answer", json({ trace: otlpJson(spans) })],
     ["Jaeger's download", json({ data: [jaeger], errors: null })],
     ["one trace of Jaeger's", json(jaeger)],
+    ["Langfuse's download", json({ trace: { id: spans[0].traceId }, observations })],
+    ["a page of Langfuse's API", json({ data: observations, meta: {} })],
+    ["Langfuse's rows", observations.map((row) => json(row)).join("\n")],
+    ["the console exporter's output", printed.map((one) => json(one, null, 4)).join("\n")],
+    ["a list of the console exporter's spans", json(printed)],
   ])("is read from %s", (_, content) => {
     expect(readSaved(Buffer.from(content)).traces).toMatchObject([
       { orphans: [], toolCalls: [{ name: "退款", ok: false, startMs: 1000, endMs: 2000, spanIds: [id("tool")] }] },

@@ -1,4 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { relayFault } from "../../../src/api/job.ts";
 import { type RelayLimits, relayLimits, startRelay } from "../../../src/servers/relay/server.ts";
 import { freePort } from "../../support/server.ts";
 import { startSmoke } from "../../support/smoke.ts";
@@ -82,6 +83,7 @@ describe("the relay", () => {
     const [completing, following] = [turn.complete(), next()];
     await relayWith({}, relay.port);
     expect((await completing).problem).toContain("the relay was restarted");
+    expect((await completing).problem).toContain(relayFault);
     await expect(following).resolves.toBeDefined();
   });
 
@@ -90,7 +92,7 @@ describe("the relay", () => {
     const turn = await (await traceSource({ timeout: "100ms" }, relay.url)).turn();
     await turn.send(span("root", turn.spanId));
     await relay.close();
-    expect((await turn.complete()).problem).toContain(`the relay at ${relay.url}`);
+    expect((await turn.complete()).problem).toContain(`${relayFault}: the relay at ${relay.url}`);
   });
 
   it("stops the turn from being sent when it never comes up", async () => {

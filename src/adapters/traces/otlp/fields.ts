@@ -50,6 +50,15 @@ export function numberOf(value: unknown): number {
   return Number.isFinite(number) ? number : 0;
 }
 
+/** An ISO 8601 time, to the microsecond, since calls are put in order by it. With no zone it is UTC. */
+export function isoMs(value: unknown): number {
+  const text = typeof value === "string" ? value : "";
+  const [, seconds, fraction = "", zone = "Z"] = /^([\d-]{10}[T ][\d:]{8})(\.\d+)?(Z|[+-][\d:]+)?$/.exec(text) ?? [];
+  const ms = Date.parse(`${seconds}${zone}`) + Number(`0${fraction}`) * 1000;
+  if (Number.isNaN(ms)) throw new TraceDataError(`"${clip(text, 40)}" is not a time such as 2026-01-31T10:00:00Z`);
+  return ms;
+}
+
 export function checkDepth(depth: number): void {
   if (depth > limits.valueDepth) {
     throw new TraceDataError(`an attribute is nested more than ${limits.valueDepth} levels deep`);

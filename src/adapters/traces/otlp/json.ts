@@ -35,7 +35,7 @@ export function decodeJson(document: unknown, wanted: Wanted): Span[] {
 const snakeNames = new Map<string, string>();
 
 /** Protobuf's JSON mapping also allows the field names as the schema spells them. */
-function field(message: Message, name: string): unknown {
+export function field(message: Message, name: string): unknown {
   if (!snakeNames.has(name)) snakeNames.set(name, name.replace(/[A-Z]/g, "_$&").toLowerCase());
   return message[name] ?? message[snakeNames.get(name) ?? name] ?? undefined;
 }
@@ -47,6 +47,10 @@ export function messages(message: Message, ...names: string[]): Message[] {
     if (!Array.isArray(list) || !list.every(isObject)) throw new TraceDataError(`${name} is not a list of objects`);
     return list;
   });
+}
+
+export function objectOf(value: unknown): Message {
+  return isObject(value) ? value : {};
 }
 
 export function textOf(value: unknown): string {

@@ -1,10 +1,12 @@
+import { once } from "node:events";
+import { connect } from "node:net";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { limits } from "../../../../src/adapters/traces/limits.ts";
 import { UsageError } from "../../../../src/base/errors.ts";
 import { startRelay } from "../../../../src/servers/relay/server.ts";
 import { serve } from "../../../support/server.ts";
-import { otlpJson, postExport, span, toolSpan } from "../../../support/spans.ts";
+import { id, newParent, otlpJson, postExport, span, toolSpan } from "../../../support/spans.ts";
 import { traceSource } from "../../../support/tracing.ts";
 
 const hasty = { timeout: "100ms" };
@@ -87,6 +89,78 @@ describe.each(["receiver", "relay"])("a trace that comes to the %s", (kind) => {
     const turn = await startTurn(hasty);
     await turn.send(span("root", undefined), toolSpan("tool", "root"));
     expect((await turn.complete()).problem).toContain("no child of the span that the turn named");
+  });
+
+  it.each([
+    [true, "one span", [span("root", "mesh"), toolSpan("tool", "root")]],
+    [false, "one span, and has another hole", [span("root", "mesh"), span("inner", "gone")]],
+    [false, "a span of the agent's own", [span("chat", "root", { localParent: true })]],
+    [false, "a span with two children", [span("a", "root"), span("b", "root")]],
+    [false, "the span around a lone call", [toolSpan("tool", "root")]],
+  ])("with missingParents: 1 is complete (%s) when it lacks %s", async (isComplete, _, spans) => {
+    const turn = await startTurn({ ...hasty, missingParents: 1 });
+    await turn.send(...spans);
+    expect((await turn.complete()).problem === undefined).toBe(isComplete);
+  });
+
+  it("with missingParents: 1 may have no hole beneath a child of the turn's own span", async () => {
+    const turn = await startTurn({ ...hasty, missingParents: 1 });
+    await turn.send(span("root", turn.spanId), span("inner", "gone"));
+    expect((await turn.complete()).problem).toContain("never came");
+  });
+
+  it("takes in the traces that link to it, directly or not, though their links come last", async () => {
+    const { url, turn: next } = await open();
+    const turn = await next();
+    const [job, second, other] = [newParent(), newParent(), newParent()].map(({ traceId }) => traceId);
+    const linking = (label: string, traceId: string, to: string) =>
+      span(label, undefined, { links: [{ traceId, spanId: id(to) }] });
+    await postExport(url, otlpJson([linking("second", job, "job"), toolSpan("b", "second", "email")], second));
+    await postExport(url, otlpJson([toolSpan("a", "job")], job));
+    await postExport(url, otlpJson([span("other", undefined), toolSpan("c", "other")], other));
+    await postExport(url, otlpJson([linking("job", turn.traceId, "root")], job));
+    await turn.send(span("root", turn.spanId));
+    const { toolCalls, problem } = await turn.complete();
+    expect([toolCalls.map(({ name }) => name).sort(), problem]).toEqual([["email", "refund"], undefined]);
+  });
+
+  it("may be a new trace that links back to the caller, but does not take in a later turn that links to it", async () => {
+    const { url, turn: next } = await open();
+    const [first, second] = [await next(), await next()];
+    const links = [{ traceId: first.traceId, spanId: first.spanId }];
+    await postExport(url, otlpJson([span("root", undefined, { links })], newParent().traceId));
+    await second.send(span("later", second.spanId, { links }), toolSpan("tool", "later"));
+    const { toolCalls, problem } = await first.complete();
+    expect([toolCalls, problem]).toEqual([[], undefined]);
+  });
+
+  it("says at once that it has changed since it was complete, even by a span that leaves a hole", async () => {
+    const turn = await startTurn();
+    await turn.send(span("root", turn.spanId));
+    await turn.complete();
+    turn.wholes.length = 0;
+    await turn.send(toolSpan("late", "gone"));
+    await vi.waitFor(() => expect(turn.wholes).toHaveLength(1), 20_000);
+  });
+
+  it.each([
+    [false, "is another service's", "billing", "an-sdk", false],
+    [true, "is a collector's", "billing", "OpenTelemetry Collector", false],
+    [true, "is its own service's", "agent", "an-sdk", false],
+    [true, "is that of a service which shows up later", "tools", "an-sdk", false],
+    [true, "names no service", undefined, "an-sdk", false],
+    [true, "names it", "billing", "an-sdk", true],
+  ])("is spoiled (%s) by an upload that breaks off and %s", async (isSpoiled, _, service, sender, names) => {
+    const { url, turn: next } = await open();
+    const turn = await next();
+    await turn.send(span("root", turn.spanId, { resource: { "service.name": "agent" } }));
+    const theirs = span("x", undefined, { resource: service ? { "service.name": service } : {} });
+    const start = JSON.stringify(otlpJson([theirs], names ? turn.traceId : undefined)).slice(0, -20);
+    const socket = connect(Number(new URL(url).port), "127.0.0.1").resume();
+    socket.end(`POST /v1/traces HTTP/1.1\r\nhost: x\r\nuser-agent: ${sender}\r\ncontent-length: 90000\r\n\r\n${start}`);
+    await once(socket, "close");
+    await turn.send(toolSpan("tool", "root", "refund", { resource: { "service.name": "tools" } }));
+    expect((await turn.complete()).problem ?? "").toMatch(isSpoiled ? /its upload broke off/ : /^$/);
   });
 
   it("leaves out the runner's own spans", async () => {
