@@ -2,7 +2,7 @@ import { isOrdered } from "../../api/resource/orders.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, weightAt } from "../../api/resource/status.ts";
 import { exitCodes } from "../../api/verdict.ts";
-import { parseDuration } from "../../base/duration.ts";
+import { gateOf } from "../attempt.ts";
 import type { RolloutProgress } from "./progress.ts";
 
 export interface Ending {
@@ -32,20 +32,6 @@ export function endingOf(progress: RolloutProgress, revision: string): Ending | 
 export function stepPassed(attempt: Attempt, step: number): Ending {
   const where = step === 0 ? "before traffic" : `step ${step}, at ${weightAt(attempt, step)}%`;
   return { result: "step-passed", code: exitCodes.passed, line: `Revision ${attempt.revision} passed ${where}.` };
-}
-
-/** What keeps an attempt at a step that it has passed. An approval is due only once the step's hold is over. */
-export function gateOf(
-  rollout: SmokeRollout,
-  attempt: Attempt,
-  now: number,
-): "pause" | "hold" | "approval" | undefined {
-  if (attempt.stage !== "waiting" || isOrdered(rollout, "abort", attempt)) return undefined;
-  if (isOrdered(rollout, "pause", attempt)) return "pause";
-  const { hold, approval } = attempt.steps[attempt.step - 1] ?? {};
-  const isHeld = hold && now < Date.parse(attempt.since) + (parseDuration(hold) ?? 0);
-  if (approval && !isHeld) return "approval";
-  return hold ? "hold" : undefined;
 }
 
 /** Whether `promote --wait` gives its order now. The one hold that it ends is one that it can only have been run to end. */

@@ -2,7 +2,7 @@ import { type Intervention, interventionPatch, objectionToIntervention } from ".
 import { isOrdered, orderPatch } from "../../api/resource/orders.ts";
 import type { RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, activeAttempt, type RolloutStatus } from "../../api/resource/status.ts";
-import { gateOf } from "./ending.ts";
+import { gateOf } from "../attempt.ts";
 
 /** The orders that steer one attempt. */
 type Steering = "promote" | "pause" | "resume" | "abort" | "retry";
