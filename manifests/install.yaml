@@ -1355,5 +1355,5 @@ spec:
             httpGet:
               path: /healthz
               port: http
-            periodSeconds: 5
+            periodSeconds: 1
             timeoutSeconds: 5

@@ -32,7 +32,7 @@ spec:
                 - secretRef: { name: smoke-env, optional: true }
               resources:
                 requests: { cpu: 100m, memory: 128Mi }
-                limits: { memory: 512Mi }
+                limits: { cpu: "1", memory: 1Gi }
               securityContext:
                 allowPrivilegeEscalation: false
                 readOnlyRootFilesystem: true

@@ -1,5 +1,6 @@
 # Copy to .github/workflows/. It expects the suite in cases/, and in deploy/ a kustomization with the SmokeRollout.
 # Set the variable SMOKEGATE_SOURCE to a git URL of Smokegate, such as git+https://git.example.com/smokegate.git#v0.1.0.
+# For an agent with a Helm chart, call helm-deploy.sh in the last step.
 name: agent
 
 on:
@@ -28,7 +29,7 @@ jobs:
         with: { node-version: 24 }
       - name: Install Smokegate
         run: |
-          npm install --prefix "$RUNNER_TEMP/smokegate" "$SMOKEGATE_SOURCE"
+          npm install --allow-git=all --prefix "$RUNNER_TEMP/smokegate" "$SMOKEGATE_SOURCE"
           echo "$RUNNER_TEMP/smokegate/node_modules/.bin" >> "$GITHUB_PATH"
       # Start your agent here, exporting its traces to the suite's receiver.
       - run: docker compose up --build --wait
@@ -56,7 +57,7 @@ jobs:
         with: { node-version: 24 }
       - name: Install Smokegate
         run: |
-          npm install --prefix "$RUNNER_TEMP/smokegate" "$SMOKEGATE_SOURCE"
+          npm install --allow-git=all --prefix "$RUNNER_TEMP/smokegate" "$SMOKEGATE_SOURCE"
           echo "$RUNNER_TEMP/smokegate/node_modules/.bin" >> "$GITHUB_PATH"
       - name: Sign in to the cluster
         run: |

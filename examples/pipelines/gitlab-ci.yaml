@@ -3,7 +3,7 @@
 # Node, git and kubectl.
 .smokegate:
   before_script:
-    - npm install --prefix /tmp/smokegate "$SMOKEGATE_SOURCE"
+    - npm install --allow-git=all --prefix /tmp/smokegate "$SMOKEGATE_SOURCE"
     - export PATH="/tmp/smokegate/node_modules/.bin:$PATH"
   # A retried job would hide a failure that comes only now and then.
   retry: 0

@@ -1,4 +1,5 @@
-# An Application that leaves the route's weights to Smokegate.
+# With spec.traffic.route, Git holds nothing that the controller edits, so there is no difference to ignore.
+# Leave `replicas` out of a SmokeRollout that an autoscaler sizes.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
@@ -12,15 +13,5 @@ spec:
   destination:
     server: https://kubernetes.default.svc
     namespace: agents
-  ignoreDifferences:
-    - group: gateway.networking.k8s.io
-      kind: HTTPRoute
-      name: support-agent
-      jqPathExpressions:
-        - .spec.rules[].backendRefs[]? | select(.name == "support-agent-stable" or .name == "support-agent-canary") | .weight
-        - .metadata.annotations["failed.smokegate.dev/support-agent"]
   syncPolicy:
     automated: { prune: true, selfHeal: true }
-    syncOptions:
-      # Without this, the weights are left out of the diff but still reset by each sync.
-      - RespectIgnoreDifferences=true

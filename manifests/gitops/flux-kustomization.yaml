@@ -1,4 +1,4 @@
-# A Kustomization that is ready once the revision is promoted, and leaves the route's weights to Smokegate.
+# A Kustomization that is ready once the revision is promoted.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
@@ -19,13 +19,3 @@ spec:
       inProgress: status.observedGeneration != metadata.generation
       failed: has(status.conditions) && status.conditions.exists(c, c.type == 'Stalled' && c.status == 'True')
       current: has(status.conditions) && status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
-  patches:
-    # A route's rules are one atomic list, so any apply would reset the weights. Flux only creates this route.
-    - target: { kind: HTTPRoute, name: support-agent }
-      patch: |
-        apiVersion: gateway.networking.k8s.io/v1
-        kind: HTTPRoute
-        metadata:
-          name: support-agent
-          annotations:
-            kustomize.toolkit.fluxcd.io/ssa: IfNotPresent

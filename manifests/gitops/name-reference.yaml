@@ -7,6 +7,7 @@ nameReference:
       - { kind: SmokeRollout, path: spec/liveConfigMaps }
       - { kind: SmokeRollout, path: spec/smoke/env/valueFrom/configMapKeyRef/name }
       - { kind: SmokeRollout, path: spec/smoke/envFrom/configMapRef/name }
+      - { kind: SmokeRollout, path: spec/smoke/volumes/configMap/name }
       - { kind: SmokeRollout, path: spec/template/spec/volumes/configMap/name }
       - { kind: SmokeRollout, path: spec/template/spec/volumes/projected/sources/configMap/name }
       - { kind: SmokeRollout, path: spec/template/spec/containers/env/valueFrom/configMapKeyRef/name }
@@ -17,6 +18,7 @@ nameReference:
     fieldSpecs:
       - { kind: SmokeRollout, path: spec/smoke/env/valueFrom/secretKeyRef/name }
       - { kind: SmokeRollout, path: spec/smoke/envFrom/secretRef/name }
+      - { kind: SmokeRollout, path: spec/smoke/volumes/secret/secretName }
       - { kind: SmokeRollout, path: spec/template/spec/imagePullSecrets/name }
       - { kind: SmokeRollout, path: spec/template/spec/volumes/secret/secretName }
       - { kind: SmokeRollout, path: spec/template/spec/volumes/projected/sources/secret/name }
@@ -31,6 +33,7 @@ nameReference:
   - kind: PersistentVolumeClaim
     fieldSpecs:
       - { kind: SmokeRollout, path: spec/template/spec/volumes/persistentVolumeClaim/claimName }
+      - { kind: SmokeRollout, path: spec/smoke/volumes/persistentVolumeClaim/claimName }
   - kind: HTTPRoute
     fieldSpecs:
       - { kind: SmokeRollout, path: spec/traffic/httpRoute }

@@ -1,11 +1,12 @@
 # Runs a suite once, in a Job, for Argo Rollouts or Kargo. The Job's exit code is the verdict.
+# Kargo runs the Job in the Stage's namespace: put the suite and the Secret there, and give `target` and `relay` with theirs.
 apiVersion: argoproj.io/v1alpha1
 kind: AnalysisTemplate
 metadata:
   name: smokegate
 spec:
   args:
-    # The URL of the new version alone.
+    # The URL of the new version alone. Give its Service `sessionAffinity: ClientIP`, so that a case's turns reach one pod.
     - name: target
     # A ConfigMap made by `smoke pack`.
     - name: suite
@@ -19,6 +20,8 @@ spec:
     - name: smoke
       count: 1
       failureLimit: 0
+      # Argo takes a Job that was deleted for an error, and would make it anew up to four times.
+      consecutiveErrorLimit: 0
       provider:
         job:
           spec:
@@ -46,7 +49,7 @@ spec:
                       - secretRef: { name: "{{args.env}}", optional: true }
                     resources:
                       requests: { cpu: 100m, memory: 128Mi }
-                      limits: { memory: 512Mi }
+                      limits: { cpu: "1", memory: 1Gi }
                     securityContext:
                       allowPrivilegeEscalation: false
                       readOnlyRootFilesystem: true

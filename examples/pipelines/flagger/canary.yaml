@@ -16,6 +16,7 @@ spec:
     # Flagger calls a failed hook again until it has failed this often. One failure is the verdict.
     threshold: 1
     stepWeights: [5, 25]
+    # Never use it as a `rollback` hook: there Flagger takes a pass for the order to roll back.
     webhooks:
       - name: smoke-before-traffic
         type: pre-rollout

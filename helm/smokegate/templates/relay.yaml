@@ -31,7 +31,7 @@ spec:
           {{- include "smokegate.containerSettings" $this | nindent 10 }}
           readinessProbe:
             httpGet: {path: /healthz, port: http}
-            periodSeconds: 5
+            periodSeconds: 1
             timeoutSeconds: 5
 ---
 apiVersion: v1

@@ -2,7 +2,7 @@
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, activeAttempt, weightAt } from "../../api/resource/status.ts";
 import { clip } from "../../base/text.ts";
-import { gateOf } from "../../rollout/status/ending.ts";
+import { gateOf } from "../../rollout/attempt.ts";
 import { progressOf, subjectOf } from "../../rollout/status/progress.ts";
 import type { Briefing, RolloutSummary, Tone } from "./views.ts";
 

@@ -7,6 +7,8 @@ interface SiteOptions {
   chart?: boolean;
   /** For `helm --set`. One controller replica is the default here. */
   values?: Record<string, string | number | boolean>;
+  /** Applied before the chart is installed. */
+  objects?: object[];
   /** Enforces the `restricted` Pod Security level. */
   restricted?: boolean;
 }
@@ -24,7 +26,7 @@ export function installCrd() {
 }
 
 /** A fresh namespace with the chart installed in it as the release `smokegate`. Close it when done. */
-export async function openSite(label: string, { chart = true, values, restricted }: SiteOptions = {}) {
+export async function openSite(label: string, { chart = true, values, objects, restricted }: SiteOptions = {}) {
   const namespace = `e2e-${label}-${randomBytes(2).toString("hex")}`;
   const labels = restricted ? { "pod-security.kubernetes.io/enforce": "restricted" } : {};
   await installCrd();
@@ -56,6 +58,7 @@ export async function openSite(label: string, { chart = true, values, restricted
     await eventually("the default account", () =>
       api.call("GET", `/api/v1/namespaces/${namespace}/serviceaccounts/default`),
     );
+    if (objects) await site.apply(...objects);
     if (chart) await installChart(namespace, values);
   } catch (error) {
     await site.close();

@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { installFile } from "../../../scripts/generate/install.ts";
+import { specSchema } from "../../../src/api/resource/spec.ts";
 import { createMetrics } from "../../../src/controller/metrics.ts";
 import { folder } from "../../support/folder.ts";
-import { objectsIn } from "../../support/manifests.ts";
+import { objectsIn, objectsOf } from "../../support/manifests.ts";
 
 const helm = (...args: string[]) => execFileSync("helm", args, { encoding: "utf8", stdio: "pipe" });
 
@@ -72,6 +73,24 @@ it("has alerts for the Prometheus Operator, on metrics that the controller expor
   expect(used.length).toBeGreaterThan(5);
   for (const metric of used) expect(exported).toContain(`# TYPE ${metric} `);
   expect(render().ofKind("PrometheusRule")).toEqual([]);
+});
+
+it("has an example chart for an agent, with the sample's prompt, in which an edit to it changes the spec", () => {
+  const rendered = (...flags: string[]) => objectsIn(helm("template", "agent", "examples/chart", ...flags));
+  const specOf = (objects) => objects.find(({ kind }) => kind === "SmokeRollout").spec;
+  expect(helm("lint", "--strict", "examples/chart")).toContain("0 chart(s) failed");
+  expect(rendered().find(({ kind }) => kind === "ConfigMap").data).toEqual(
+    objectsOf("manifests/sample/prompt.yaml")[0].data,
+  );
+  expect(specSchema.parse(specOf(rendered()))).toMatchObject({
+    rollbackWindow: 1,
+    smoke: { suite: { configMap: "agent-cases" } },
+  });
+  expect(specOf(rendered("--set", "prompt=Be brief."))).not.toEqual(specOf(rendered()));
+  expect([specOf(rendered()).replicas, specOf(rendered("--set", "autoscaling.enabled=false")).replicas]).toEqual([
+    undefined,
+    2,
+  ]);
 });
 
 it.each([

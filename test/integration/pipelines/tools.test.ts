@@ -39,7 +39,7 @@ describe("Argo CD", () => {
   });
 
   it("ignores our weights and our mark in a route, and nothing else", () => {
-    const [{ spec }] = objectsOf("manifests/gitops/argocd-application.yaml");
+    const [{ spec }] = objectsOf("manifests/gitops/http-route/argocd-application.yaml");
     const filter = spec.ignoreDifferences[0].jqPathExpressions.map((path) => `del(${path})`).join(" | ");
     const ours = [{ name: "support-agent-stable" }, { name: "support-agent-canary" }];
     const route = (backendRefs, annotations) => ({
@@ -83,10 +83,11 @@ describe("kustomize", () => {
   });
 
   it("applies Flux's patch to the route and leaves its rules whole", () => {
-    const [{ spec }] = objectsOf("manifests/gitops/flux-kustomization.yaml");
-    const [route] = build({ "route.yaml": sample("route.yaml") }, { resources: ["route.yaml"], patches: spec.patches });
+    const [{ spec }] = objectsOf("manifests/gitops/http-route/flux-patch.yaml");
+    const text = readFileSync("manifests/gitops/http-route/route.yaml", "utf8");
+    const [route] = build({ "route.yaml": text }, { resources: ["route.yaml"], patches: spec.patches });
     expect(route.metadata.annotations).toEqual({ "kustomize.toolkit.fluxcd.io/ssa": "IfNotPresent" });
-    expect(route.spec).toEqual(objectsIn(sample("route.yaml"))[0].spec);
+    expect(route.spec).toEqual(objectsIn(text)[0].spec);
   });
 });
 
