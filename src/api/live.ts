@@ -19,13 +19,14 @@ export const signalMeanings = {
 export type Signal = keyof typeof signalMeanings;
 export const signalNames = Object.keys(signalMeanings) as Signal[];
 
-/** Why a turn was not judged. The text follows a count of turns. */
+/** Why a turn was not judged. The text completes "turns that ...". */
 export const notJudgedMeanings = {
-  incomplete: "never ended or lack some spans",
-  malformed: "have spans that contradict each other, hide a call, or pass a limit",
-  unknownRevision: "are of neither revision, or do not say which",
-  notRecorded: "do not record the arguments that would show a duplicate",
-  dropped: "were dropped unfinished to stay within the memory limit",
+  incomplete: "never ended or lacked some spans",
+  malformed: "had spans that contradict each other, hide a call or pass a limit",
+  unknownRevision: "did not show that they were stable's or the candidate's",
+  notRecorded: "did not record the arguments that a rule needs",
+  earlierTurnsUnseen: "lacked a call that must come first, which an unseen turn may have made",
+  dropped: "had to be dropped unfinished to stay within the memory limit",
 } as const;
 export type NotJudged = keyof typeof notJudgedMeanings;
 export const notJudgedReasons = Object.keys(notJudgedMeanings) as NotJudged[];

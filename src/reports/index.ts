@@ -1,7 +1,7 @@
 import type { Report } from "../api/report.ts";
 
 /** For `pretty` only. */
-interface Terminal {
+export interface Terminal {
   color?: boolean;
   /** In columns. Without it, no line is broken. */
   width?: number;

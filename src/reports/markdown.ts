@@ -11,20 +11,20 @@ const maxLength = 60_000;
 const maxExplained = 20;
 const maxFindings = 10;
 const maxPassedRows = 100;
-const icons = { passed: "✅", failed: "❌", inconclusive: "⚠️", "not-judged": "➖" } as const;
+export const icons = { passed: "✅", failed: "❌", inconclusive: "⚠️", "not-judged": "➖" } as const;
 
 function fenceFor(text: string, shortest: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), shortest));
 }
 
 /** Outside text always goes in code: escapes alone would not stop links, @mentions and issue references. */
-function code(raw: string): string {
+export function code(raw: string): string {
   const text = plain(clip(raw, 1000)).trim() || " ";
   const fence = fenceFor(text, 1);
   return fence.length > 1 ? `${fence} ${text} ${fence}` : `${fence}${text}${fence}`;
 }
 
-function table(head: string[], rows: string[][]): string {
+export function table(head: string[], rows: string[][]): string {
   const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   return [head, head.map(() => "---"), ...rows].map(line).join("\n");
 }
@@ -52,7 +52,7 @@ function gateBlocks(report: Report): string[] {
   ];
 }
 
-function problem(result: CaseResult): string {
+export function problem(result: CaseResult): string {
   const { verdict, findings, firstBoundary } = result;
   const moments = timelineLines(result.timeline)
     .map(({ text }) => plain(text))

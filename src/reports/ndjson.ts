@@ -1,8 +1,9 @@
 import type { RunEvent } from "../api/event.ts";
+import type { LiveEvent } from "../api/live.ts";
 import { countVerdicts, type Report } from "../api/report.ts";
 import { plainJson } from "./plain.ts";
 
-export function eventLine(event: RunEvent): string {
+export function eventLine(event: RunEvent | LiveEvent): string {
   return `${plainJson(JSON.stringify(event))}\n`;
 }
 

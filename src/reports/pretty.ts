@@ -72,7 +72,7 @@ export function explain(result: CaseResult, colors: Colors, width = Number.POSIT
   ];
 }
 
-function indent(lines: string[]): string[] {
+export function indent(lines: string[]): string[] {
   return lines.map((line) => line && `    ${line}`);
 }
 

@@ -26,15 +26,26 @@ export async function loadSuite(path: string, inputs: Inputs, options: LoadOptio
   return checkSuite(await assemble(path, Object.keys(inputs.vars)), inputs, options);
 }
 
+/** For judging traces, which takes only the tools' rules: the suite needs no case, agent or ledger. */
+export async function loadRules(path: string, inputs: Inputs): Promise<Suite> {
+  const assembled = await assemble(path, Object.keys(inputs.vars));
+  return (await checkSuite(assembled, inputs, { sending: false }, isAboutRules)).suite;
+}
+
+function isAboutRules({ path: [section, , key] }: Problem): boolean {
+  return section === "tools" && !["critical", "ledger", "sideEffect"].includes(String(key));
+}
+
 export async function checkSuite(
   assembled: Assembled,
   inputs: Inputs,
   { sending = true, selection, allowCommands = false }: LoadOptions,
+  matters: (problem: Problem) => boolean = () => true,
 ): Promise<Loaded> {
   const { data, damage, place } = assembled;
   const shapeProblems: Problem[] = [];
   const suite = parseSuite(data, { inputs, sending, problems: shapeProblems, damage });
-  const ruleProblems = suite ? await checkRules({ suite, inputs, sending, selection }) : [];
+  const ruleProblems = suite ? (await checkRules({ suite, inputs, sending, selection })).filter(matters) : [];
   const command = suite && firstCommand(suite);
   const mend = "pass --allow-commands, or in a rollout set spec.smoke.allowCommands";
   const problems = [

@@ -4,6 +4,7 @@ import { caseSchema, fixtureSchema } from "./case.ts";
 import { gateSchema } from "./gate.ts";
 import { judgeSchema } from "./judge.ts";
 import { ledgerSchema } from "./ledger.ts";
+import { liveSchema } from "./live.ts";
 import { authSchema } from "./request.ts";
 import { toolSchema } from "./tool.ts";
 import { tracesSchema } from "./traces.ts";
@@ -36,6 +37,7 @@ export const suiteSchema = z.strictObject({
   ledgers: z.record(name, ledgerSchema).default({}),
   dependencies: z.record(name, dependencySchema).default({}),
   gate: gateSchema.prefault({}),
+  live: liveSchema.optional().describe("How smoke scan, smoke watch and spec.watch judge customers' conversations."),
   privacy: z
     .strictObject({ mask: z.array(name).default([]), conversations: z.enum(["keep", "omit"]).default("keep") })
     .prefault({}),

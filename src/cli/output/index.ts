@@ -2,9 +2,10 @@ import { appendFile, realpath } from "node:fs/promises";
 import { type Command, Option } from "commander";
 import type { RunEvent } from "../../api/event.ts";
 import type { Report } from "../../api/report.ts";
+import type { Verdict } from "../../api/verdict.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { checkWritable, fileProblem, vacate, writeAtomically } from "../../base/files.ts";
-import { type Format, renderReport } from "../../reports/index.ts";
+import { type Format, renderReport, type Terminal } from "../../reports/index.ts";
 import { eventLine } from "../../reports/ndjson.ts";
 import { plain } from "../../reports/plain.ts";
 import { exportsSpans } from "../../telemetry/enabled.ts";
@@ -14,6 +15,8 @@ import { print, usesColor } from "./streams.ts";
 const fileFormats = ["json", "junit", "html", "markdown"] as const;
 
 type FileFormat = (typeof fileFormats)[number];
+
+type Render = (format: Format, terminal?: Terminal) => Promise<string>;
 
 export type ReportFiles = Partial<Record<FileFormat, string>>;
 
@@ -73,28 +76,28 @@ async function vacated(file: ReportFile, { baseline, rejudge }: OutputOptions): 
 
 /** Tries every file and then standard output, whatever fails on the way, and says what was lost. */
 async function deliver(
-  report: Report,
+  render: Render,
   files: ReportFile[],
   options: OutputOptions,
   printed: boolean,
 ): Promise<string[]> {
   const lost: string[] = [];
   for (const { format, path, write } of files) {
-    await renderReport(report, format)
+    await render(format)
       .then(write)
       .catch((error) => lost.push(`--${format}: cannot write ${path}: ${fileProblem(error)}`));
   }
   const terminal = { color: usesColor(process.stdout), width: process.stdout.columns || undefined };
-  const text = printed ? "" : await renderReport(report, options.format ?? "pretty", terminal);
+  const text = printed ? "" : await render(options.format ?? "pretty", terminal);
   await print(process.stdout, text).catch((error) => lost.push(`cannot print the result: ${fileProblem(error)}`));
   return lost;
 }
 
 /** Nobody asked for the summary, so its loss is only a warning. */
-async function addToJobSummary(report: Report, { markdown }: OutputOptions): Promise<void> {
+async function addToJobSummary(render: Render, { markdown }: OutputOptions): Promise<void> {
   const path = process.env.GITHUB_STEP_SUMMARY;
   if (!path || path === markdown) return;
-  await appendFile(path, `\n${await renderReport(report, "markdown")}`).catch((error) => {
+  await appendFile(path, `\n${await render("markdown")}`).catch((error) => {
     process.stderr.write(`warning: cannot add to GITHUB_STEP_SUMMARY: ${plain(fileProblem(error))}\n`);
   });
 }
@@ -110,13 +113,26 @@ async function exportOwnSpans(report: Report): Promise<void> {
 
 /** Renders a report that is already there: no progress, no job summary and no spans. */
 export async function publish(report: Report, options: OutputOptions, printed = false): Promise<void> {
-  const lost = await deliver(report, await checkFiles(options), options, printed);
+  const lost = await deliver(renderReport.bind(null, report), await checkFiles(options), options, printed);
   if (lost.length > 0) throw new Error(lost.join("\n"));
 }
 
-/** The output of a run that is about to start. A path that cannot be written is a `UsageError` now. */
-export async function openOutput(options: OutputOptions): Promise<Output> {
+/** Prints a report, unless its events were printed as they came, and writes its files. */
+type Deliver = (render: Render, verdict: Verdict, printed: boolean) => Promise<void>;
+
+/** For work that is about to start. A path that cannot be written is a `UsageError` now. */
+export async function prepareDelivery(options: OutputOptions): Promise<Deliver> {
   const files = await Promise.all((await checkFiles(options)).map((file) => vacated(file, options)));
+  return async (render, verdict, printed) => {
+    const lost = await deliver(render, files, options, printed);
+    await addToJobSummary(render, options);
+    if (lost.length > 0 && verdict !== "failed") throw new Error(lost.join("\n"));
+    for (const problem of lost) process.stderr.write(`error: ${plain(problem)}\n`);
+  };
+}
+
+export async function openOutput(options: OutputOptions): Promise<Output> {
+  const send = await prepareDelivery(options);
   const progress = options.format === "ndjson" ? undefined : await openProgress(process.stderr);
   let streamed = false;
   return {
@@ -129,11 +145,7 @@ export async function openOutput(options: OutputOptions): Promise<Output> {
     },
     async finish(report): Promise<void> {
       progress?.close();
-      const lost = await deliver(report, files, options, streamed);
-      await addToJobSummary(report, options);
-      await exportOwnSpans(report);
-      if (lost.length > 0 && report.verdict !== "failed") throw new Error(lost.join("\n"));
-      for (const problem of lost) process.stderr.write(`error: ${plain(problem)}\n`);
+      await send(renderReport.bind(null, report), report.verdict, streamed).finally(() => exportOwnSpans(report));
     },
   };
 }

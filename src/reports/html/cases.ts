@@ -13,7 +13,7 @@ function findingItem({ check, verdict, message }: Finding, index: number): Html 
   return html`<li class="${verdict}"><b>${index + 1}</b><p><span class="check">${check}</span> ${message}</p></li>`;
 }
 
-function card(result: CaseResult, id: string, { open, chart }: { open: boolean; chart: boolean }): Html {
+export function card(result: CaseResult, id: string, { open, chart }: { open: boolean; chart: boolean }): Html {
   const { verdict, findings, firstBoundary, traceIds, flaky, attempts, durationMs } = result;
   const notes = notesOf(result);
   const teaser = findings[0]?.message ?? (flaky ? `flaky: passed at attempt ${attempts}` : notes[0]);

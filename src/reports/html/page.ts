@@ -50,14 +50,23 @@ export function firstProblem(report: Report): Html {
 }
 
 /** The page has no script, and its policy lets it load nothing. */
-export function render(report: Report): string {
+export function page(
+  { suite, verdict }: Pick<Report, "suite" | "verdict">,
+  main: Html,
+  footer: string,
+  style?: Html,
+): string {
   return sourceOf(html`<!doctype html>
     <html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>${report.suite}: ${report.verdict} · Smokegate</title>
-    ${pageStyle}${chartStyle}</head>
-    <body><main>${reportBody(report)}</main>
-    <footer>Smokegate · Times count from a case's first turn. Open a row for its details.</footer></body></html>
+    <title>${suite}: ${verdict} · Smokegate</title>
+    ${pageStyle}${chartStyle}${style}</head>
+    <body><main>${main}</main>
+    <footer>Smokegate · ${footer} Open a row for its details.</footer></body></html>
   `);
+}
+
+export function render(report: Report): string {
+  return page(report, reportBody(report), "Times count from a case's first turn.");
 }
