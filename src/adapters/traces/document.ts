@@ -23,7 +23,7 @@ export function readText(text: string, wanted: Wanted): TraceDocument {
   );
 }
 
-function readDocument(document: unknown, wanted: Wanted): TraceDocument {
+export function readDocument(document: unknown, wanted: Wanted): TraceDocument {
   if (Array.isArray(document) && document.every(isObject)) {
     const parts = document.map((part) => readDocument(part, wanted));
     return { spans: parts.flatMap(({ spans }) => spans), partial: parts.some(({ partial }) => partial) };

@@ -17,8 +17,12 @@ export interface SavedTrace extends Reading {
 
 /** The traces in a saved file, oldest first. `partial` is set when the store that wrote it left spans out. */
 export function readSaved(content: Buffer, options?: ReadOptions): { traces: SavedTrace[]; partial: boolean } {
-  const { spans, partial } = decode(inflate(content));
+  const { spans, partial } = decodeSaved(inflate(content));
   if (spans.length === 0) throw new TraceDataError("it holds no spans");
+  return { traces: tracesOf(spans, options), partial };
+}
+
+export function tracesOf(spans: readonly Span[], options?: ReadOptions): SavedTrace[] {
   const byTrace = new Map<string, Collected>();
   for (const span of spans.toSorted((a, b) => a.startMs - b.startMs)) {
     const trace = byTrace.get(span.traceId) ?? new Collected();
@@ -26,12 +30,11 @@ export function readSaved(content: Buffer, options?: ReadOptions): { traces: Sav
     trace.add([span]);
     if (trace.lost !== undefined) throw new TraceDataError(`trace ${span.traceId}: ${trace.lost}`);
   }
-  const traces = [...byTrace].map(([traceId, trace]) => ({
+  return [...byTrace].map(([traceId, trace]) => ({
     traceId,
     spans: trace.spans,
     ...readSpans(trace.spans, callerOf(trace.spans), options),
   }));
-  return { traces, partial };
 }
 
 /** The caller's span is rarely saved with the rest, so the first absent parent is taken to be it. */
@@ -53,10 +56,13 @@ function inflate(content: Buffer): Buffer {
   }
 }
 
-function decode(content: Buffer): TraceDocument {
-  // A protobuf export starts with a line feed, and the length after that can look like a brace.
-  const binary = content[0] === 0x0a && /[^\P{Cc}\t\r\n]/u.test(content.toString("utf8", 0, 1000));
-  if (binary) return { spans: decodeProtobuf(content, () => true), partial: false };
+/** A protobuf export starts with a line feed, and the length after that can look like a brace. */
+export function isProtobuf(content: Buffer): boolean {
+  return content[0] === 0x0a && /[^\P{Cc}\t\r\n]/u.test(content.toString("utf8", 0, 1000));
+}
+
+export function decodeSaved(content: Buffer): TraceDocument {
+  if (isProtobuf(content)) return { spans: decodeProtobuf(content, () => true), partial: false };
   const text = textIn(content).trim();
   if (text === "") throw new TraceDataError("it is empty");
   if (!/^[{[]/.test(text)) throw new TraceDataError("it is neither JSON nor OTLP protobuf");

@@ -1,0 +1,11 @@
+import type { LiveReport } from "../../api/live.ts";
+import { stringifyJson } from "../../base/json.ts";
+import type { Format, Terminal } from "../index.ts";
+import { plainJson } from "../plain.ts";
+
+export async function renderLiveReport(report: LiveReport, format: Format, terminal: Terminal = {}): Promise<string> {
+  if (format === "html") return (await import("./html.ts")).render(report);
+  // A watch has printed its events as they came, so they are never asked for here.
+  if (format === "json" || format === "ndjson") return `${plainJson(stringifyJson(report, 2))}\n`;
+  return (await import("./text.ts"))[format](report, terminal);
+}
