@@ -1,3 +1,4 @@
+import { messageOf } from "../../base/errors.ts";
 import { groupsOf } from "../../base/group.ts";
 import { formatSize } from "../../base/text.ts";
 import { limits } from "./limits.ts";
@@ -63,7 +64,7 @@ export class TraceRouter implements SpanConsumer {
 
   take(batch: Batch): void {
     const passed = new Set<string>();
-    const joined = this.#deliver(batch, (ids, isWanted) => {
+    let joined = this.#deliver(batch, (ids, isWanted) => {
       this.heard[isWanted ? "wantedSpans" : "otherSpans"]++;
       if (!isWanted) for (const id of ids) passed.add(id);
     });
@@ -72,8 +73,8 @@ export class TraceRouter implements SpanConsumer {
       this.#held.set(this.#serial++, batch);
       this.#heldBytes += batch.bytes;
     }
-    // Catching up may find further links, which lengthen the list.
-    for (const traceId of joined) joined.push(...this.#catchUp(traceId));
+    // Catching up may find further links.
+    while (joined.length > 0) joined = this.#catchUp(joined);
     this.#evict(() => this.#heldBytes > this.#heldLimit);
   }
 
@@ -125,20 +126,21 @@ export class TraceRouter implements SpanConsumer {
     return true;
   }
 
-  /** Delivers what came of a trace before its link did. Sinks drop repeats. */
-  #catchUp(traceId: string): string[] {
-    const wanted = fingerprint(traceId);
+  /** Delivers what came of these traces before their links did. Sinks drop repeats. */
+  #catchUp(traceIds: readonly string[]): string[] {
+    const wanted = new Map(traceIds.map((id) => [fingerprint(id), id]));
     return this.#passed.flatMap(({ serial, fingerprints }) => {
-      if (!fingerprints.includes(wanted)) return [];
+      const found = fingerprints.filter((mark) => wanted.has(mark));
+      if (found.length === 0) return [];
       const batch = this.#held.get(serial);
       let cause = `only the last ${formatSize(this.#heldLimit)} of exports are held`;
       try {
         if (batch) return this.#deliver(batch);
-      } catch {
-        cause = "their export cannot be read";
+      } catch (error) {
+        cause = `their export cannot be read: ${messageOf(error)}`;
       }
-      for (const turn of this.#turnsOf(traceId)) {
-        this.#turns.get(turn)?.sink.lose(`spans of the linked trace ${traceId} came before its link, and ${cause}`);
+      for (const turn of [...found].flatMap((mark) => this.#turnsOf(wanted.get(mark) ?? ""))) {
+        this.#turns.get(turn)?.sink.lose(`spans of a linked trace came before its link, and ${cause}`);
       }
       return [];
     });
@@ -154,7 +156,7 @@ export class TraceRouter implements SpanConsumer {
   }
 }
 
-/** Small enough to keep for every trace that passes, long after its export has been let go. */
+/** Small enough to keep for every trace that passes, long after its export has been let go. Ids end in random digits. */
 function fingerprint(traceId: string): number {
   return Number.parseInt(traceId.slice(-13), 16);
 }
