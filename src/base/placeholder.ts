@@ -1,5 +1,5 @@
 const placeholder =
-  /^(__redacted__|\[object object\]|[[<](redacted|filtered|masked|hidden|omitted|scrubbed|truncated|not[ _-]?(serializable|specified|recorded)|unserializable|circular|fully masked)\b[^\]>]{0,80}[\]>])$/i;
+  /^(__redacted__|redacted|\*{3,}|\[object object\]|[[<](redacted|filtered|masked|hidden|omitted|scrubbed|truncated|not[ _-]?(serializable|specified|recorded)|unserializable|circular|maxdepth|fully masked)\b[^\]>]{0,80}[\]>])$/i;
 const cutMark = /(\.\.\.|…) ?[[(<]truncated[^\])>]{0,60}[\])>]$/i;
 
 /** What tracers write in place of a value, or of its end, that they were told, or were unable, to record. */

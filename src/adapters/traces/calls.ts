@@ -1,7 +1,8 @@
-import type { ToolCall } from "../../api/evidence.ts";
+import type { CallOutcome, ToolCall } from "../../api/evidence.ts";
+import type { Ending } from "./dialects/outcome.ts";
 import type { ToolSpan } from "./dialects/tool-span.ts";
-import { firstText, type Span, type SpanEvent } from "./span.ts";
-import { type SpanNode, spanIdsBeneath } from "./tree.ts";
+import { first, firstText, type Span, type SpanEvent } from "./span.ts";
+import { nodesBeneath, type SpanNode } from "./tree.ts";
 import { isModelOrAgent } from "./usage.ts";
 
 /** A tool span, and the spans directly inside it that tell of the same tool. */
@@ -72,8 +73,8 @@ function isRetry(outer: Layer, inner: Layer): boolean {
   const follows = (atMs: number): boolean => inner.span.startMs > atMs - slackMs && inner.span.endMs > atMs + slackMs;
   const threwBefore = ({ name, atMs }: SpanEvent): boolean => name === "exception" && atMs > 0 && follows(atMs);
   if (outer.span.events.some(threwBefore)) return true;
-  if (outer.error === undefined) return false;
-  const [firstId, secondId] = [outer, inner].map(({ span }) => firstText(span.attributes, "gen_ai.tool.call.id"));
+  if (outer.outcome === "succeeded") return false;
+  const [firstId, secondId] = [outer.callId, inner.callId];
   return follows(outer.span.endMs) || (inner.error === undefined && !!firstId && !!secondId && firstId !== secondId);
 }
 
@@ -116,20 +117,52 @@ function callOf(innermost: Layer, declared: ReadonlySet<string>): ToolCall {
   const own = upTo(({ outer }) => outer?.inner.length !== 1);
   // A wrapper around several tries ends as the last of them did.
   const ending = upTo((layer) => layer.outer?.last !== layer);
-  const error = ending.find((layer) => layer.error !== undefined)?.error;
+  const { outcome, error } = endingOf(ending);
   const outermost = own.at(-1) ?? innermost;
-  const names = chain.map(({ name }) => name);
-  const bare = names.map((name) => name.replace(/^.*(__|[.:/])/, ""));
+  const beneath = [...new Set(own.flatMap(({ node }) => nodesBeneath(node)))];
+  const writeStatuses = beneath.flatMap(({ span }) => writeStatusOf(span) ?? []);
   return {
-    name: [...names, ...bare].find((name) => declared.has(name)) ?? innermost.name,
+    name: declaredName(chain, declared) ?? innermost.name,
     arguments: chain.find((layer) => layer.arguments !== undefined)?.arguments,
-    result: ending.find((layer) => layer.result !== undefined)?.result,
-    ok: error === undefined,
+    result: outcome === "paused" ? undefined : ending.find((layer) => layer.result !== undefined)?.result,
+    ok: outcome === "succeeded",
     error,
-    outcome: error === undefined ? "succeeded" : "failed",
-    callId: firstText(outermost.span.attributes, "gen_ai.tool.call.id"),
+    outcome,
+    callId: chain.findLast(({ callId }) => callId !== undefined)?.callId,
+    unfinished: (outcome === "succeeded" && isUnfinished(ending)) || undefined,
+    writeStatuses: writeStatuses.length > 0 ? writeStatuses : undefined,
     startMs: outermost.span.startMs,
     endMs: Math.max(outermost.span.startMs, outermost.span.endMs),
-    spanIds: [...new Set(own.flatMap(({ node }) => spanIdsBeneath(node)))],
+    spanIds: beneath.map(({ span }) => span.spanId),
   };
+}
+
+/** A span that paused around one that ran has had its effect, and only an MCP server's refusal has spans beneath it. */
+function endingOf(layers: readonly Layer[]): Ending {
+  const [innermost] = layers;
+  if (innermost?.outcome === "paused") return innermost;
+  const having = (wanted: CallOutcome): Layer | undefined => layers.find(({ outcome }) => outcome === wanted);
+  return having("refused") ?? having("failed") ?? { outcome: "succeeded" };
+}
+
+/** An MCP span need not record anything, but an inner span's end does not show that the span around it ended well. */
+function isUnfinished(layers: readonly Layer[]): boolean {
+  return layers.at(-1)?.unfinished === true && layers.every(({ result }) => result === undefined);
+}
+
+function declaredName(chain: readonly Layer[], declared: ReadonlySet<string>): string | undefined {
+  const names = chain.map(({ name }) => name);
+  const bare = names.map((name) => name.replace(/^.*(__|[.:/])/, ""));
+  const exact = [...names, ...bare].find((name) => declared.has(name));
+  if (exact !== undefined || chain[0]?.dialect !== "beeai") return exact;
+  // BeeAI respells a name to fit it into an event's path.
+  const letters = (name = ""): string => name.replace(/[\W_]/g, "").toLowerCase();
+  return [...declared].find((name) => letters(name) === letters(names[0]));
+}
+
+/** The answer to the HTTP request that this span traces, unless that only reads. */
+function writeStatusOf({ attributes }: Span): number | undefined {
+  const method = firstText(attributes, "http.request.method", "http.method", "method");
+  if (method === undefined || !/^(post|put|patch|delete|_other)$/i.test(method)) return undefined;
+  return Number(first(attributes, "http.response.status_code", "http.status_code", "status")) || 0;
 }

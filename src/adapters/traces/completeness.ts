@@ -1,7 +1,7 @@
 import { groupsOf } from "../../base/group.ts";
 import { plural } from "../../base/text.ts";
 import { explainNoCalls, propagate, spanNames } from "./advice.ts";
-import { dialectsWith, readToolSpan } from "./dialects/tool-span.ts";
+import { isToolSpan } from "./dialects/tool-span.ts";
 import type { TraceParent, TraceView } from "./port.ts";
 import { type ReadOptions, readSpans } from "./reading.ts";
 import type { Span } from "./span.ts";
@@ -97,7 +97,7 @@ function attach(spans: Span[], caller: TraceParent, rules: Rules): { spans: Span
 /** A span beneath an inserted one took a request. Any other lacks a parent of the agent's own, with what that holds. */
 function mayBeEntry(span: Span, rules: Rules): boolean {
   if (span.localParent) return false;
-  return "mcp.method.name" in span.attributes || !readToolSpan(span, dialectsWith(rules.toolSpans));
+  return "mcp.method.name" in span.attributes || !isToolSpan(span, rules.toolSpans);
 }
 
 /** The runner may export spans of its own to the same store. They say nothing of the agent. */

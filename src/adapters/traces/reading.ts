@@ -1,11 +1,10 @@
 import type { ToolCall, UnreadSpan, Usage } from "../../api/evidence.ts";
 import { clip, plural } from "../../base/text.ts";
 import { mergeCalls } from "./calls.ts";
-import { nameLoneArguments } from "./dialects/lone-argument.ts";
-import { isNoCall } from "./dialects/table.ts";
-import { dialectsWith, readToolSpan, type ToolSpan, type ToolSpansConfig } from "./dialects/tool-span.ts";
-import { unreadSpans } from "./dialects/unread.ts";
-import { firstText, type Span } from "./span.ts";
+import { adoptSuspendedSteps } from "./dialects/mastra.ts";
+import { readToolSpans, type ToolSpan, type ToolSpansConfig } from "./dialects/tool-span.ts";
+import { findLookalike, unreadSpans } from "./dialects/unread.ts";
+import type { Span } from "./span.ts";
 import { buildTree, type SpanNode } from "./tree.ts";
 import { isModelOrAgent, usageOf } from "./usage.ts";
 
@@ -29,34 +28,18 @@ export interface Reading {
 
 /** What the spans of one trace say. `callerId` is the span that the trace hangs from, which is not among them. */
 export function readSpans(spans: readonly Span[], callerId: string | undefined, options: ReadOptions = {}): Reading {
-  const { nodes, flaw } = buildTree(spans);
-  const table = dialectsWith(options.toolSpans);
-  const tools = new Map<SpanNode, ToolSpan>();
-  for (const node of nodes) {
-    const tool = readToolSpan(node.span, table);
-    if (tool) tools.set(node, tool);
-  }
-  nameLoneArguments(spans, tools.values());
+  const { nodes, flaw } = buildTree(adoptSuspendedSteps(spans));
+  const tools = readToolSpans(nodes, options.toolSpans);
   const isDetached = ({ top }: SpanNode): boolean => top !== "" && top !== callerId;
+  const toolCalls = mergeCalls(nodes, tools, new Set(options.tools), isDetached);
   return {
-    toolCalls: mergeCalls(nodes, tools, new Set(options.tools), isDetached),
+    toolCalls,
     usage: usageOf(nodes, (node) => tools.has(node)),
-    unread: unreadSpans(nodes, tools, options.tools ?? []),
+    unread: unreadSpans(nodes, toolCalls, options.tools ?? []),
     orphans: nodes.filter((node) => !node.parent && isDetached(node)).map(({ span }) => span),
     flaw: flaw ?? nodes.map((node) => blindSpot(node.span, tools.get(node))).find(Boolean),
-    lookalike: nodes.find((node) => isLookalike(node, tools, options.tools ?? []))?.span,
+    lookalike: findLookalike(nodes, toolCalls, options.tools ?? []),
   };
-}
-
-function isLookalike(node: SpanNode, tools: ReadonlyMap<SpanNode, ToolSpan>, declared: readonly string[]): boolean {
-  const { span } = node;
-  const names = [span.name, firstText(span.attributes, "gen_ai.tool.name", "tool.name")];
-  if (!declared.some((tool) => names.includes(tool)) || isNoCall(span) || isModelOrAgent(span)) return false;
-  // A framework that says what kind of span this is, a graph's node say, would have said so of a call.
-  if (Object.keys(span.attributes).some((key) => /\.span\.kind$|^langfuse\.observation\.type$/.test(key))) return false;
-  const holdsCall = (inner: SpanNode): boolean => tools.has(inner) || inner.children.some(holdsCall);
-  const isInCall = (outer?: SpanNode): boolean => outer !== undefined && (tools.has(outer) || isInCall(outer.parent));
-  return !holdsCall(node) && !isInCall(node.parent);
 }
 
 function blindSpot(span: Span, tool: ToolSpan | undefined): string | undefined {
@@ -76,7 +59,7 @@ function blindSpot(span: Span, tool: ToolSpan | undefined): string | undefined {
 /** Long conversations overflow the attribute limit on model spans all the time, and that hides nothing. */
 function mayHideACall(span: Span, tool: ToolSpan | undefined): boolean {
   if (span.dropped === 0) return false;
-  if (tool) return tool.error === undefined && tool.result === undefined && span.status !== "ok";
+  if (tool) return tool.outcome === "succeeded" && tool.result === undefined && span.status !== "ok";
   const known = /^(llm\.|(http\.request\.|http\.)method$|db\.system|(openinference|traceloop|langsmith)\.span\.kind$)/;
   return !isModelOrAgent(span) && !Object.keys(span.attributes).some((key) => known.test(key));
 }

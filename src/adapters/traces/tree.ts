@@ -54,8 +54,9 @@ export function buildTree(spans: readonly Span[]): Tree {
   return { nodes, flaw };
 }
 
-export function spanIdsBeneath(node: SpanNode, into: string[] = []): string[] {
-  into.push(node.span.spanId);
-  for (const child of node.children) spanIdsBeneath(child, into);
+/** The node and all beneath it. */
+export function nodesBeneath(node: SpanNode, into: SpanNode[] = []): SpanNode[] {
+  into.push(node);
+  for (const child of node.children) nodesBeneath(child, into);
   return into;
 }

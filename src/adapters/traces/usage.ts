@@ -21,12 +21,17 @@ const kindKeys = [
   "langfuse.observation.type",
 ];
 
+/** What the span's tracer calls it, if that is an agent's run or a model's call. */
+export function roleOf({ attributes }: Span): "agent" | "model" | undefined {
+  const is = (kind: RegExp): boolean => kindKeys.some((key) => kind.test(firstText(attributes, key) ?? ""));
+  if (is(/^(invoke_agent|agent)$/i)) return "agent";
+  return is(/^(chat|llm|generation|generate_content|text_completion|model_(step|inference|chunk))$/i)
+    ? "model"
+    : undefined;
+}
+
 export function isModelOrAgent(span: Span): boolean {
-  const kind = /^(invoke_agent|agent|chat|llm|generation|generate_content|text_completion)$/i;
-  return (
-    kindKeys.some((key) => kind.test(firstText(span.attributes, key) ?? "")) ||
-    first(span.attributes, ...modelKeys) !== undefined
-  );
+  return roleOf(span) !== undefined || first(span.attributes, ...modelKeys) !== undefined;
 }
 
 function tokensOf({ attributes }: Span): Omit<Usage, "model"> {

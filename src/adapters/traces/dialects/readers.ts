@@ -1,6 +1,6 @@
 import { isObject } from "../../../base/json.ts";
-import { first, type Span } from "../span.ts";
-import { onlyKeys, recorded, reopened, within } from "./values.ts";
+import { first, firstText, type Span } from "../span.ts";
+import { loneBlock, onlyKeys, recorded, reopened } from "./values.ts";
 
 export function read(span: Span, ...keys: string[]): unknown {
   return recorded(first(span.attributes, ...keys));
@@ -25,20 +25,24 @@ function messagePart(span: Span, direction: "input" | "output"): Record<string, 
   return isObject(part) ? part : {};
 }
 
+/** Strands gives a status to every call that comes to an end. */
+export function lacksStrandsStatus({ attributes }: Span): boolean {
+  return (
+    firstText(attributes, "gen_ai.system", "gen_ai.provider.name") === "strands-agents" &&
+    first(attributes, "gen_ai.tool.status", "tool.status") === undefined
+  );
+}
+
 export function strandsArguments(span: Span): unknown {
   return inEvent(span, "gen_ai.tool.message", "content") ?? messagePart(span, "input").arguments;
 }
 
-/** Strands records a result as a list of blocks, each `{text}` or `{json}`. */
 export function strandsResult(span: Span): unknown {
-  const blocks =
+  return loneBlock(
     inEvent(span, "gen_ai.choice", "message") ??
-    read(span, "gen_ai.tool.call.result") ??
-    messagePart(span, "output").response;
-  const [block, ...more]: unknown[] = Array.isArray(blocks) ? blocks : [];
-  if (more.length > 0 || !isObject(block)) return blocks;
-  const key = ["text", "json"].find((name) => name in block && onlyKeys(block, name));
-  return key === undefined ? blocks : within(block, key);
+      read(span, "gen_ai.tool.call.result") ??
+      messagePart(span, "output").response,
+  );
 }
 
 /** OpenLLMetry records a function's call as `{args, kwargs}`, and a LangChain tool's as `{input_str, inputs}`. */

@@ -1,6 +1,16 @@
 import { isObject } from "../../../base/json.ts";
 import { first, firstText, type Span } from "../span.ts";
-import { adk, callArguments, read, strandsArguments, strandsResult, traceloopArguments } from "./readers.ts";
+import { adkRefusedKey } from "./adk.ts";
+import { beeToolKey, isBeeEvent } from "./beeai.ts";
+import {
+  adk,
+  callArguments,
+  lacksStrandsStatus,
+  read,
+  strandsArguments,
+  strandsResult,
+  traceloopArguments,
+} from "./readers.ts";
 import { within } from "./values.ts";
 
 /** Attribute names, of which the first with a value is read; or a function, for what is not kept so simply. */
@@ -15,6 +25,10 @@ export interface Dialect {
   result: Source;
   /** The dialect's own way to say that a call failed, beside the span's status. */
   failed?(span: Span, result: unknown): boolean;
+  /** Its own way to show that the framework did not run the tool. */
+  refused?(span: Span): boolean;
+  /** Whether the span lacks what the tracer always writes at a normal end. */
+  unfinished?(span: Span, result: unknown): boolean;
 }
 
 function says(key: string, value: string): (span: Span) => boolean {
@@ -46,6 +60,14 @@ export const dialects: readonly Dialect[] = [
     arguments: strandsArguments,
     result: strandsResult,
     failed: (span) => says("gen_ai.tool.status", "error")(span) || says("tool.status", "error")(span),
+    unfinished: (span, result) => result === undefined && lacksStrandsStatus(span),
+  },
+  {
+    id: "spring-ai",
+    marks: (span) => says("spring.ai.kind", "tool_call")(span) || "spring.ai.tool.definition.name" in span.attributes,
+    name: ["spring.ai.tool.definition.name"],
+    arguments: ["spring.ai.tool.call.arguments"],
+    result: ["spring.ai.tool.call.result"],
   },
   {
     id: "genai",
@@ -61,6 +83,9 @@ export const dialects: readonly Dialect[] = [
     arguments: (span) => adk(span, "tool_call_args"),
     result: (span) => within(adk(span, "tool_response"), "result"),
     failed: (_, result) => isObject(result) && (Boolean(result.error) || result.status === "error"),
+    refused: ({ attributes }) => attributes[adkRefusedKey] === true,
+    unfinished: ({ attributes }) =>
+      /^\{"result": ?"<not specified>"\}$/.test(firstText(attributes, "gcp.vertex.agent.tool_response") ?? ""),
   },
   {
     id: "ai-sdk-5",
@@ -70,11 +95,22 @@ export const dialects: readonly Dialect[] = [
     result: ["ai.toolCall.result", "ai.toolCall.output"],
   },
   {
+    id: "beeai",
+    marks: ({ attributes }) => beeToolKey in attributes,
+    name: [beeToolKey],
+    arguments: ["tool.parameters"],
+    result: (span) => within(read(span, "output.value"), "result"),
+    failed: says("name", "error"),
+    unfinished: (span) => !says("name", "success")(span),
+  },
+  {
     id: "openinference",
     marks: isOpenInference,
     name: ["tool.name"],
     arguments: ["input.value"],
-    result: ["output.value"],
+    // LangChain puts a result under `output`. The OpenAI Agents SDK, whose spans name a system, does not.
+    result: (span) =>
+      "llm.system" in span.attributes ? read(span, "output.value") : within(read(span, "output.value"), "output"),
   },
   {
     id: "openllmetry",
@@ -92,9 +128,11 @@ export const dialects: readonly Dialect[] = [
       const input = read(span, "gen_ai.prompt");
       return isObject(within(input, "input")) ? within(input, "input") : input;
     },
-    // A run that failed has empty outputs, which the tool did not return.
+    // A run that failed, or whose outputs are hidden, has empty ones, which the tool did not return.
     result: (span) =>
-      span.status === "error" ? undefined : within(within(read(span, "gen_ai.completion"), "output"), "outputs"),
+      span.status === "error" || span.attributes["gen_ai.completion"] === "{}"
+        ? undefined
+        : within(within(read(span, "gen_ai.completion"), "output"), "outputs"),
   },
   {
     id: "langfuse",
@@ -129,6 +167,8 @@ export function isNoCall(span: Span): boolean {
     attributes["gen_ai.tool.name"] === "(merged tools)" ||
     // OpenInference marks the OpenAI Agents SDK's handoffs and its listing of MCP tools as tools.
     (/^(handoff( to .*)?|mcp_tools)$/.test(name) && isOpenInference(span) && attributes["tool.name"] !== name) ||
+    name === "beeai-framework-main" ||
+    (isBeeEvent(span) && !(beeToolKey in attributes)) ||
     attributes["logfire.span_type"] === "pending_span" ||
     attributes["pydantic_ai.tool.failure_stage"] === "validation" ||
     first(attributes, "pydantic_ai.tool.deferral.name") !== undefined

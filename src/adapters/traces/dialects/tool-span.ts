@@ -1,27 +1,32 @@
 import type { TracesConfig } from "../../../api/suite/traces.ts";
 import { asText } from "../../../base/json.ts";
-import { clip } from "../../../base/text.ts";
 import { first, firstText, type Span } from "../span.ts";
+import type { SpanNode } from "../tree.ts";
+import { restoreAdkCalls } from "./adk.ts";
+import { joinBeeEvents } from "./beeai.ts";
+import { type Ending, endingOf } from "./outcome.ts";
+import { nameLoneArguments, nameUnnamedTools } from "./proposals.ts";
 import { type Dialect, dialects, isNoCall, type Source } from "./table.ts";
 import { recorded, unwrapArguments, unwrapResult } from "./values.ts";
 
 export type ToolSpansConfig = TracesConfig["toolSpans"];
 
 /** One span's account of a call. A call may have several, one inside another. */
-export interface ToolSpan {
+export interface ToolSpan extends Ending {
   span: Span;
   dialect: string;
   name: string;
   /** The tool's name was not recorded, so `name` is only the span's. */
   unnamed: boolean;
+  callId?: string;
   arguments?: unknown;
   result?: unknown;
-  /** Set when the call failed. */
-  error?: string;
+  /** It lacks what its tracer always writes at a normal end. */
+  unfinished: boolean;
 }
 
 /** The built-in dialects, after the suite's own. */
-export function dialectsWith(custom: ToolSpansConfig): readonly Dialect[] {
+function dialectsWith(custom: ToolSpansConfig): readonly Dialect[] {
   if (!custom) return dialects;
   const keys = (key: string | undefined): string[] => (key === undefined ? [] : [key]);
   const marks = ({ attributes }: Span): boolean =>
@@ -38,9 +43,32 @@ export function dialectsWith(custom: ToolSpansConfig): readonly Dialect[] {
 
 /** What stands where a tool's name should: the name of the operation, or of a LangChain class. */
 const noName =
-  /^(execute_tool|tools\/call|tool\.execute|running tool|ai\.toolCall( .*)?|(Dynamic)?(Structured)?Tool|__REDACTED__)$/;
+  /^(execute_tool|tools\/call|tool\.execute|tool_call|running tool|ai\.toolCall( .*)?|(Dynamic)?(Structured)?Tool|__REDACTED__)$/;
 
-export function readToolSpan(span: Span, table: readonly Dialect[]): ToolSpan | undefined {
+const callIdKeys = ["gen_ai.tool.call.id", "ai.toolCall.id", "spring.ai.tool.call.id"];
+
+/** The spans of a trace that tell of a tool call. Where a tracer spreads a call over several, one of them is given it all. */
+export function readToolSpans(nodes: readonly SpanNode[], custom: ToolSpansConfig): Map<SpanNode, ToolSpan> {
+  const table = dialectsWith(custom);
+  const completed = new Map([...restoreAdkCalls(nodes), ...joinBeeEvents(nodes)]);
+  const tools = new Map<SpanNode, ToolSpan>();
+  for (const node of nodes) {
+    const tool = readToolSpan({ ...node, span: completed.get(node) ?? node.span }, table);
+    if (tool) tools.set(node, tool);
+  }
+  const spans = nodes.map(({ span }) => span);
+  nameLoneArguments(spans, [...tools.values()]);
+  nameUnnamedTools(spans, [...tools.values()]);
+  markUnparsedInputs([...tools.values()]);
+  return tools;
+}
+
+export function isToolSpan(span: Span, custom: ToolSpansConfig): boolean {
+  return dialectsWith(custom).some((row) => row.marks(span)) && !isNoCall(span);
+}
+
+function readToolSpan(node: SpanNode, table: readonly Dialect[]): ToolSpan | undefined {
+  const { span } = node;
   const rows = table.filter((row) => row.marks(span));
   if (!rows[0] || isNoCall(span)) return undefined;
   const valueIn = (source: Source): unknown =>
@@ -48,39 +76,47 @@ export function readToolSpan(span: Span, table: readonly Dialect[]): ToolSpan | 
   const pick = (part: "arguments" | "result"): unknown =>
     rows.map((row) => valueIn(row[part])).find((value) => value !== undefined);
   const { result, failed, name: signed } = unwrapResult(pick("result"));
-  const marked = failed || rows.some((row) => row.failed?.(span, result)) || failedByConvention(span, result);
   const given = firstText(span.attributes, ...rows.flatMap((row) => row.name));
   // A home-made tracer that keeps the name in an attribute does not keep it in the span's name too.
   const fallback = rows[0].id === "toolSpans" && rows[0].name.length > 0 ? undefined : bareName(span.name);
   const name = [given, fallback, signed].find((candidate) => candidate && !noName.test(candidate));
+  const ending = endingOf(node, {
+    name: name ?? span.name,
+    result,
+    marked: failed || rows.some((row) => row.failed?.(span, result)),
+    refused: rows.some((row) => row.refused?.(span)),
+  });
+  const args = unwrapArguments(pick("arguments"));
+  const hasOnlyAName =
+    span.status === "unset" &&
+    [given, args, result].every((part) => part === undefined) &&
+    !rows.some((row) => row.marks({ ...span, name: "" }));
   return {
     span,
     dialect: rows[0].id,
     name: name ?? span.name,
     unnamed: name === undefined,
-    arguments: unwrapArguments(pick("arguments")),
-    result,
-    error: marked ? describeError(span, result) : undefined,
+    callId: firstText(span.attributes, ...callIdKeys),
+    arguments: args,
+    result: ending.outcome === "paused" ? undefined : result,
+    ...ending,
+    unfinished: hasOnlyAName || rows.some((row) => row.unfinished?.(span, result)),
   };
 }
 
+/**
+ * The OpenAI Agents SDK for Node hides why a call failed, but records its input only once that has passed the schema.
+ * That says something only in a trace that has other inputs.
+ */
+function markUnparsedInputs(tools: readonly ToolSpan[]): void {
+  if (!tools.some(({ span }) => "input.value" in span.attributes)) return;
+  for (const tool of tools) {
+    const { statusMessage, attributes, dropped } = tool.span;
+    const lacksInput = "output.value" in attributes && !("input.value" in attributes) && dropped === 0;
+    if (lacksInput && statusMessage.startsWith('Error running tool (non-fatal): {"')) tool.outcome = "refused";
+  }
+}
+
 function bareName(spanName: string): string {
-  return spanName.replace(/^(execute_tool|tools\/call|tool\.execute|running tool:) |\.tool$/g, "");
-}
-
-function failedByConvention(span: Span, result: unknown): boolean {
-  if (span.status === "error" || first(span.attributes, "error.type") !== undefined) return true;
-  if (String(first(span.attributes, "error")) === "true") return true;
-  // A tool may record an exception and recover, but then it has a result or says that it is well.
-  return span.status === "unset" && result === undefined && span.events.some(({ name }) => name === "exception");
-}
-
-function describeError({ statusMessage, events, attributes }: Span, result: unknown): string {
-  const exception = events.findLast(({ name }) => name === "exception")?.attributes ?? {};
-  const told =
-    statusMessage ||
-    (firstText(exception, "exception.message", "exception.type") ??
-      firstText(attributes, "error.message", "langfuse.observation.status_message") ??
-      (result === undefined ? firstText(attributes, "error.type") : asText(result)));
-  return clip(told?.split(/\n\s*\n|\n\s+at |Traceback \(most/)[0]?.trim() || "its span is marked as failed", 500);
+  return spanName.replace(/^(execute_tool|tools\/call|tool\.execute|tool_call|running tool:) |\.tool$/g, "");
 }

@@ -43,22 +43,24 @@ function fromPython(text: string): string {
   });
 }
 
-export interface Outcome {
+export interface Unwrapped {
   result: unknown;
   failed: boolean;
   /** The tool that the envelope names, if it does. */
   name?: string;
 }
 
-/** Takes a result out of the envelopes that LangChain, MCP and the model APIs put around it. */
-export function unwrapResult(value: unknown, depth = 0): Outcome {
-  const opened = depth < 5 ? (toolMessage(value) ?? mcpResult(value) ?? contentBlocks(value)) : undefined;
+const envelopes = [toolMessage, graphCommand, mcpResult, contentBlocks, toolOutput];
+
+/** Takes a result out of the envelopes that frameworks, MCP and the model APIs put around it. */
+export function unwrapResult(value: unknown, depth = 0): Unwrapped {
+  const opened = depth < 5 ? envelopes.map((open) => open(value)).find(Boolean) : undefined;
   if (!opened) return { result: value, failed: false };
   const inner = unwrapResult(opened.result, depth + 1);
   return { ...opened, result: inner.result, failed: opened.failed || inner.failed };
 }
 
-function toolMessage(value: unknown): Outcome | undefined {
+function toolMessage(value: unknown): Unwrapped | undefined {
   if (!isObject(value)) return undefined;
   if (onlyKeys(value, "output", "kwargs") && toolMessage(value.output)) return toolMessage(value.output);
   const message = [value, value.kwargs, value.data].find(
@@ -69,7 +71,32 @@ function toolMessage(value: unknown): Outcome | undefined {
   return { result: recorded(message.content), failed: message.status === "error", name };
 }
 
-function mcpResult(value: unknown): Outcome | undefined {
+/** A LangGraph tool that updates the graph's state gives its result as the one message of that update. */
+function graphCommand(value: unknown): Unwrapped | undefined {
+  const messages = isObject(value) && isObject(value.update) && "goto" in value ? value.update.messages : undefined;
+  return Array.isArray(messages) && messages.length === 1 ? toolMessage(messages[0]) : undefined;
+}
+
+/** LlamaIndex's, Strands' and the AI SDK's. */
+function toolOutput(value: unknown): Unwrapped | undefined {
+  if (!isObject(value)) return undefined;
+  if ("raw_output" in value && "tool_name" in value)
+    return { result: reopened(value.raw_output), failed: value.is_error === true };
+  if ("toolUseId" in value && Array.isArray(value.content))
+    return { result: loneBlock(value.content), failed: value.status === "error" };
+  const isError = (value.type === "error-text" || value.type === "error-json") && onlyKeys(value, "type", "value");
+  return isError ? { result: value.value, failed: true } : undefined;
+}
+
+/** Strands gives a result as a list of blocks, each `{text}` or `{json}`. */
+export function loneBlock(blocks: unknown): unknown {
+  const [block, ...more]: unknown[] = Array.isArray(blocks) ? blocks : [];
+  if (more.length > 0 || !isObject(block)) return blocks;
+  const key = ["text", "json"].find((name) => name in block && onlyKeys(block, name));
+  return key === undefined ? blocks : within(block, key);
+}
+
+function mcpResult(value: unknown): Unwrapped | undefined {
   const keys = [
     "content",
     "structuredContent",
@@ -87,7 +114,7 @@ function mcpResult(value: unknown): Outcome | undefined {
   return result !== undefined || failed ? { result, failed } : undefined;
 }
 
-function contentBlocks(value: unknown): Outcome | undefined {
+function contentBlocks(value: unknown): Unwrapped | undefined {
   const [block, ...more] = Array.isArray(value) ? value : [value];
   if (more.length > 0 || !isObject(block) || block.type !== "text" || typeof block.text !== "string") return undefined;
   return onlyKeys(block, "type", "text", "annotations", "meta", "_meta")

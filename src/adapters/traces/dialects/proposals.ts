@@ -1,7 +1,15 @@
+import { groupsOf } from "../../../base/group.ts";
 import { asText, isObject } from "../../../base/json.ts";
 import type { Span } from "../span.ts";
-import type { ToolSpan } from "./tool-span.ts";
 import { recorded } from "./values.ts";
+
+/** The part of a tool span that the model's requests may complete. */
+interface Call {
+  dialect: string;
+  name: string;
+  unnamed: boolean;
+  arguments?: unknown;
+}
 
 const requestedName = /^(llm\.output_messages\.\d+\.message\.tool_calls\.\d+\.tool_call\.function)\.name$/;
 
@@ -9,8 +17,8 @@ const requestedName = /^(llm\.output_messages\.\d+\.message\.tool_calls\.\d+\.to
  * Where a LangChain tool takes one argument, OpenInference records its value without its name. The model's request for
  * the same tool with the same value has the name.
  */
-export function nameLoneArguments(spans: readonly Span[], tools: Iterable<ToolSpan>): void {
-  const lone = [...tools].filter(
+export function nameLoneArguments(spans: readonly Span[], tools: readonly Call[]): void {
+  const lone = tools.filter(
     (tool) => tool.dialect === "openinference" && tool.arguments !== undefined && !isObject(tool.arguments),
   );
   if (lone.length === 0) return;
@@ -23,7 +31,31 @@ export function nameLoneArguments(spans: readonly Span[], tools: Iterable<ToolSp
   for (const tool of lone) tool.arguments = requested.get(keyOf(tool.name, tool.arguments)) ?? tool.arguments;
 }
 
+/**
+ * OpenLLMetry for Node names a LangChain tool only in its result, which a call that threw or paused lacks. The model's
+ * requests have the name, if those with the same arguments that no named call answers are enough, and all of one tool.
+ */
+export function nameUnnamedTools(spans: readonly Span[], tools: readonly Call[]): void {
+  if (!tools.some(({ unnamed }) => unnamed)) return;
+  const byId = new Map<unknown, Request>();
+  for (const { attributes } of spans) {
+    const output = recorded(attributes["traceloop.entity.output"]);
+    const calls = isObject(output) && isObject(output.kwargs) ? output.kwargs.tool_calls : undefined;
+    for (const request of requestsIn(calls)) byId.set(request.id, request);
+  }
+  const requests = groupsOf([...byId.values()], ({ args }) => asText(args));
+  for (const [args, alike] of groupsOf(tools, (tool) => asText(tool.arguments))) {
+    const answered = groupsOf(alike, ({ name, unnamed }) => (unnamed ? undefined : name));
+    const unnamed = answered.get(undefined) ?? [];
+    const open = (requests.get(args) ?? []).filter(({ name }) => !answered.get(asText(name))?.pop());
+    const [name, ...others] = new Set(open.map((request) => asText(request.name)));
+    if (name === undefined || others.length > 0 || open.length < unnamed.length) continue;
+    for (const tool of unnamed) Object.assign(tool, { name, unnamed: false });
+  }
+}
+
 interface Request {
+  id?: unknown;
   name: unknown;
   args: unknown;
 }
@@ -40,6 +72,6 @@ function requestsOf({ attributes }: Span): Request[] {
 
 function requestsIn(value: unknown): Request[] {
   if (isObject(value) && typeof value.name === "string" && isObject(value.args))
-    return [{ name: value.name, args: value.args }];
+    return [{ id: value.id, name: value.name, args: value.args }];
   return isObject(value) || Array.isArray(value) ? Object.values(value).flatMap(requestsIn) : [];
 }
