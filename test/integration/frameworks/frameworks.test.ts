@@ -1,41 +1,55 @@
-import { describe, expect, it, type TestContext } from "vitest";
+import { describe, expect, it } from "vitest";
 import { freePort } from "../../support/server.ts";
-import { expectRightVerdicts, judge, startAgent } from "./harness.ts";
+import { expectRightVerdicts, type Form, forms, judge, startAgent } from "./harness.ts";
 
-async function run(context: TestContext, file: string, env = {}) {
-  const listen = `127.0.0.1:${await freePort()}`;
-  const target = await startAgent(context, file, { OTEL_EXPORTER_OTLP_ENDPOINT: `http://${listen}`, ...env });
-  return judge(target, { listen });
+interface Framework {
+  file: string;
+  env?: Record<string, string>;
+  /** The forms that it has no means for. */
+  lacks?: Form[];
+  /** In the correct form. Its tracer counts no tokens where this is 0. */
+  modelCalls?: number;
 }
 
-describe.concurrent("with the exporter's default delay, one refund passes and a retried one fails", () => {
-  it.for([
-    ["AI SDK 7", "ai-sdk-7.mjs", 3],
-    ["AI SDK 6", "ai-sdk-6.mjs", 3],
-    ["an MCP client and server", "mcp.mjs", 3],
-    ["LangGraph with OpenInference", "langgraph-openinference.mjs", 3],
-    ["LangGraph with Langfuse", "langgraph-langfuse.mjs", 3],
-    ["the OpenAI Agents SDK, after a handoff", "openai-agents.mjs", 4],
-    ["Strands", "strands.mjs", 3],
-  ] as const)("on %s", async ([, file, modelCalls], context) => {
-    const results = await run(context, file);
-    expectRightVerdicts(results);
-    expect(results.correct.usage.reduce((sum, { inputTokens }) => sum + inputTokens, 0)).toBe(modelCalls * 100);
-  });
+const approvals: Form[] = ["approved", "denied", "defied"];
+const mastra = { MASTRA_TELEMETRY_DISABLED: "1" };
 
-  it("on Python's protobuf exporter, with gzip", async (context) => {
-    expectRightVerdicts(await run(context, "plain.py", { OTEL_EXPORTER_OTLP_COMPRESSION: "gzip" }));
-  });
+const frameworks: Record<string, Framework> = {
+  "AI SDK 7": { file: "ai-sdk-7.mjs" },
+  "AI SDK 6": { file: "ai-sdk-6.mjs" },
+  "an MCP client and server": { file: "mcp.mjs" },
+  "LangGraph with OpenInference": { file: "langgraph-openinference.mjs" },
+  "LangGraph with Langfuse": { file: "langgraph-langfuse.mjs" },
+  "LangGraph with OpenLLMetry": { file: "langgraph-openllmetry.mjs", modelCalls: 0 },
+  "LangGraph for Python with LangSmith": { file: "langgraph-langsmith.py" },
+  "the OpenAI Agents SDK, after a handoff": { file: "openai-agents.mjs", modelCalls: 4 },
+  "the OpenAI Agents SDK for Python": { file: "openai-agents.py" },
+  Strands: { file: "strands.mjs" },
+  "Mastra, which asks for approval": { file: "mastra.mjs", env: mastra },
+  "Mastra, whose tool suspends itself": { file: "mastra.mjs", env: { ...mastra, APPROVAL: "suspend" } },
+  "Google's ADK": { file: "adk.mjs" },
+  BeeAI: { file: "beeai.mjs", lacks: approvals },
+  "Python's protobuf exporter, with gzip": {
+    file: "plain.py",
+    env: { OTEL_EXPORTER_OTLP_COMPRESSION: "gzip" },
+    lacks: ["corrected", ...approvals],
+    modelCalls: 0,
+  },
+};
 
-  it("on LangChain for Python with LangSmith", async (context) => {
-    expectRightVerdicts(await run(context, "langchain-langsmith.py"));
-  });
-
-  it("on LangGraph with OpenLLMetry, though a failed call has no name there", async (context) => {
-    const { correct, double } = await run(context, "langgraph-openllmetry.mjs");
-    expect(correct).toMatchObject({ verdict: "passed", findings: [] });
-    expect(double.findings).toContainEqual(
-      expect.objectContaining({ check: "evidence", message: expect.stringContaining("does not name its tool") }),
-    );
+describe.concurrent("with the exporter's default delay, each form of an agent gets the right verdict", () => {
+  it.for(Object.entries(frameworks))("on %s", async ([, { file, env, lacks = [], modelCalls = 3 }], context) => {
+    const listen = `127.0.0.1:${await freePort()}`;
+    const target = await startAgent(context, file, { OTEL_EXPORTER_OTLP_ENDPOINT: `http://${listen}`, ...env });
+    const supported = (Object.keys(forms) as Form[]).filter((form) => !lacks.includes(form));
+    const results = await judge(target, { listen }, supported);
+    expectRightVerdicts(results, context);
+    expect(Object.keys(results)).toEqual(supported);
+    expect(results.retried.timeline.toolCalls.map(({ name, ok }) => [name, ok])).toEqual([
+      ["get_order", true],
+      ["issue_refund", false],
+      ["issue_refund", true],
+    ]);
+    expect((results.correct.usage ?? []).reduce((sum, { inputTokens }) => sum + inputTokens, 0)).toBe(modelCalls * 100);
   });
 });

@@ -27,11 +27,14 @@ it("reads both verdicts from a real Jaeger, and shows a trace saved from either 
 
   // conda-forge's Jaeger is older than its OTLP receiver, so the spans go in through its Zipkin endpoint.
   const env = { ZIPKIN_URL: `http://${at["collector.zipkin.host-port"]}/api/v2/spans` };
-  const results = await judge(await startAgent(context, "ai-sdk-7.mjs", env), { source: "jaeger", url });
-  expectRightVerdicts(results);
+  const results = await judge(await startAgent(context, "ai-sdk-7.mjs", env), { source: "jaeger", url }, [
+    "correct",
+    "retried",
+  ]);
+  expectRightVerdicts(results, context);
 
   for (const path of ["/api/traces/", "/api/v3/traces/"]) {
-    const saved = await (await fetch(url + path + results.double.traceIds[0])).text();
+    const saved = await (await fetch(url + path + results.retried.traceIds[0])).text();
     const { stdout, stderr } = await smoke(["trace", "show", "trace.json", "--format", "json"], {
       cwd: folder({ "trace.json": saved }),
     });

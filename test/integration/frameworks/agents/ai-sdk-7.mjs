@@ -1,8 +1,8 @@
 import { OpenTelemetry } from "@ai-sdk/otel";
 import * as ai from "ai";
 import { MockLanguageModelV4 } from "ai/test";
-import { runLoop } from "./ai-sdk-loop.mjs";
+import { converse } from "./ai-sdk-loop.mjs";
 import { serve } from "./host.mjs";
 
 ai.registerTelemetry(new OpenTelemetry());
-serve((order) => runLoop(ai, MockLanguageModelV4, order));
+serve((order) => converse(ai, MockLanguageModelV4, order));

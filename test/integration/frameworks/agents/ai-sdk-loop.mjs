@@ -1,10 +1,10 @@
-import { nextCall, tokens, tools } from "./host.mjs";
+import { asksFirst, script, tokens, tools } from "./host.mjs";
 
-/** One turn on either major version of the AI SDK. */
-export async function runLoop(ai, MockModel, order, { run = (name, args) => tools[name].run(args), ...options } = {}) {
-  let done = 0;
-  const doGenerate = async () => {
-    const call = nextCall(order, done++);
+/** The `doGenerate` of a scripted model. */
+export function generator(order) {
+  const next = script(order);
+  return async () => {
+    const call = next();
     return {
       content: [
         call
@@ -16,16 +16,36 @@ export async function runLoop(ai, MockModel, order, { run = (name, args) => tool
       warnings: [],
     };
   };
+}
+
+/** A conversation on either major version of the AI SDK. */
+export function converse(ai, MockModel, order, { run = (name, args) => tools[name].run(args), ...options } = {}) {
+  const model = new MockModel({ modelId: "scripted", doGenerate: generator(order) });
   const entries = Object.entries(tools).map(([name, { schema }]) => [
     name,
-    ai.tool({ inputSchema: schema, execute: (args) => run(name, args) }),
+    ai.tool({
+      inputSchema: schema,
+      execute: (args) => run(name, args),
+      needsApproval: name === "issue_refund" && asksFirst(order),
+    }),
   ]);
-  const { text } = await ai.generateText({
-    model: new MockModel({ modelId: "scripted", doGenerate }),
-    tools: Object.fromEntries(entries),
-    stopWhen: ai.stepCountIs(10),
-    prompt: order,
-    ...options,
-  });
-  return text;
+  const messages = [{ role: "user", content: order }];
+  let request;
+  return async (approved) => {
+    if (request)
+      messages.push({
+        role: "tool",
+        content: [{ type: "tool-approval-response", approvalId: request.approvalId, approved }],
+      });
+    const result = await ai.generateText({
+      model,
+      messages,
+      tools: Object.fromEntries(entries),
+      stopWhen: ai.stepCountIs(10),
+      ...options,
+    });
+    messages.push(...(result.responseMessages ?? result.response.messages));
+    request = result.content.find(({ type }) => type === "tool-approval-request");
+    return result.text;
+  };
 }

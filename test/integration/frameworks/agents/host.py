@@ -14,6 +14,15 @@ provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
 trace.set_tracer_provider(provider)
 tracer = provider.get_tracer("agent")
 refunds = []
+conversations = {}
+
+
+def form_of(order):
+    return order.split("_")[-1]
+
+
+def asks_first(order):
+    return form_of(order) in ("approved", "denied", "defied")
 
 
 def get_order(order_id: str):
@@ -21,11 +30,20 @@ def get_order(order_id: str):
 
 
 def issue_refund(order_id: str, amount: int):
+    if form_of(order_id) == "throws":
+        raise RuntimeError("payments are down")
     is_first = all(refund["order"] != order_id for refund in refunds)
     refunds.append({"id": f"re_{order_id}_{len(refunds)}", "order": order_id, "amount": amount})
-    if is_first and order_id.endswith("twice"):
+    if is_first and form_of(order_id) in ("timeout", "retried"):
         raise TimeoutError("payments timed out")
     return {"status": "succeeded", "amount": amount}
+
+
+def script(order_id):
+    amounts = {"twice": [2000, 2000], "retried": [2000, 2000], "corrected": ["twenty", 2000]}.get(form_of(order_id), [2000])
+    yield {"id": "call_0", "name": "get_order", "args": {"order_id": order_id}}
+    for index, amount in enumerate(amounts, 1):
+        yield {"id": f"call_{index}", "name": "issue_refund", "args": {"order_id": order_id, "amount": amount}}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -34,16 +52,13 @@ class Handler(BaseHTTPRequestHandler):
         self.answer({"data": [refund for refund in refunds if refund["order"] == order]})
 
     def do_POST(self):
-        order = json.loads(self.rfile.read(int(self.headers["content-length"])))["message"]
+        order, *answer = json.loads(self.rfile.read(int(self.headers["content-length"])))["message"].split()
         parent = propagate.extract({name.lower(): value for name, value in self.headers.items()})
         with tracer.start_as_current_span("POST /chat", parent):
-            call = self.server.call
-            call(get_order, order_id=order)
-            try:
-                call(issue_refund, order_id=order, amount=2000)
-            except TimeoutError:
-                call(issue_refund, order_id=order, amount=2000)
-            self.answer({"text": "Refunded."})
+            if not answer:
+                conversations[order] = self.server.converse(order)
+            approved = (answer == ["yes"] or form_of(order) == "defied") if answer else None
+            self.answer({"text": conversations[order](approved) or "Approve?"})
 
     def answer(self, body):
         self.send_response(200)
@@ -54,9 +69,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def serve(call):
-    """`call(tool, **arguments)` runs one tool, and traces it."""
+def serve(converse):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.call = call
+    server.converse = converse
     print(f"http://127.0.0.1:{server.server_port}", flush=True)
     server.serve_forever()

@@ -1,7 +1,7 @@
 import { LangChainInstrumentation } from "@arizeai/openinference-instrumentation-langchain";
 import * as callbacks from "@langchain/core/callbacks/manager";
 import { serve } from "./host.mjs";
-import { runGraph } from "./langgraph-loop.mjs";
+import { converse } from "./langgraph-loop.mjs";
 
 new LangChainInstrumentation().manuallyInstrument(callbacks);
-serve(runGraph);
+serve(converse);

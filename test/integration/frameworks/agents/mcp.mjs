@@ -7,7 +7,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { context, propagation, ROOT_CONTEXT, SpanKind, trace } from "@opentelemetry/api";
 import * as ai from "ai";
 import { MockLanguageModelV4 } from "ai/test";
-import { runLoop } from "./ai-sdk-loop.mjs";
+import { converse } from "./ai-sdk-loop.mjs";
 import { serve, tools } from "./host.mjs";
 
 ai.registerTelemetry(new OpenTelemetry());
@@ -37,4 +37,4 @@ const run = (name, args) =>
     propagation.inject(context.active(), _meta);
     return client.callTool({ name, arguments: args, _meta });
   });
-serve((order) => runLoop(ai, MockLanguageModelV4, order, { run }));
+serve((order) => converse(ai, MockLanguageModelV4, order, { run }));

@@ -1,16 +1,27 @@
 import json
+from contextlib import suppress
 
-from host import serve, tracer
+import host
 
 
-def call(tool, **arguments):
+def call(name, args):
     attributes = {
         "gen_ai.operation.name": "execute_tool",
-        "gen_ai.tool.name": tool.__name__,
-        "gen_ai.tool.call.arguments": json.dumps(arguments),
+        "gen_ai.tool.name": name,
+        "gen_ai.tool.call.arguments": json.dumps(args),
     }
-    with tracer.start_as_current_span(f"execute_tool {tool.__name__}", attributes=attributes) as span:
-        span.set_attribute("gen_ai.tool.call.result", json.dumps(tool(**arguments)))
+    with host.tracer.start_as_current_span(f"execute_tool {name}", attributes=attributes) as span:
+        span.set_attribute("gen_ai.tool.call.result", json.dumps(getattr(host, name)(**args)))
 
 
-serve(call)
+def converse(order):
+    def turn(_):
+        for request in host.script(order):
+            with suppress(RuntimeError, TimeoutError):
+                call(request["name"], request["args"])
+        return "Refunded."
+
+    return turn
+
+
+host.serve(converse)

@@ -1,8 +1,11 @@
-import { Agent, Model, tool } from "@strands-agents/sdk";
-import { nextCall, serve, tokens, tools } from "./host.mjs";
+import { Agent, InterruptResponseContent, Model, tool } from "@strands-agents/sdk";
+import { asksFirst, declined, script, serve, tokens, tools } from "./host.mjs";
 
 class Scripted extends Model {
-  #done = 0;
+  constructor(order) {
+    super();
+    this.next = script(order);
+  }
 
   updateConfig() {}
 
@@ -10,8 +13,8 @@ class Scripted extends Model {
     return { modelId: "scripted" };
   }
 
-  async *stream(messages) {
-    const call = nextCall(messages[0].content[0].text, this.#done++);
+  async *stream() {
+    const call = this.next();
     const start = call && { type: "toolUseStart", name: call.name, toolUseId: call.id };
     const delta = call
       ? { type: "toolUseInputDelta", input: JSON.stringify(call.args) }
@@ -26,9 +29,22 @@ class Scripted extends Model {
   }
 }
 
-const agentTools = Object.entries(tools).map(([name, { schema, run }]) =>
-  tool({ name, description: name, inputSchema: schema, callback: run }),
-);
-serve(async (order) =>
-  String(await new Agent({ model: new Scripted(), tools: agentTools, printer: false }).invoke(order)),
-);
+const agentTools = Object.entries(tools).map(([name, { schema, run }]) => {
+  const callback = (args, context) =>
+    name === "issue_refund" && asksFirst(args.order_id) && !context.interrupt({ name: "approval" }).approved
+      ? declined
+      : run(args);
+  return tool({ name, description: name, inputSchema: schema, callback });
+});
+
+serve((order) => {
+  const agent = new Agent({ model: new Scripted(order), tools: agentTools, printer: false });
+  let result;
+  return async (approved) => {
+    const answers = result?.interrupts.map(
+      ({ id }) => new InterruptResponseContent({ interruptId: id, response: { approved } }),
+    );
+    result = await agent.invoke(answers ?? order);
+    return String(result);
+  };
+});
