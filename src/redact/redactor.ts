@@ -3,7 +3,7 @@ import type { CaseResult } from "../api/report.ts";
 import type { Inputs, Suite } from "../api/suite/suite.ts";
 import { isExactNumber, isObject, jsonOrText } from "../base/json.ts";
 import { formsOf } from "./forms.ts";
-import { namedValues } from "./notations.ts";
+import { namedValues, type Wanted } from "./notations.ts";
 import { distinctLength, Phrases } from "./phrases.ts";
 import type { Redactor } from "./port.ts";
 import { cleanResult, startOfQuote, withoutConversation, withoutQuotedAnswer, withRepliesChanged } from "./result.ts";
@@ -79,10 +79,9 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
   }
 
   function learnText(raw: string): void {
-    for (const { name, value, isNested } of namedValues(raw, (field) => labelOf(field) !== undefined)) {
-      const label = labelOf(name);
-      if (label && (label === masked || !isNested)) learnValue(value, label);
-    }
+    const wanted = (field: string): Wanted =>
+      labelOf(field) === masked ? "contents" : labelOf(field) ? "value" : undefined;
+    for (const [field, value] of namedValues(raw, wanted)) learnValue(value, labelOf(field) ?? redacted);
   }
 
   function text(raw: string): string {

@@ -209,6 +209,7 @@ describe("data that is printed in an error", () => {
     ["a number", "{'phone': 5550001234}", "5550001234"],
     ["a nested dict", "{'address': {'lines': ['12 Elm Row'], 'zip': 90210}, 'id': 'kept'}", "12 Elm Row"],
     ["a web page", "{&#39;email&#39;: &#39;ada@example.org&#39;}", "ada@example.org"],
+    ["a token inside a token", `{'token': {'type': 'opaque', 'access_token': '${secret}'}}`, secret],
     ["a header", `Authorization: Bearer ${secret}`, secret],
   ])("as %s is removed too", (_name, printed, value) => {
     expect(failing(printed, `It is ${value}.`)).not.toContain(value);

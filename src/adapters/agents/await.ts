@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentConfig } from "../../api/suite/agent.ts";
 import type { Variables } from "../../api/suite/variables.ts";
+import { pause } from "../../base/backoff.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { asText, isObject, jsonOrText } from "../../base/json.ts";
 import { fieldOf, matches } from "../../base/match.ts";
@@ -48,7 +48,8 @@ export async function awaitJob(call: Call, config: Await, variables: Variables):
         throw unreachable(`took the turn, but ${job} ${describeAnswer(response)}`);
       }
     }
-    await sleep(pauseMs, undefined, { signal }).catch(() => call.turn.signal.throwIfAborted());
+    await pause(pauseMs, signal);
+    call.turn.signal.throwIfAborted();
   }
   throw unfinished(`did not bring ${job} to ${asText(until)} within ${formatDuration(config.timeout)}; ${last}`);
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../../../base/backoff.ts";
 import { formatDuration } from "../../../base/duration.ts";
 import { isObject } from "../../../base/json.ts";
 import { isSuccess } from "../../http/answer.ts";
@@ -65,7 +65,7 @@ async function poll(call: Call, version: Version, started: Fields): Promise<Fiel
     if (call.remainingMs < pauseMs) {
       throw unfinished(`had its task still ${stateOf(task)} after ${formatDuration(call.config.timeout)}`);
     }
-    await sleep(pauseMs, undefined, { signal: call.turn.signal }).catch(() => call.turn.signal.throwIfAborted());
+    await pause(pauseMs, call.turn.signal);
     const { response, message } = await readTask(call, version, started.id);
     if (!isSuccess(response.status)) throw await call.refusal(response, "when asked for its task");
     task = unwrap(resultOf(message)).value;

@@ -7,7 +7,7 @@ import { encodeForm } from "../../http/request.ts";
 import type { Call } from "../call.ts";
 import { eventsOf, isDone, isEventStream, isLineStream, rejectBroken, type StreamEvent } from "../events.ts";
 import { cutShort, misshapen, rejectErrors, reported } from "../failure.ts";
-import { stringOf } from "../fields.ts";
+import { objectOf, stringOf } from "../fields.ts";
 import type { Answer, Protocol } from "../protocol.ts";
 import { textAt } from "../reply.ts";
 
@@ -39,6 +39,7 @@ async function readWhole(stream: HttpStream, { config, turn }: Call): Promise<An
   const { text, headers, status } = await readAll(stream);
   const body = jsonOrText(text);
   rejectErrors(body);
+  if (Array.isArray(body)) body.forEach(rejectFailedEvent);
   if (/^\s*<(!doctype html|html)/i.test(text)) throw misshapen("is a web page", text);
   if (body === text && text && /json/i.test(headers["content-type"] ?? "")) throw misshapen("is not valid JSON", text);
   if (config.reply) return { body, text: textAt(body, config.reply) };
@@ -52,8 +53,9 @@ async function readStream(stream: HttpStream, { reply, lastEvent }: AgentConfig)
   const pieces: string[] = [];
   let ended = false;
   for await (const event of eventsOf(stream)) {
-    if (event.name === "error") throw reported(event.data);
+    if (event.name === "error" || objectOf(event.data).event === "error") throw reported(event.data);
     rejectErrors(event.data);
+    rejectFailedEvent(event.data);
     body.push(event.data);
     const last = isLast(event, lastEvent);
     const piece = reply ? textAt(event.data, reply) : last ? undefined : textOf(event);
@@ -70,6 +72,11 @@ async function readStream(stream: HttpStream, { reply, lastEvent }: AgentConfig)
   if (lastEvent === false && /^\{\s*"/.test(String(stringOf(body.at(-1))))) rejectBroken(body.at(-1));
   if (!ended && lastEvent !== false) throw cutShort(asText(closing));
   return { body, text: pieces.length > 0 ? pieces.join("") : undefined };
+}
+
+/** Google's ADK tells of a blocked or cut reply in an event like any other, and then ends as if all were well. */
+function rejectFailedEvent(event: unknown): void {
+  if (isObject(event) && event.invocationId && event.errorCode) throw reported(event.errorMessage ?? event.errorCode);
 }
 
 /** A piece such as " 20.00" is valid JSON too, and must keep its space and its zeros. */
