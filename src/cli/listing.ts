@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { checkWritable, writeAtomically } from "../base/files.ts";
+import { checkWritable, vacate, writeAtomically } from "../base/files.ts";
 import { stringifyJson } from "../base/json.ts";
 import { plain, plainJson } from "../reports/plain.ts";
 import { print } from "./output/streams.ts";
@@ -22,10 +22,11 @@ export async function openListing({
   format,
   json,
 }: ListingOptions): Promise<(data: unknown, lines: string[]) => Promise<void>> {
-  if (json !== undefined) await checkWritable("--json", json);
+  const real = json === undefined ? undefined : await checkWritable("--json", json);
+  const write = real === undefined ? undefined : await vacate(real);
   return async (data, lines) => {
     const text = `${plainJson(stringifyJson(data, 2))}\n`;
     await print(process.stdout, format === "json" ? text : `${lines.map(plain).join("\n")}\n`);
-    if (json !== undefined) await writeAtomically(json, text);
+    if (json !== undefined) await (write ? write(text) : writeAtomically(json, text));
   };
 }

@@ -1,13 +1,7 @@
-import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
-
-export interface Address {
-  host: string;
-  port: number;
-}
+import { type Address, listen as bind } from "../base/listen.ts";
 
 export interface Listening {
   url: string;
@@ -29,9 +23,9 @@ export async function listen(listener: RequestListener, { host, port }: Address)
     inHand++;
     response.once("close", () => inHand--);
   });
-  await once(server.listen(port, host), "listening");
+  const boundPort = await bind(server, { host, port });
   return {
-    url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url: `http://${host.includes(":") ? `[${host}]` : host}:${boundPort}`,
     async close(): Promise<void> {
       // Node does not count a connection that has never been used as idle, and would wait for it.
       const sweep = setInterval(() => (inHand > 0 ? server.closeIdleConnections() : server.closeAllConnections()), 50);

@@ -56,7 +56,7 @@ export class CaseFile {
     const isSkewed = earliest < turn.record.startMs - clockToleranceMs || earliest > this.relative() + clockToleranceMs;
     const shift = isSkewed ? turn.record.startMs - earliest : 0;
     turn.calls = view.toolCalls.map((call) => {
-      this.#redactor.learn([call.arguments, call.result]);
+      this.#redactor.learn([call.arguments, call.result, call.error]);
       const times = { startMs: this.relative(call.startMs) + shift, endMs: this.relative(call.endMs) + shift };
       return withOutcome({ ...call, ...times, turn: index }, this.#rules.tools);
     });

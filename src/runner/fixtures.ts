@@ -90,7 +90,7 @@ export class Fixtures {
   async #take(step: FixtureStep, instance: Instance, hidden?: readonly string[]): Promise<void> {
     const body = await this.#send(step, this.#scopeOf(instance, hidden));
     const captured = capture(step.capture, body);
-    this.#context.redactor.learn(captured);
+    this.#context.redactor.learn([body, captured]);
     const named = Object.fromEntries(
       Object.entries(captured).map(([name, value]) => [qualified(instance, name), value]),
     );

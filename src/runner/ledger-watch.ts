@@ -51,6 +51,7 @@ export class LedgerWatch {
   /** Takes the baseline for the whole case or, given a turn, for that turn. */
   async open(turn: number | undefined, signal: AbortSignal): Promise<void> {
     const baseline = await this.#read("before the turn, so the turn was not sent", signal);
+    this.#redactor.learn(baseline.map(({ data }) => data));
     const evidence = { ledger: this.ledger.name, turn, changes: [], final: false };
     this.#file.evidence.ledgers.push(evidence);
     this.#windows.set(turn, { evidence, baseline, firstSeen: new Map(), digest: "[]" });

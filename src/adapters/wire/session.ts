@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ToolCall, WireRequest } from "../../api/evidence.ts";
 import { type Finding, FindingError, inconclusive } from "../../api/finding.ts";
 import type { Case } from "../../api/suite/case.ts";
 import type { Suite } from "../../api/suite/suite.ts";
 import type { Variables } from "../../api/suite/variables.ts";
+import { pause } from "../../base/backoff.ts";
 import { clip } from "../../base/text.ts";
 import type { Http } from "../http/port.ts";
 import type { LedgerQuery } from "../ledgers/port.ts";
@@ -108,7 +108,7 @@ export class Session implements CaseWire {
     const done = new AbortController();
     const aborted = once(signal, "abort", { signal: done.signal }).catch(() => {});
     try {
-      await sleep(Math.max(0, this.#settleBy - Date.now()), undefined, { signal }).catch(() => {});
+      await pause(Math.max(1, this.#settleBy - Date.now()), signal);
       while (this.#inFlight.size > 0 && !signal.aborted)
         await Promise.race([Promise.allSettled(this.#inFlight), aborted]);
     } finally {
