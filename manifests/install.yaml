@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:be4bc09f
+    smokegate.dev/schema: sha256:9eaebd00
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -369,6 +369,9 @@ spec:
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
                           type: string
                       type: object
+                      x-kubernetes-validations:
+                        - message: give either cookie or header
+                          rule: has(self.cookie) != has(self.header)
                     drain:
                       default: 30s
                       description: How long pods stay after their traffic has gone.
@@ -426,14 +429,20 @@ spec:
                         - parentRefs
                       type: object
                   type: object
+                  x-kubernetes-validations:
+                    - message: give route or httpRoute, not both
+                      rule: "!has(self.route) || !has(self.httpRoute)"
+                    - message: affinity needs route
+                      rule: "!has(self.affinity) || has(self.route)"
               required:
                 - template
                 - smoke
               type: object
               x-kubernetes-validations:
                 - fieldPath: .steps
-                  message: a weight below 100 needs spec.traffic.httpRoute; without a route the rollout is blue/green
-                  rule: has(self.traffic.httpRoute) || self.steps.all(step, step.weight == 100)
+                  message: a weight below 100 needs spec.traffic.httpRoute or spec.traffic.route; without a route the rollout is
+                    blue/green
+                  rule: has(self.traffic.httpRoute) || has(self.traffic.route) || self.steps.all(step, step.weight == 100)
             status:
               default:
                 observedGeneration: 0
@@ -477,6 +486,9 @@ spec:
                 draining:
                   items:
                     properties:
+                      pinned:
+                        description: Requests with its stamp still reach it.
+                        type: boolean
                       revision:
                         type: string
                       until:
@@ -517,10 +529,12 @@ spec:
                         description: Why it takes no more steps and no more runs.
                         properties:
                           by:
+                            description: "`outage`: superseded while it alone had ready pods."
                             enum:
                               - undo
                               - rollbackWindow
                               - force
+                              - outage
                             type: string
                           reason:
                             description: Why it was forced, in the words of whoever did it.
@@ -615,6 +629,9 @@ spec:
                       replaces:
                         description: The revision that was stable when it began.
                         type: string
+                      rerunId:
+                        description: The latest `retry` that had a step run again.
+                        type: string
                       retries:
                         description: Inconclusive attempts that led straight to this one.
                         minimum: 0
@@ -624,7 +641,7 @@ spec:
                       route:
                         type: string
                       runs:
-                        description: One for each step that was tested.
+                        description: The runs of its steps. A step may have several.
                         items:
                           properties:
                             attempt:
@@ -757,9 +774,15 @@ spec:
                       suite:
                         description: The hash of the suite as it was frozen.
                         type: string
+                      switchedAt:
+                        description: When the stable Service came to list only its pods.
+                        type: string
                       targetPort:
                         description: Frozen before the first run.
                         x-kubernetes-int-or-string: true
+                      tookOver:
+                        description: It was given all the traffic because stable had no ready pod.
+                        type: boolean
                     required:
                       - number
                       - revision
@@ -880,6 +903,9 @@ spec:
                     - revision
                     - at
                   type: object
+                routed:
+                  description: A gateway has accepted its route, now or before.
+                  type: boolean
                 run:
                   description: The one Job that may be running.
                   properties:
@@ -1054,6 +1080,7 @@ rules:
       - list
       - watch
       - create
+      - patch
       - delete
   - apiGroups:
       - ""
@@ -1105,7 +1132,9 @@ rules:
       - get
       - list
       - watch
+      - create
       - patch
+      - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -21,8 +21,9 @@ const rules = (...list: { rule: string; message: string; fieldPath?: string }[])
 /** What a CRD can say and zod cannot, by path. */
 const additions: Record<string, Schema> = {
   spec: rules({
-    rule: "has(self.traffic.httpRoute) || self.steps.all(step, step.weight == 100)",
-    message: "a weight below 100 needs spec.traffic.httpRoute; without a route the rollout is blue/green",
+    rule: "has(self.traffic.httpRoute) || has(self.traffic.route) || self.steps.all(step, step.weight == 100)",
+    message:
+      "a weight below 100 needs spec.traffic.httpRoute or spec.traffic.route; without a route the rollout is blue/green",
     fieldPath: ".steps",
   }),
   "spec.steps": rules({ rule: "self.map(step, step.weight).isSorted()", message: "weights must not fall" }),
@@ -34,7 +35,17 @@ const additions: Record<string, Schema> = {
       message: "must be a port's name, or a number from 1 to 65535",
     }),
   },
-  "spec.traffic": { default: {} },
+  "spec.traffic": {
+    default: {},
+    ...rules(
+      { rule: "!has(self.route) || !has(self.httpRoute)", message: "give route or httpRoute, not both" },
+      { rule: "!has(self.affinity) || has(self.route)", message: "affinity needs route" },
+    ),
+  },
+  "spec.traffic.affinity": rules({
+    rule: "has(self.cookie) != has(self.header)",
+    message: "give either cookie or header",
+  }),
   "spec.template": {
     required: ["spec"],
     properties: {

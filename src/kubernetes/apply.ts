@@ -1,4 +1,4 @@
-import { labels, names } from "../api/resource/names.ts";
+import { labels, mainPortName, names } from "../api/resource/names.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { resource } from "../api/resource/spec.ts";
 import { Conflict, Refused } from "../controller/platform.ts";
@@ -6,11 +6,13 @@ import type { Action } from "../rollout/actions.ts";
 import { type Api, hasStatus } from "./api.ts";
 import { type Kind, type KubeObject, kinds } from "./kinds.ts";
 import { type JobSettings, jobFor } from "./manifests/job.ts";
-import { type Manifest, notes, selectorFor } from "./manifests/owned.ts";
-import { deploymentFor, frozenConfigMaps, frozenSuite, serviceFor } from "./manifests/revision.ts";
-import { type HttpRoute, isOwnedBy } from "./objects.ts";
-import type { Snapshot } from "./observe/snapshot.ts";
-import { annotationStep, type PatchStep, weightSteps } from "./route.ts";
+import { type Manifest, notes, ownedMetadata, selectorFor } from "./manifests/owned.ts";
+import { deploymentFor, frozenConfigMaps, frozenSuite } from "./manifests/revision.ts";
+import { routeFor, routePatch } from "./manifests/route.ts";
+import { mainPortOf, serviceFor, settingsFor, withPorts } from "./manifests/service.ts";
+import { belongsTo, type HttpRoute, type Service } from "./objects.ts";
+import { orphansIn, type Snapshot } from "./observe/snapshot.ts";
+import { annotationStep, cutSteps, type PatchStep, weightSteps } from "./route.ts";
 
 export interface Target {
   api: Api;
@@ -22,11 +24,15 @@ export interface Target {
 
 export async function applyAction(target: Target, action: Action): Promise<void> {
   const { api, rollout, seen } = target;
-  const { name: owner, namespace, uid } = rollout.metadata;
+  const { name: owner, namespace } = rollout.metadata;
+  const serviceNamed = (name: string): Service | undefined =>
+    seen.services.find(({ metadata }) => metadata.name === name);
   switch (action.type) {
     case "cut-route":
       return patchRoute(target, action.route, (route) => [
-        ...weightSteps(route, owner, 0),
+        ...(belongsTo(route, rollout.metadata)
+          ? cutSteps(route, owner, action.revision)
+          : weightSteps(route, owner, 0)),
         annotationStep(route.metadata.annotations, names.failureMark(owner), action.mark),
       ]);
     case "set-weight":
@@ -34,20 +40,45 @@ export async function applyAction(target: Target, action: Action): Promise<void>
         ...precondition(action.version),
         ...weightSteps(route, owner, action.weight),
       ]);
+    case "set-route": {
+      const { weight, stamps, version } = action;
+      if (version === undefined) return create(target, kinds.route, routeFor(rollout, weight, stamps));
+      if (!seen.route) throw new Conflict("the route has gone");
+      return patch(target, kinds.route, owner, at(version, routePatch(rollout, seen.route, weight, stamps)));
+    }
+    case "delete-route":
+      return seen.namesake && api.delete(kinds.route, namespace, owner, seen.namesake.metadata.uid);
     case "cut-service": {
-      const service = seen.services.find(({ metadata }) => metadata.name === action.name);
+      const service = serviceNamed(action.name);
+      const port = mainPortOf(service)?.port ?? rollout.spec.service.port;
       return patch(target, kinds.service, action.name, [
-        ...pointSteps(owner, action),
+        ...pointSteps(owner, service, { ...action, port }),
         annotationStep(service?.metadata.annotations, names.failureMark(owner), action.mark),
       ]);
     }
-    case "set-service":
+    case "set-service": {
       if (action.version === undefined) return create(target, kinds.service, serviceFor(rollout, action));
+      const service = serviceNamed(action.name);
+      const annotations = { ...service?.metadata.annotations, [notes.standsInFor]: action.standsInFor };
       return patch(target, kinds.service, action.name, [
         ...precondition(action.version),
-        ...pointSteps(owner, action),
-        { op: "add", path: "/spec/ports/0/port", value: action.port },
+        ...pointSteps(owner, service, action),
+        { op: "add", path: "/metadata/annotations", value: annotations },
       ]);
+    }
+    case "configure-service": {
+      const service = serviceNamed(action.name);
+      return service && patch(target, kinds.service, action.name, at(action.version, settingsFor(rollout, service)));
+    }
+    case "restart-revision":
+      return patch(target, kinds.deployment, names.revision(owner, action.revision), {
+        spec: {
+          strategy: { type: "RollingUpdate", rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } },
+          template: { metadata: { annotations: { [notes.restartedAt]: action.at } } },
+        },
+      });
+    case "adopt":
+      return adopt(target);
     case "create-revision":
       for (const frozen of frozenConfigMaps(rollout, action)) await create(target, kinds.configMap, frozen);
       return create(target, kinds.deployment, deploymentFor(rollout, action));
@@ -62,7 +93,7 @@ export async function applyAction(target: Target, action: Action): Promise<void>
         [kinds.configMap, seen.frozen],
       ];
       for (const [kind, objects] of parts) {
-        for (const object of objects.filter((each) => isOwnedBy(each, uid))) {
+        for (const object of objects.filter((each) => belongsTo(each, rollout.metadata))) {
           const { metadata } = object;
           if (metadata.labels?.[labels.revision] === action.revision)
             await api.delete(kind, namespace, metadata.name, metadata.uid);
@@ -103,15 +134,15 @@ async function patchRoute(target: Target, name: string, steps: (route: HttpRoute
   if (route) await patch(target, kinds.route, name, steps(route));
 }
 
-async function patch({ api, rollout }: Target, kind: Kind, name: string, steps: PatchStep[]): Promise<void> {
-  await api.patch(kind, rollout.metadata.namespace, name, steps).catch((error) => {
+async function patch({ api, rollout }: Target, kind: Kind, name: string, change: object): Promise<void> {
+  await api.patch(kind, rollout.metadata.namespace, name, change).catch((error) => {
     throw classified(error);
   });
 }
 
 /** Never takes over what belongs to another. Our own object, hidden by the loss of its labels, gets them back. */
 async function create({ api, rollout }: Target, kind: Kind, manifest: Manifest): Promise<void> {
-  const { namespace, uid } = rollout.metadata;
+  const { namespace } = rollout.metadata;
   const { name, labels: wanted } = manifest.metadata;
   try {
     await api.create(kind, namespace, manifest);
@@ -119,7 +150,7 @@ async function create({ api, rollout }: Target, kind: Kind, manifest: Manifest):
     if (!hasStatus(error, 409)) throw classified(error);
     const existing = await api.get(kind, namespace, name);
     if (!existing || existing.metadata.deletionTimestamp) throw new Conflict(error.message);
-    if (!isOwnedBy(existing, uid)) {
+    if (!belongsTo(existing, rollout.metadata)) {
       // What a deleted rollout of the same name has left is about to be collected.
       const left = existing.metadata.ownerReferences?.some(
         (owner) => owner.kind === resource.kind && owner.name === rollout.metadata.name,
@@ -136,11 +167,33 @@ function precondition(version: string | undefined): PatchStep[] {
   return version === undefined ? [] : [{ op: "replace", path: "/metadata/resourceVersion", value: version }];
 }
 
-function pointSteps(owner: string, to: { revision: string; targetPort: number | string }): PatchStep[] {
+/** A merge patch that holds only for this version of the object. */
+function at(resourceVersion: string, change: { metadata: object }): object {
+  return { ...change, metadata: { ...change.metadata, resourceVersion } };
+}
+
+function pointSteps(
+  owner: string,
+  service: Service | undefined,
+  to: { revision: string; port: number; targetPort: number | string },
+): PatchStep[] {
+  const main = { name: mainPortName, port: to.port, targetPort: to.targetPort };
   return [
     { op: "add", path: "/spec/selector", value: selectorFor(owner, to.revision) },
-    { op: "add", path: "/spec/ports/0/targetPort", value: to.targetPort },
+    { op: "add", path: "/spec/ports", value: withPorts(service, [main]) },
   ];
+}
+
+/** The rollout is read again first. If it is the one that is letting go, what it took back would be deleted with it. */
+async function adopt(target: Target): Promise<void> {
+  const { api, rollout, seen } = target;
+  const { name, namespace, uid } = rollout.metadata;
+  const live = await api.get(kinds.rollout, namespace, name);
+  if (live?.metadata.uid !== uid || live.metadata.deletionTimestamp) throw new Conflict("the rollout has gone");
+  const { ownerReferences } = ownedMetadata(rollout, name);
+  for (const [kind, { metadata }] of orphansIn(seen)) {
+    await patch(target, kind, metadata.name, { metadata: { uid: metadata.uid, ownerReferences } });
+  }
 }
 
 /** A plain 403 is no refusal: an API server that has just restarted gives one until it has loaded its roles. */

@@ -10,6 +10,8 @@ import type {
   V1Pod,
   V1Service,
 } from "@kubernetes/client-node";
+import { labels } from "../api/resource/names.ts";
+import type { RolloutMetadata } from "../api/resource/rollout.ts";
 import type { Json, KubeObject, WithRequired } from "./kinds.ts";
 
 type Stored<Model> = Omit<Json<Model>, "metadata"> & KubeObject;
@@ -39,6 +41,21 @@ export interface BackendRef {
   group?: string;
   port?: number;
   weight?: number;
+  filters?: {
+    type: string;
+    responseHeaderModifier?: Partial<Record<"add" | "set", { name: string; value: string }[]>>;
+  }[];
+}
+
+export interface RouteMatch {
+  path?: object;
+  headers?: object[];
+}
+
+export interface RouteRule {
+  matches?: RouteMatch[];
+  filters?: { type?: string }[];
+  backendRefs?: BackendRef[];
 }
 
 export interface ParentRef {
@@ -48,12 +65,21 @@ export interface ParentRef {
 }
 
 export interface HttpRoute extends KubeObject {
-  spec: { parentRefs?: ParentRef[]; rules?: { backendRefs?: BackendRef[] }[] };
+  spec: { parentRefs?: ParentRef[]; rules?: RouteRule[] };
   status?: { parents?: { parentRef: ParentRef; conditions?: KubeCondition[] }[] };
 }
 
 export function isOwnedBy(object: KubeObject, uid: string): boolean {
   return object.metadata.ownerReferences?.some((owner) => owner.uid === uid) ?? false;
+}
+
+/** What a rollout of this name left behind when it was deleted with `--cascade=orphan`. */
+export function isOrphanOf({ metadata }: KubeObject, rollout: string): boolean {
+  return !metadata.ownerReferences?.length && metadata.labels?.[labels.owner] === rollout;
+}
+
+export function belongsTo(object: KubeObject, { name, uid }: RolloutMetadata): boolean {
+  return isOwnedBy(object, uid) || isOrphanOf(object, name);
 }
 
 export function conditionOf(conditions: KubeCondition[] | undefined, type: string): KubeCondition | undefined {

@@ -6,6 +6,7 @@ import { clip } from "../base/text.ts";
 import { Conflict, type Platform } from "../controller/platform.ts";
 import type { Action, RolloutEvent } from "../rollout/actions.ts";
 import type { Observed } from "../rollout/observed.ts";
+import { wantedRoute } from "../rollout/router.ts";
 import { type Api, hasStatus } from "./api.ts";
 import { applyAction } from "./apply.ts";
 import { Cache } from "./cache.ts";
@@ -128,7 +129,7 @@ export class KubernetesPlatform implements Platform {
     // An edit that has not been read yet may name it.
     if (!rollout || rollout.metadata.generation !== metadata.generation) return true;
     if (kind === kinds.configMap) return configMapsRead(rollout).includes(name);
-    return name === rollout.spec.traffic.httpRoute || name === rollout.status.history[0]?.route;
+    return name === wantedRoute(rollout) || name === rollout.status.history[0]?.route;
   }
 
   #cacheOf(namespace: string): Cache {

@@ -1,6 +1,16 @@
 import { names } from "../api/resource/names.ts";
+import type { SmokeRollout } from "../api/resource/rollout.ts";
 import type { ObservedRoute } from "../rollout/observed.ts";
-import { type BackendRef, conditionOf, type HttpRoute, type KubeCondition, type ParentRef } from "./objects.ts";
+import { satisfies } from "./manifests/owned.ts";
+import { routePatch, stampOf } from "./manifests/route.ts";
+import {
+  type BackendRef,
+  conditionOf,
+  type HttpRoute,
+  type KubeCondition,
+  type ParentRef,
+  type RouteRule,
+} from "./objects.ts";
 
 export type PatchStep = { op: "test" | "add" | "replace"; path: string; value: unknown };
 
@@ -20,6 +30,31 @@ export function observeRoute(route: HttpRoute, rollout: string): ObservedRoute {
   return { version, mark, weight: shares.size === 1 ? [...shares][0] : undefined, ...acceptance(route, backends) };
 }
 
+/** What there is to know besides, of the route that the controller has made. */
+export function observeOwnRoute(
+  route: HttpRoute,
+  rollout: SmokeRollout,
+  weight: number | undefined,
+): ObservedRoute["own"] {
+  const { name } = rollout.metadata;
+  const backends = ourBackends(route, name);
+  const [stable, canary] = ["stable", "canary"].map((wanted) => {
+    const ref = backends.find(({ role }) => role === wanted)?.ref;
+    return ref && stampOf(ref);
+  });
+  const pinned = [...new Set((route.spec.rules ?? []).flatMap((rule) => pinOf(rule, name) ?? []))];
+  const stamps = stable && canary ? { stable, canary, pinned } : undefined;
+  const outdated = !satisfies(route, routePatch(rollout, route, weight ?? 0, stamps));
+  return { stamps, outdated, answered: Boolean(route.status?.parents?.length) };
+}
+
+/** Replaces the own route's rules whole, so that it also ends pins which were added since the route was seen. */
+export function cutSteps(route: HttpRoute, rollout: string, revision: string): PatchStep[] {
+  const rules = (route.spec.rules ?? []).filter((rule) => pinOf(rule, rollout) !== revision);
+  const cut = { ...route, spec: { ...route.spec, rules } };
+  return [{ op: "add", path: "/spec/rules", value: rules }, ...weightSteps(cut, rollout, 0)];
+}
+
 /** Touches only our own weights, each behind a test that the rules have not moved. */
 export function weightSteps(route: HttpRoute, rollout: string, weight: number): PatchStep[] {
   return ourBackends(route, rollout).flatMap(({ path, ref, role }): PatchStep[] => [
@@ -32,6 +67,11 @@ export function annotationStep(existing: object | undefined, key: string, value:
   return existing
     ? { op: "add", path: `/metadata/annotations/${key.replaceAll("/", "~1")}`, value }
     : { op: "add", path: "/metadata/annotations", value: { [key]: value } };
+}
+
+function pinOf({ backendRefs: [ref] = [] }: RouteRule, rollout: string): string | undefined {
+  const stamp = ref && stampOf(ref);
+  return stamp && ref.name === names.revision(rollout, stamp) ? stamp : undefined;
 }
 
 /** The references to our two Services, in the rules that name both. */
@@ -70,9 +110,16 @@ function acceptance(route: HttpRoute, ours: Backend[]): Pick<ObservedRoute, "sta
     if (current.length === 0) pending = true;
     const refusal = current.find((each) => each.status === "False" && !isNotOurs(each, route, ours));
     if (refusal) return { state: "refused", message: [refusal.reason, refusal.message].filter(Boolean).join(": ") };
+    // Some gateways accept a change first, and say in this way that they have yet to program it.
+    if (answers.some(({ conditions }) => isUnreconciled(conditions, generation))) pending = true;
     if (current.some(({ status }) => status !== "True" && status !== "False")) pending = true;
   }
   return { state: pending ? "pending" : "accepted" };
+}
+
+function isUnreconciled(conditions: KubeCondition[] | undefined, generation: number | undefined): boolean {
+  const { status, observedGeneration } = conditionOf(conditions, "Reconciled") ?? {};
+  return status === "False" && (observedGeneration || generation) === generation;
 }
 
 /** A former gateway controller's answer stays behind for good, and some controllers never name a generation. */

@@ -47,6 +47,7 @@ export async function liveSnapshot(
     jobs,
     pods,
     route,
+    namesake: cache.routes.get(namespace, name),
     frozen: frozen.items ?? [],
     neighbours: neighbours.items,
     warnings: cache.warnings.in(namespace),
@@ -78,6 +79,7 @@ export function cachedSnapshot(cache: Cache, last: Snapshot): Snapshot | undefin
     jobs: ours(cache.jobs),
     pods: ours(cache.pods),
     route: wanted === undefined ? undefined : cache.routes.get(namespace, wanted),
+    namesake: cache.routes.get(namespace, name),
     neighbours: cache.services.in(namespace),
     warnings: cache.warnings.in(namespace),
   };

@@ -11,15 +11,46 @@ export interface JobSpec extends Pick<Run, "purpose" | "revision" | "attempt" | 
   cases: string[];
 }
 
+/** For affinity: the stamps on the responses of the two Services, and the revisions whose stamps are honoured. */
+export interface Stamps {
+  stable: string;
+  canary: string;
+  pinned: string[];
+}
+
+/** What a revision is made of, by subject: an image by its name, and anything else by its hash. */
+export type Fingerprint = Record<string, string>;
+
 /** Each is safe to repeat. One with a `version` must be refused if the object has changed since. */
 export type Action =
   /** One write, with no precondition: the route's weight goes to 0, or the Service back to stable, with the mark. */
-  | { type: "cut-route"; route: string; mark: string }
+  | { type: "cut-route"; route: string; revision: string; mark: string }
   | { type: "cut-service"; name: string; revision: string; targetPort: number | string; mark: string }
   | { type: "set-weight"; route: string; weight: number; version?: string }
-  /** Creates the Service when there is no `version`. */
-  | { type: "set-service"; name: string; revision: string; port: number; targetPort: number | string; version?: string }
-  | { type: "create-revision"; revision: string; replicas: number; template: PodTemplate; configMaps: ConfigMaps }
+  /** The controller's own route, whole. Creates it when there is no `version`. */
+  | { type: "set-route"; weight: number; stamps?: Stamps; version?: string }
+  | { type: "delete-route" }
+  /** Creates the Service when there is no `version`. `standsInFor`: stable, while its Service selects the candidate. */
+  | {
+      type: "set-service";
+      name: string;
+      revision: string;
+      port: number;
+      targetPort: number | string;
+      standsInFor?: string;
+      version?: string;
+    }
+  /** The rest of `spec.service`. It is a write of its own, so that a setting which is refused holds no selector back. */
+  | { type: "configure-service"; name: string; version: string }
+  | {
+      type: "create-revision";
+      revision: string;
+      replicas: number;
+      template: PodTemplate;
+      configMaps: ConfigMaps;
+      fingerprint?: Fingerprint;
+    }
+  | { type: "restart-revision"; revision: string; at: string }
   | { type: "scale-revision"; revision: string; replicas: number }
   /** With its frozen ConfigMaps and its own Service. */
   | { type: "delete-revision"; revision: string }
@@ -30,7 +61,9 @@ export type Action =
   /** Only the Job with this uid, and only once. */
   | { type: "start-job"; name: string; uid: string }
   /** A runner that is still going is asked to stop, and may tear its fixtures down. */
-  | { type: "delete-job"; name: string; uid: string };
+  | { type: "delete-job"; name: string; uid: string }
+  /** Takes back what a deleted rollout of this name has left with no owner. */
+  | { type: "adopt" };
 
 export interface RolloutEvent {
   type: "Normal" | "Warning";

@@ -28,6 +28,15 @@ export function stepName(attempt: Attempt, step = attempt.step): string {
   return step === 0 ? "step 0 (no traffic)" : `step ${step} (${weightAt(attempt, step)}%)`;
 }
 
+export function hasPassed({ runs }: Attempt, step: number): boolean {
+  return runs.some((run) => run.step === step && run.verdict === "passed");
+}
+
+/** A forced promotion overrides a pause from before it. */
+export function isPaused(rollout: SmokeRollout, attempt: Attempt): boolean {
+  return isOpen(attempt) && !attempt.bypass && isOrdered(rollout, "pause", attempt);
+}
+
 /** What keeps an attempt at a step that it has passed. An approval is due only once the step's hold is over. */
 export function gateOf(
   rollout: SmokeRollout,

@@ -1,8 +1,11 @@
+import { formerStable, undoTarget } from "../api/resource/interventions.ts";
 import { releaseAnnotation } from "../api/resource/names.ts";
 import { retryOf } from "../api/resource/orders.ts";
 import { canonicalJson, digest } from "../api/resource/revision.ts";
 import { plannedSteps } from "../api/resource/spec.ts";
-import { type Attempt, activeAttempt, type RolloutStatus } from "../api/resource/status.ts";
+import { type Attempt, activeAttempt, type Bypass, type RolloutStatus } from "../api/resource/status.ts";
+import { isOpen } from "./attempt.ts";
+import { describeRevision } from "./changes.ts";
 import { type Context, type Transition, withStatus } from "./context.ts";
 import { failure } from "./result.ts";
 import { rollBack } from "./rollback.ts";
@@ -15,7 +18,10 @@ import { wantedTargetPort } from "./traffic.ts";
 /** Tracks a change of revision in `status.pending`, until its inputs have been still for long enough. */
 export function debounce(context: Context): RolloutStatus {
   const { status, spec, desired, now } = context;
-  const attempt = activeAttempt(status);
+  const active = activeAttempt(status);
+  // An undo is not what the spec asks for, and no edit overtakes it.
+  const attempt = active?.bypass?.by === "undo" ? undefined : active;
+  if (active && !attempt && isOpen(active)) return { ...status, pending: undefined };
   const route = wantedRoute(context.rollout);
   const changed = attempt
     ? desired !== attempt.revision || route !== attempt.route
@@ -41,32 +47,54 @@ export function beginIfDue(context: Context): Transition {
   if (context.problem || desired === undefined || desired === status.stableRevision) return { status };
   const latest = status.history[0];
   const isRetry = desired === status.failedRevision;
-  const retry = isRetry && latest?.revision === desired ? retryOf(context.rollout, latest) : undefined;
+  const retry = isRetry && latest ? retryOf(context.rollout, latest) : undefined;
   // A run that is still ending may yet report a case that failed.
   const isDue = isRetry ? retry === "ordered" || (retry === "automatic" && !status.run) : isSettled(context);
   if (!isDue) return { status };
+  if (isInWindow(context, desired)) return { status: beginBypass(context, desired, { by: "rollbackWindow" }) };
   if (suite && !isFrozen(context, suite.hash)) return { status, actions: [freezing(suite)] };
 
   const attempt = {
     ...newAttempt(context, desired),
     retries: latest && retry === "automatic" ? latest.retries + 1 : 0,
   };
-  const begun = { ...begin(status, attempt, context.now), failedRevision: "" };
+  const begun = begin(status, attempt, context.now);
   if (suite) return { status: begun };
   const cause = failure("SuiteInvalid", "inconclusive", missingSuite(spec));
   return { status: rollBack(withStatus(context, begun), attempt, cause) };
 }
 
-function begin(status: RolloutStatus, attempt: Attempt, now: number): RolloutStatus {
-  const free = status.run?.purpose === "diagnosis" ? cancelRun(status, "a new attempt began", now) : status;
-  return { ...free, history: [attempt, ...free.history], pending: undefined };
+/** Starts an attempt that has no steps: the revision is promoted as soon as its pods are ready. */
+export function beginBypass(context: Context, revision: string, bypass: Bypass): RolloutStatus {
+  const attempt: Attempt = { ...newAttempt(context, revision), bypass, steps: [], stage: "promoting" };
+  if (bypass.by !== "undo") return begin(context.status, attempt, context.now);
+  // The spec's port and release are those of another revision.
+  const { status } = context;
+  const targetPort = undoTarget(status, revision)?.targetPort ?? attempt.targetPort;
+  const release = status.history.find((past) => past.revision === revision)?.release;
+  return { ...begin(status, { ...attempt, targetPort, release }, context.now), failedRevision: status.failedRevision };
 }
 
-function newAttempt({ rollout, status, spec, suite, now }: Context, revision: string): Attempt {
+function isInWindow({ status, spec }: Context, revision: string): boolean {
+  return formerStable(status)
+    .slice(0, spec.rollbackWindow)
+    .some((former) => former.revision === revision && !former.undone);
+}
+
+function begin(status: RolloutStatus, attempt: Attempt, now: number): RolloutStatus {
+  const givesWay = attempt.bypass || status.run?.purpose === "diagnosis";
+  const free = givesWay ? cancelRun(status, "a new attempt began", now) : status;
+  return { ...free, history: [attempt, ...free.history], pending: undefined, failedRevision: "" };
+}
+
+function newAttempt(context: Context, revision: string): Attempt {
+  const { rollout, status, spec, suite, now } = context;
   return {
     number: (status.history[0]?.number ?? 0) + 1,
     revision,
     release: rollout.metadata.annotations?.[releaseAnnotation],
+    replaces: status.stableRevision || undefined,
+    ...describeRevision(context, revision),
     route: wantedRoute(rollout),
     targetPort: wantedTargetPort(spec),
     suite: suite?.hash ?? "",

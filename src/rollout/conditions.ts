@@ -1,6 +1,7 @@
 import type { Phase } from "../api/resource/status.ts";
 import { type Condition, maxMessageLength } from "../api/resource/status.ts";
 import { clip } from "../base/text.ts";
+import type { Action } from "./actions.ts";
 import type { Context } from "./context.ts";
 import { instant } from "./time.ts";
 
@@ -8,6 +9,13 @@ interface Cause {
   reason: string;
   message: string;
 }
+
+/** The part of the spec that is at fault when such a write is refused. */
+const specFields: Partial<Record<Action["type"], string>> = {
+  "set-service": "spec.service",
+  "configure-service": "spec.service",
+  "set-route": "spec.traffic.route",
+};
 
 /** Ready, Reconciling and Stalled mean what kstatus, and so Flux and Helm, take them to mean. */
 export function conditionsOf(context: Context, summary: Summary): Condition[] {
@@ -29,8 +37,8 @@ export function conditionsOf(context: Context, summary: Summary): Condition[] {
 function refusal({ observed, status }: Context): Cause | undefined {
   const failure = status.failedRevision ? status.history[0]?.failure : undefined;
   if (failure?.reason === "InvalidSpec") return failure;
-  if (observed.refused?.action.type !== "set-service") return undefined;
-  return { reason: "InvalidSpec", message: `spec.service was refused: ${observed.refused.message}` };
+  const field = observed.refused && specFields[observed.refused.action.type];
+  return field ? { reason: "InvalidSpec", message: `${field} was refused: ${observed.refused?.message}` } : undefined;
 }
 
 function routeCondition(context: Context): Condition {

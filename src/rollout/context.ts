@@ -27,6 +27,8 @@ export interface Context {
 export interface Wait {
   wait: string;
   until?: number;
+  /** It may take a person to end this wait. */
+  phase?: "Paused" | "Degraded";
 }
 
 /** A new status, with what it cannot go further without. */

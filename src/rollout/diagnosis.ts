@@ -2,6 +2,7 @@ import { retryOf } from "../api/resource/orders.ts";
 import type { Attempt } from "../api/resource/status.ts";
 import type { JobSpec } from "./actions.ts";
 import type { Context } from "./context.ts";
+import { isRestarting } from "./restart.ts";
 import type { Result } from "./result.ts";
 
 type Diagnosis = NonNullable<Attempt["diagnosis"]>;
@@ -12,7 +13,7 @@ export function diagnosisJob(context: Context): JobSpec | undefined {
   const attempt = status.history[0];
   const stable = status.stableRevision;
   if (!spec.smoke.diagnose || stable === "" || attempt?.stage !== "done" || attempt.diagnosis) return undefined;
-  if (status.failedRevision !== attempt.revision || status.pending) return undefined;
+  if (status.failedRevision !== attempt.revision || status.pending || isRestarting(status)) return undefined;
   if (retryOf(context.rollout, attempt)) return undefined;
   const telling = attempt.failure?.findings.filter((finding) => finding.verdict === attempt.failure?.verdict) ?? [];
   const cases = [...new Set(telling.map((finding) => finding.case))].filter((name) => name !== "");
@@ -37,3 +38,8 @@ export function diagnose(attempt: Attempt, stable: string, result: Result): Diag
 export function unknown(why: string): Diagnosis {
   return { fault: "unknown", message: `it is not known whether the version or the environment is at fault: ${why}` };
 }
+
+export const relayAtFault: Diagnosis = {
+  fault: "environment",
+  message: "the environment is at fault: Smokegate's relay kept failing, which says nothing about the version",
+};

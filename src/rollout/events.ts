@@ -18,6 +18,11 @@ export function eventsBetween(before: RolloutStatus, after: RolloutStatus): Roll
   if (after.run && after.run.job !== before.run?.job) {
     events.push(normal("RunStarted", `the Job ${after.run.job} tests revision ${after.run.revision}`));
   }
+  if (after.order?.refused && after.order.id !== before.order?.id)
+    events.push(warning("OrderRefused", after.order.refused));
+  if (after.restart && after.restart.at !== before.restart?.at) {
+    events.push(normal("Restarted", `the pods of revision ${after.restart.revision} are replaced one by one`));
+  }
   if (after.phase !== before.phase && after.phase === "Paused") events.push(normal("Paused", after.message));
   if (after.phase !== before.phase && after.phase === "Degraded") events.push(warning("Degraded", after.message));
   for (const { type, status, reason, message } of after.conditions) {
@@ -32,18 +37,33 @@ function ofAttempt(before: Attempt | undefined, after: Attempt): RolloutEvent[] 
   const events: RolloutEvent[] = [];
   const subject = `revision ${after.revision}`;
   if (!before) events.push(normal("Started", `attempt ${after.number} at ${subject} has begun`));
+  if (after.bypass?.by === "force" && before?.bypass?.by !== "force") {
+    events.push(warning("Forced", `${subject} is promoted by force, with no more runs: ${after.bypass.reason}`));
+  }
+  if (after.tookOver && !before?.tookOver) {
+    events.push(warning("TookOver", `stable has no ready pod, so ${subject} takes all the traffic`));
+  }
   for (const [index, run] of after.runs.entries()) {
     if (run.verdict === "passed" && before?.runs[index]?.verdict !== "passed") {
       events.push(normal("StepPassed", `${subject} passed ${stepName(after, run.step)}`));
     }
   }
   if (after.outcome !== before?.outcome) {
-    if (after.outcome === "Promoted") events.push(normal("Promoted", `${subject} is now stable`));
+    if (after.outcome === "Promoted") events.push(promotion(after));
     else if (after.outcome === "Superseded") events.push(normal("Superseded", failureText(after)));
     else events.push(warning("RolledBack", failureText(after)));
   }
   if (after.diagnosis && !before?.diagnosis) events.push(normal("Diagnosed", after.diagnosis.message));
   return events;
+}
+
+function promotion({ revision, bypass, replaces }: Attempt): RolloutEvent {
+  if (bypass?.by === "undo")
+    return warning("Undone", `revision ${replaces} was undone, and ${revision} is stable again`);
+  return normal(
+    "Promoted",
+    `revision ${revision} is now stable${bypass?.reason ? `; it was forced: ${bypass.reason}` : ""}`,
+  );
 }
 
 function normal(reason: string, message: string): RolloutEvent {

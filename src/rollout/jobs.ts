@@ -8,7 +8,6 @@ import { diagnosisJob, unknown } from "./diagnosis.ts";
 import type { ObservedJob } from "./observed.ts";
 import { openRequest, refuseFutileRequest, refuseRequest, requestJob } from "./request.ts";
 import { jobFailure } from "./result.ts";
-import { rollBack } from "./rollback.ts";
 import { currentJob } from "./runs.ts";
 import { freezing, isFrozen } from "./suites.ts";
 import { instant } from "./time.ts";
@@ -61,7 +60,7 @@ function prepareNext(context: Context): Preparation {
 
 function stepJob({ status }: Context): JobSpec | undefined {
   const attempt = activeAttempt(status);
-  if (attempt?.stage !== "testing") return undefined;
+  if (attempt?.stage !== "testing" || attempt.setback) return undefined;
   const { revision, number, step, suite, excludeTags } = attempt;
   return { purpose: "step", revision, attempt: number, step, suite, excludeTags, cases: [] };
 }
@@ -87,8 +86,8 @@ function record(context: Context, job: ObservedJob): RolloutStatus {
 function giveUp(context: Context, { purpose }: JobSpec, why: string): Transition {
   const [attempt] = context.status.history;
   if (purpose === "request" || !attempt) return { status: refuseRequest(context, "JobFailed", why) };
-  if (purpose === "step") return { status: rollBack(context, attempt, jobFailure(why)) };
-  return { status: withAttempt(context.status, attempt.number, { diagnosis: unknown(why) }) };
+  const changes = purpose === "step" ? { setback: jobFailure(why) } : { diagnosis: unknown(why) };
+  return { status: withAttempt(context.status, attempt.number, changes) };
 }
 
 function refusalOf({ observed: { refused } }: Context, jobSpec: JobSpec): string | undefined {

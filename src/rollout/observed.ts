@@ -1,7 +1,7 @@
 import type { ConfigMaps } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import type { CaseFinding } from "../api/resource/status.ts";
-import type { Action, JobSpec } from "./actions.ts";
+import type { Action, Fingerprint, JobSpec, Stamps } from "./actions.ts";
 
 /** Everything that a decision rests on. The lists hold only what this rollout owns, unless they say otherwise. */
 export interface Observed {
@@ -14,6 +14,10 @@ export interface Observed {
   services: ObservedService[];
   /** The route named by `routeName(rollout)`, if it exists. */
   route?: ObservedRoute;
+  /** The controller's own route exists, and is not that one. */
+  spareRoute?: boolean;
+  /** Some of what is listed here has this rollout's label, and no owner. */
+  unadopted?: boolean;
   jobs: ObservedJob[];
   /** Runners that may still be sending turns, those of deleted Jobs included. */
   runners: number;
@@ -36,6 +40,9 @@ export interface ObservedRevision {
   /** Why a pod is not ready. `hopeless` means that waiting will not help, as in a crash loop. */
   trouble?: { message: string; hopeless: boolean };
   labels?: Record<string, string>;
+  fingerprint?: Fingerprint;
+  /** The latest restart that it was given, and whether every pod is from since. */
+  restart?: { at: string; replaced: boolean };
 }
 
 export interface ObservedService {
@@ -47,6 +54,9 @@ export interface ObservedService {
   targetPort: number | string;
   /** The revisions of the ready pods that it sends requests to. This lags behind `revision`. */
   endpoints: string[];
+  standsInFor?: string;
+  /** Its settings are not those of `spec.service`. */
+  outdated?: boolean;
   mark?: string;
 }
 
@@ -58,6 +68,8 @@ export interface ObservedRoute {
   state: "accepted" | "pending" | "refused" | "unrelated";
   message?: string;
   mark?: string;
+  /** For the controller's own. `outdated`: it is not what `spec.traffic` describes. `answered`: by any gateway, ever. */
+  own?: { stamps?: Stamps; outdated: boolean; answered: boolean };
 }
 
 export interface ObservedJob {

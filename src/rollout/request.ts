@@ -18,7 +18,8 @@ export function requestJob(context: Context): JobSpec | undefined {
   if (!openRequest(context)) return undefined;
   const attempt = activeAttempt(status);
   if (attempt) {
-    if (status.pending || (attempt.stage !== "testing" && attempt.stage !== "waiting")) return undefined;
+    if (status.pending || attempt.setback || (attempt.stage !== "testing" && attempt.stage !== "waiting"))
+      return undefined;
     const { revision, number, step, excludeTags } = attempt;
     return { purpose: "request", revision, attempt: number, step, suite: attempt.suite, excludeTags, cases: [] };
   }

@@ -1,16 +1,28 @@
-import { configMapNamed, versionedConfigMaps } from "../api/resource/revision.ts";
+import { formerStable } from "../api/resource/interventions.ts";
 import { activeAttempt, type RolloutStatus } from "../api/resource/status.ts";
 import type { Action } from "./actions.ts";
 import { candidateReplicas, isCommitted, isOpen } from "./attempt.ts";
+import { fingerprintOf, versionedContents } from "./changes.ts";
 import { type Context, revisionNamed } from "./context.ts";
 import type { ObservedRevision } from "./observed.ts";
 import { endsAtOnce } from "./rollback.ts";
+import { instant, millis } from "./time.ts";
 import { frontsOf } from "./traffic.ts";
 
 /** Drops what is past its time or its limit, so that its objects are no longer kept. */
 export function expire({ status, spec, now }: Context): RolloutStatus {
-  const draining = status.draining.filter(({ until }) => now < Date.parse(until));
-  return { ...status, draining, history: status.history.slice(0, spec.historyLimit) };
+  const draining = status.draining.flatMap((entry) => {
+    if (now < Date.parse(entry.until)) return entry;
+    // The pods outlast their pins by as long as the gateway may take to let go of those.
+    const until = now + millis(spec.traffic.propagation);
+    return entry.pinned && until > now ? { revision: entry.revision, until: instant(until) } : [];
+  });
+  return {
+    ...status,
+    draining,
+    history: status.history.slice(0, spec.historyLimit),
+    formerStable: formerStable(status).slice(0, Math.max(spec.historyLimit - 1, spec.rollbackWindow)),
+  };
 }
 
 /** Gives stable and the candidate their pods, and takes the others' away once nothing can reach them. */
@@ -30,13 +42,21 @@ export function revisionActions(context: Context): Action[] {
 }
 
 function resize(context: Context, revision: string, wanted: number): Action[] {
-  const { spec, observed } = context;
+  const { spec } = context;
   const pods = revisionNamed(context, revision);
   const replicas = isUnderTest(context, revision) ? Math.max(wanted, pods?.replicas ?? 0) : wanted;
   if ((!pods || pods.incomplete) && revision === context.desired) {
-    const found = versionedConfigMaps(spec).map((name) => [name, configMapNamed(observed.configMaps, name)]);
-    const configMaps = Object.fromEntries(found.filter(([, data]) => data));
-    return [{ type: "create-revision", revision, replicas, template: spec.template, configMaps }];
+    const configMaps = versionedContents(context);
+    return [
+      {
+        type: "create-revision",
+        revision,
+        replicas,
+        template: spec.template,
+        configMaps,
+        fingerprint: fingerprintOf(context, revision),
+      },
+    ];
   }
   const scales = pods && pods.replicas !== replicas && !(pods.incomplete && pods.replicas === 0);
   return scales ? [{ type: "scale-revision", revision, replicas }] : [];
@@ -44,7 +64,8 @@ function resize(context: Context, revision: string, wanted: number): Action[] {
 
 function retire({ status }: Context, { revision, replicas }: ObservedRevision): Action[] {
   if (replicas > 0) return [{ type: "scale-revision", revision, replicas: 0 }];
-  return status.history.some((past) => past.revision === revision) ? [] : [{ type: "delete-revision", revision }];
+  const isKept = [...status.history, ...formerStable(status)].some((past) => past.revision === revision);
+  return isKept ? [] : [{ type: "delete-revision", revision }];
 }
 
 /** Any of its pods may hold a turn of the run, a conversation or spans that are not exported yet. */
@@ -59,6 +80,7 @@ function isNeeded(context: Context, { revision }: ObservedRevision): boolean {
   const fronts = frontsOf(context);
   if (fronts.some((service) => service.revision === revision)) return true;
   if (fronts.some(({ endpoints }) => endpoints.includes(revision))) return true;
+  if (context.spec.traffic.route && context.observed.route?.own?.stamps?.pinned.includes(revision)) return true;
   if (attempt?.revision === revision) return !endsAtOnce(context, attempt);
   // The old stable revision starts to drain only when the promotion is complete.
   return isDraining(context, revision) || (attempt !== undefined && isCommitted(attempt));

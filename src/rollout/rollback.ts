@@ -11,6 +11,8 @@ import { jsonOrText } from "../base/json.ts";
 import type { Decision } from "./actions.ts";
 import { entering, shareOf, withAttempt } from "./attempt.ts";
 import { type Context, revisionNamed, serviceNamed } from "./context.ts";
+import { relayAtFault } from "./diagnosis.ts";
+import { isExcused, isRelaysFault } from "./excuses.ts";
 import { failure } from "./result.ts";
 import { cancelRun, withVerdict } from "./runs.ts";
 import { targetPortOf } from "./traffic.ts";
@@ -19,22 +21,31 @@ import { exposureOf } from "./validate.ts";
 /** A mark travels in the write that cuts the traffic, so a controller that dies before its status is written loses nothing. */
 const markSchema = z.object({ uid: z.string(), attempt: z.number(), failure: failureSchema });
 
-/** Why an open attempt has failed, whatever its stage. The stages find missed deadlines. */
-export function failureOf(context: Context, attempt: Attempt): Failure | undefined {
+/** All that speaks against an open attempt, whatever its stage. The stages find missed deadlines. */
+export function failuresOf(context: Context, attempt: Attempt): Failure[] {
+  return [
+    isOrdered(context.rollout, "abort", attempt) ? failure("Aborted", "failed", "it was aborted") : undefined,
+    attempt.setback,
+    podFailure(context, attempt),
+  ].filter((cause) => cause !== undefined);
+}
+
+/** The failure that rolls it back. One that has already cut the traffic is past excusing. */
+export function rollbackCause(context: Context, attempt: Attempt): Failure | undefined {
   return (
-    markedFailure(context, attempt) ??
-    (isOrdered(context.rollout, "abort", attempt) ? failure("Aborted", "failed", "it was aborted") : undefined) ??
-    attempt.setback ??
-    podFailure(context, attempt)
+    markedFailure(context, attempt) ?? failuresOf(context, attempt).find((cause) => !isExcused(context, attempt, cause))
   );
 }
 
-export function rollBack({ status: before, now }: Context, attempt: Attempt, cause: Failure): RolloutStatus {
+export function rollBack({ status: before, desired, now }: Context, attempt: Attempt, cause: Failure): RolloutStatus {
   const outcome = cause.reason === "Superseded" ? "Superseded" : "RolledBack";
-  const changes = { ...entering("rolling-back", now), setback: undefined, failure: cause };
+  const diagnosis = isRelaysFault(cause) ? relayAtFault : undefined;
+  const changes = { ...entering("rolling-back", now), setback: undefined, failure: cause, diagnosis };
+  // An undo that fails must not release the revision which is being held down.
+  const staysDown = outcome === "RolledBack" && (attempt.bypass?.by !== "undo" || desired === attempt.revision);
   const status = {
     ...withAttempt(before, attempt.number, { ...changes, outcome }),
-    failedRevision: outcome === "RolledBack" ? attempt.revision : before.failedRevision,
+    failedRevision: staysDown ? attempt.revision : before.failedRevision,
   };
   const { run } = status;
   if (run?.revision !== attempt.revision || run.verdict) return status;
@@ -62,7 +73,10 @@ export function cutsOf(context: Context): Pick<Decision, "rollback" | "certain">
     targetPort: targetPortOf(context, revision),
     mark,
   } as const;
-  return { rollback: [...router.cut(mark), ...(serviceNamed(context, name) ? [cutService] : [])], certain };
+  return {
+    rollback: [...router.cut(attempt.revision, mark), ...(serviceNamed(context, name) ? [cutService] : [])],
+    certain,
+  };
 }
 
 /** Kept-alive connections through a plain Service, or someone else's, would go on reaching the pods. */

@@ -1,11 +1,11 @@
 import { names } from "../api/resource/names.ts";
+import { canonicalJson } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
-import type { RolloutSpec } from "../api/resource/spec.ts";
 import { activeAttempt } from "../api/resource/status.ts";
-import type { Action } from "./actions.ts";
+import type { Action, Stamps } from "./actions.ts";
 import type { Observed } from "./observed.ts";
 
-export type TrafficMode = { is: "blue-green" } | { is: "route"; name: string };
+export type TrafficMode = { is: "blue-green" } | { is: "users-route"; name: string } | { is: "own-route" };
 
 /** How customers are divided between stable and the candidate. */
 export interface Router {
@@ -15,16 +15,18 @@ export interface Router {
   readonly weighted: boolean;
   /** Why customers cannot come through it. */
   readonly problem?: { reason: string; message: string };
+  /** The route is the user's and has never worked. They may be moving over from a Deployment, and add it later. */
+  readonly optional?: boolean;
   /** How far this share for the candidate has come. A `broken` router will never confirm it. */
   progress(weight: number): "unwritten" | "pending" | "accepted" | "broken";
-  steer(weight: number): Action[];
-  /** Takes the candidate's share away, with no precondition. */
-  cut(mark: string): Action[];
+  steer(weight: number, stamps: Stamps): Action[];
+  /** Takes the candidate's share and its pins away, with no precondition. */
+  cut(revision: string, mark: string): Action[];
 }
 
 /** The route that the spec asks for. */
-export function wantedRoute({ spec }: { spec: RolloutSpec }): string | undefined {
-  return spec.traffic.httpRoute;
+export function wantedRoute({ metadata, spec }: SmokeRollout): string | undefined {
+  return spec.traffic.route ? metadata.name : spec.traffic.httpRoute;
 }
 
 /** The route to observe and to weight. An attempt keeps the one that it began with, until its traffic is back. */
@@ -38,14 +40,19 @@ export function routerFor(observed: Observed): Router {
   switch (mode.is) {
     case "blue-green":
       return blueGreen(observed.rollout.metadata.name);
-    case "route":
+    case "users-route":
       return usersRoute(observed, mode.name);
+    case "own-route":
+      return ownRoute(observed);
   }
 }
 
 function trafficMode(rollout: SmokeRollout): TrafficMode {
   const name = routeName(rollout);
-  return name === undefined ? { is: "blue-green" } : { is: "route", name };
+  if (name === undefined) return { is: "blue-green" };
+  return rollout.spec.traffic.route && name === rollout.metadata.name
+    ? { is: "own-route" }
+    : { is: "users-route", name };
 }
 
 function blueGreen(service: string): Router {
@@ -66,6 +73,7 @@ function usersRoute(observed: Observed, name: string): Router {
     stableService: names.stableService(rollout.metadata.name),
     candidateService: names.canaryService(rollout.metadata.name),
     weighted: true,
+    optional: !rollout.status.routed,
     problem: routeProblem(observed, `spec.traffic.httpRoute: the HTTPRoute ${name}`),
     progress(weight): ReturnType<Router["progress"]> {
       if (ours && ours.weight !== weight) return "unwritten";
@@ -75,7 +83,31 @@ function usersRoute(observed: Observed, name: string): Router {
       ours && ours.weight !== weight
         ? [{ type: "set-weight", route: name, weight, version: weight > 0 ? ours.version : undefined }]
         : [],
-    cut: (mark) => (route ? [{ type: "cut-route", route: name, mark }] : []),
+    cut: (revision, mark) => (route ? [{ type: "cut-route", route: name, revision, mark }] : []),
+  };
+}
+
+function ownRoute(observed: Observed): Router {
+  const { rollout, route } = observed;
+  const { name } = rollout.metadata;
+  const weighted = usersRoute(observed, name);
+  // Until the user's route of that name has gone, it is weighted as before.
+  if (route && !route.own) return weighted;
+  const subject = `spec.traffic.route: the HTTPRoute ${name}`;
+  const awaited = route ? "has had no answer from a gateway of its parentRefs" : "has yet to be made";
+  return {
+    ...weighted,
+    optional: false,
+    problem: route?.own?.answered
+      ? routeProblem(observed, subject)
+      : { reason: "RoutePending", message: `${subject} ${awaited}` },
+    steer(weight, wanted): Action[] {
+      // Its creation can have no precondition, so that gives the candidate nothing.
+      if (!route?.own) return [{ type: "set-route", weight: 0 }];
+      const stamps = rollout.spec.traffic.affinity && wanted;
+      const isSame = route.weight === weight && canonicalJson(route.own.stamps) === canonicalJson(stamps);
+      return isSame && !route.own.outdated ? [] : [{ type: "set-route", weight, stamps, version: route.version }];
+    },
   };
 }
 

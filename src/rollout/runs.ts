@@ -50,9 +50,12 @@ function withResult(status: RolloutStatus, run: Run, result: Result): RolloutSta
 function withLaterFindings(status: RolloutStatus, run: Run, result: Failure): RolloutStatus {
   if (run.purpose === "diagnosis" || result.findings.length === 0) return status;
   const attempt = status.history.find(({ number, revision }) => number === run.attempt && revision === run.revision);
-  const earlier = attempt?.failure?.findings ?? [];
-  const merged = caseFailure([...earlier, ...result.findings]) ?? result;
-  return withVerdict(earlier.length > 0 ? withAttempt(status, run.attempt, { failure: merged }) : status, run, merged);
+  const known = attempt?.failure ?? attempt?.setback;
+  const merged = caseFailure([...(known?.findings ?? []), ...result.findings]) ?? result;
+  // A case that failed withdraws what was said of the relay.
+  const diagnosis = merged.verdict === "failed" ? undefined : attempt?.diagnosis;
+  const changes = attempt?.failure ? { failure: merged, diagnosis } : { setback: merged };
+  return withVerdict(known?.findings.length ? withAttempt(status, run.attempt, changes) : status, run, merged);
 }
 
 function endRun(status: RolloutStatus, now: number): RolloutStatus {

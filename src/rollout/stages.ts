@@ -1,10 +1,13 @@
+import { openIntervention } from "../api/resource/interventions.ts";
 import { names } from "../api/resource/names.ts";
 import { isOrdered } from "../api/resource/orders.ts";
 import type { Attempt, Failure, Stage } from "../api/resource/status.ts";
-import { candidateReplicas, entering, gateOf, shareOf } from "./attempt.ts";
+import { candidateReplicas, entering, gateOf, hasPassed, isPaused, shareOf } from "./attempt.ts";
 import { type Context, revisionNamed, type Wait } from "./context.ts";
+import { isStableDown } from "./excuses.ts";
 import { openRequest } from "./request.ts";
 import { failure } from "./result.ts";
+import { currentJob } from "./runs.ts";
 import { after, instant, millis, wasAway } from "./time.ts";
 import { frontsOf, type Obstacle, serviceObstacle, shareObstacle, wantedTargetPort } from "./traffic.ts";
 
@@ -42,9 +45,12 @@ function propagating({ spec, now }: Context, attempt: Attempt): Next {
   return now < until ? { wait: "traffic to follow", until } : { go: "testing" };
 }
 
-function testing(_: Context, attempt: Attempt): Next {
-  const passed = attempt.runs.some((run) => run.step === attempt.step && run.verdict === "passed");
-  return passed ? { go: "waiting" } : { wait: "the suite's verdict" };
+function testing(context: Context, attempt: Attempt): Next {
+  if (hasPassed(attempt, attempt.step)) return { go: "waiting" };
+  const state = currentJob(context)?.state;
+  return {
+    wait: state?.is === "starting" && state.message ? `its Job to start (${state.message})` : "the suite's verdict",
+  };
 }
 
 /** The step has passed its run. Whatever else must hold before it ends is asked here. */
@@ -62,15 +68,29 @@ function promoting(context: Context, attempt: Attempt): Next {
 
 /** The weights stay until the stable Service has let go of the old pods, or customers would go back to them. */
 function switching(context: Context, attempt: Attempt): Next {
-  const obstacle = serviceObstacle(context, context.router.stableService, attempt.revision);
+  const { router, spec, now } = context;
+  const obstacle = serviceObstacle(context, router.stableService, attempt.revision);
+  if (obstacle?.unwritten) return withoutEnd(context, attempt, obstacle);
   // Pods that have died since will never be listed, and a fix must not queue behind them.
   const died = !revisionNamed(context, attempt.revision)?.ready;
-  return (obstacle && !died ? untilDeadline(context, attempt, obstacle) : undefined) ?? { go: "resetting" };
+  const listing = obstacle && !died ? untilDeadline(context, attempt, obstacle) : undefined;
+  if (listing) return listing;
+  if (!router.weighted || shareOf(attempt) === 0) return { go: "resetting" };
+  // Cloud load balancers lag behind a selector.
+  if (!attempt.switchedAt) return { amend: { switchedAt: instant(now) } };
+  const until = after(attempt.switchedAt, spec.traffic.propagation);
+  return now < until ? { wait: "traffic to follow", until } : { go: "resetting" };
 }
 
 function resetting(context: Context, attempt: Attempt): Next {
-  const unwritten = context.router.progress(0) === "unwritten";
-  if (attempt.steps.length === 0 || isReset(context)) return { go: "done" };
+  const { router, status } = context;
+  // Whatever comes next may be the mend, so it does not queue behind a broken route.
+  const isOvertaken = status.pending || openIntervention({ ...context.rollout, status });
+  if (router.problem && !router.optional && !isOvertaken) {
+    return withoutEnd(context, attempt, { what: `its route (${router.problem.message})`, unwritten: false });
+  }
+  if (isReset(context)) return { go: "done" };
+  const unwritten = router.progress(0) === "unwritten";
   return untilDeadline(context, attempt, { what: "the route's weights to be reset", unwritten }) ?? { go: "done" };
 }
 
@@ -93,7 +113,7 @@ function isReset({ router }: Context): boolean {
 
 /** A pause or an unsettled edit keeps the traffic where it is. Neither counts against the progress deadline. */
 function held({ rollout, status, now }: Context, attempt: Attempt): Next | undefined {
-  if (isOrdered(rollout, "pause", attempt)) return { wait: "smoke rollout resume" };
+  if (isPaused(rollout, attempt)) return { wait: "smoke rollout resume" };
   if (status.pending) return { wait: "an edit to settle" };
   const wasHeld = attempt.stage !== "waiting" && (rollout.status.phase === "Paused" || rollout.status.pending);
   return wasHeld && attempt.since !== instant(now) ? { amend: entering(attempt.stage, now) } : undefined;
@@ -107,7 +127,7 @@ function atGate({ rollout, now }: Context, attempt: Attempt): Wait | undefined {
 }
 
 function forPods(context: Context, attempt: Attempt): Next | undefined {
-  const needed = candidateReplicas(attempt, context.spec.replicas);
+  const needed = attempt.bypass && isStableDown(context) ? 1 : candidateReplicas(attempt, context.spec.replicas);
   const { ready = 0, replicas = 0, trouble } = revisionNamed(context, attempt.revision) ?? {};
   const own = names.revision(context.rollout.metadata.name, attempt.revision);
   const service = serviceObstacle(context, own, attempt.revision);
@@ -131,6 +151,11 @@ function untilDeadline({ spec, now }: Context, attempt: Attempt, { what, unwritt
   }
   const until = after(attempt.since, spec.progressDeadline);
   return now < until ? { wait: what, until } : undefined;
+}
+
+/** For what a promotion cannot be announced without, though it is too late to roll back. */
+function withoutEnd(context: Context, attempt: Attempt, obstacle: Obstacle): Next {
+  return untilDeadline(context, attempt, obstacle) ?? { wait: obstacle.what, phase: "Degraded" };
 }
 
 function overdue({ spec }: Context, reason: string, verdict: Failure["verdict"], what: string): Next {

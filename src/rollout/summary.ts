@@ -1,19 +1,21 @@
 import { labels, releaseAnnotation } from "../api/resource/names.ts";
-import { isOrdered, retryOf } from "../api/resource/orders.ts";
+import { retryOf } from "../api/resource/orders.ts";
 import { type Attempt, activeAttempt, maxMessageLength, type RolloutStatus } from "../api/resource/status.ts";
 import { clip } from "../base/text.ts";
-import { isCommitted, isOpen, shareOf, stepName } from "./attempt.ts";
+import { isCommitted, isPaused, shareOf, stepName } from "./attempt.ts";
 import type { Summary } from "./conditions.ts";
 import { conditionsOf } from "./conditions.ts";
-import { type Context, revisionNamed } from "./context.ts";
-import { targetPortOf, wantedTargetPort } from "./traffic.ts";
+import { type Context, revisionNamed, type Wait } from "./context.ts";
+import { isStableDown } from "./excuses.ts";
+import { isRestarting } from "./restart.ts";
+import { misrouting, targetPortOf, wantedTargetPort } from "./traffic.ts";
 
 /** The status with the fields that people and their tools read. */
-export function summarize(context: Context, waitingFor: string | undefined): RolloutStatus {
+export function summarize(context: Context, waiting: Wait | undefined): RolloutStatus {
   const { status, observed } = context;
   const { metadata } = context.rollout;
   const attempt = activeAttempt(status);
-  const summary = attempt ? ofAttempt(context, attempt, waitingFor) : atRest(context);
+  const summary = attempt ? ofAttempt(context, attempt, waiting) : atRest(context);
   const message = clip(summary.message, 2 * maxMessageLength);
   return {
     ...status,
@@ -28,6 +30,7 @@ export function summarize(context: Context, waitingFor: string | undefined): Rol
     replicas: observed.revisions.reduce((sum, { replicas }) => sum + replicas, 0),
     readyReplicas: observed.revisions.reduce((sum, { ready }) => sum + ready, 0),
     selector: `${labels.rollout}=${metadata.name}`,
+    routed: context.router.weighted && (status.routed || observed.route?.state === "accepted") ? true : undefined,
     conditions: conditionsOf(context, { ...summary, message }),
   };
 }
@@ -38,23 +41,27 @@ export function failureText(attempt: Attempt): string {
   return `revision ${attempt.revision} was ${fate} at ${stepName(attempt)}: ${attempt.failure?.message}`;
 }
 
-function ofAttempt(context: Context, attempt: Attempt, waitingFor: string | undefined): Summary {
+function ofAttempt(context: Context, attempt: Attempt, waiting: Wait | undefined): Summary {
   if (attempt.failure) return { phase: "RollingBack", reason: attempt.failure.reason, message: failureText(attempt) };
-  const paused = isOpen(attempt) && isOrdered(context.rollout, "pause", attempt);
   const { hold, approval } = attempt.steps[attempt.step - 1] ?? {};
-  const phase = paused || (attempt.stage === "waiting" && (hold || approval)) ? "Paused" : "Progressing";
-  const place = attempt.stage === "promoting" || isCommitted(attempt) ? "being promoted" : `at ${stepName(attempt)}`;
-  const waiting = waitingFor ? `, waiting for ${waitingFor}` : "";
-  return { phase, reason: phase, message: `revision ${attempt.revision} is ${place}${waiting}` };
+  const paused = isPaused(context.rollout, attempt) || (attempt.stage === "waiting" && (hold || approval));
+  const phase = waiting?.phase ?? (paused ? "Paused" : "Progressing");
+  const promotion = attempt.bypass?.by === "undo" ? "being brought back" : "being promoted";
+  const place = attempt.stage === "promoting" || isCommitted(attempt) ? promotion : `at ${stepName(attempt)}`;
+  return {
+    phase,
+    reason: phase,
+    message: `revision ${attempt.revision} is ${place}${waiting ? `, waiting for ${waiting.wait}` : ""}`,
+  };
 }
 
 function atRest(context: Context): Summary {
   const { status, problem, desired } = context;
   if (problem) return { phase: "Degraded", ...problem };
   const latest = status.history[0];
-  const failed = latest?.failure && desired === status.failedRevision ? latest : undefined;
-  if (failed && retryOf(context.rollout, failed)) {
-    return { phase: "Progressing", reason: "Retrying", message: `${failureText(failed)}; it will be tried again` };
+  const failed = latest && desired === status.failedRevision ? whyDown(status, latest) : undefined;
+  if (failed && latest && retryOf(context.rollout, latest)) {
+    return { phase: "Progressing", reason: "Retrying", message: `${failed.message}; it will be tried again` };
   }
   if (!failed && desired !== status.stableRevision) {
     return {
@@ -64,16 +71,31 @@ function atRest(context: Context): Summary {
     };
   }
   const down = stableTrouble(context);
-  const message = [failed && failureText(failed), down, failed?.diagnosis?.message].filter(Boolean).join("; ");
-  if (down) return { phase: "Degraded", reason: failed?.failure?.reason ?? "StableUnavailable", message };
-  if (failed?.failure) return { phase: "RolledBack", reason: failed.failure.reason, message };
-  return { phase: "Healthy", reason: "Promoted", message: portNote(context) };
+  const message = [failed?.message, down, failed && latest?.diagnosis?.message].filter(Boolean).join("; ");
+  if (down) return { phase: "Degraded", reason: failed?.reason ?? "StableUnavailable", message };
+  if (failed) return { phase: "RolledBack", reason: failed.reason, message };
+  const astray = misrouting(context);
+  if (astray) return { phase: "Degraded", ...astray };
+  return {
+    phase: "Healthy",
+    reason: "Promoted",
+    message: isRestarting(status) ? "stable's pods are being replaced" : portNote(context),
+  };
+}
+
+function whyDown({ failedRevision }: RolloutStatus, latest: Attempt): Omit<Summary, "phase"> {
+  if (latest.failure) return { reason: latest.failure.reason, message: failureText(latest) };
+  const until = "until the spec changes or it is retried";
+  return {
+    reason: "Undone",
+    message: `an undo brought back revision ${latest.revision}, and ${failedRevision} stays down ${until}`,
+  };
 }
 
 function stableTrouble(context: Context): string | undefined {
   const { stableRevision } = context.status;
   const pods = revisionNamed(context, stableRevision);
-  if (stableRevision === "" || context.spec.replicas === 0 || pods?.ready) return undefined;
+  if (!isStableDown(context)) return undefined;
   const lost = (!pods || pods.incomplete) && context.desired !== stableRevision;
   const why = lost
     ? "its Deployment or a frozen ConfigMap was deleted; apply that revision's manifests again, or ship another"

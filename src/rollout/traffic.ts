@@ -2,17 +2,24 @@ import { names } from "../api/resource/names.ts";
 import type { RolloutSpec } from "../api/resource/spec.ts";
 import { activeAttempt } from "../api/resource/status.ts";
 import type { Action } from "./actions.ts";
-import { isOpen, shareOf } from "./attempt.ts";
-import { type Context, serviceNamed } from "./context.ts";
+import { isCommitted, isOpen, shareOf } from "./attempt.ts";
+import { type Context, revisionNamed, serviceNamed } from "./context.ts";
 import type { ObservedService } from "./observed.ts";
+import type { Router } from "./router.ts";
+import { maxPinned } from "./validate.ts";
 
 /** Makes the route and the Services say what the status says. This also undoes any drift. */
 export function trafficActions(context: Context): Action[] {
-  const { status, router, rollout } = context;
+  const { status, router, rollout, observed } = context;
   const stable = status.stableRevision;
   const attempt = activeAttempt(status);
   const weight = shareOf(attempt);
   const candidate = attempt && isOpen(attempt) ? attempt : undefined;
+  const stamps = {
+    stable,
+    canary: attempt && weight > 0 ? attempt.revision : stable,
+    pinned: pinnedRevisions(context),
+  };
 
   // A Service left from the other mode may still have clients, so it goes on following stable.
   const fronts = [router.stableService, router.candidateService, ...frontsOf(context).map(({ name }) => name)];
@@ -20,14 +27,52 @@ export function trafficActions(context: Context): Action[] {
   if (candidate && (router.weighted ? candidate.step : weight) > 0) {
     targets.set(router.candidateService, candidate.revision);
   }
-  for (const revision of [stable, candidate?.revision]) {
+  for (const revision of [stable, candidate?.revision, ...stamps.pinned]) {
     if (revision) targets.set(names.revision(rollout.metadata.name, revision), revision);
   }
+  const isRouteSpare = observed.spareRoute && !attempt && !context.problem && !misrouting(context) && !router.problem;
   return [
-    // Until there is a stable revision, the weights are still the user's, who may be moving over from a Deployment.
-    ...(stable === "" ? [] : router.steer(weight)),
+    // Until there is a stable revision, the traffic is still the user's, who may be moving over from a Deployment.
+    ...(stable === "" ? [] : router.steer(weight, stamps)),
     ...[...targets].flatMap(([name, revision]) => point(context, name, revision)),
+    ...(isRouteSpare ? [{ type: "delete-route" } as const] : []),
   ];
+}
+
+/** A Service whose selector is being moved gets its settings in the next pass. */
+export function settingsActions({ observed }: Context, planned: readonly Action[]): Action[] {
+  const moving = planned.flatMap((action) => (action.type === "set-service" ? action.name : []));
+  return observed.services
+    .filter(({ name, outdated }) => outdated && !observed.unreadable && !moving.includes(name))
+    .map(({ name, version }) => ({ type: "configure-service", name, version }));
+}
+
+/** The revisions that a stamp leads to. One that was rolled back, undone or forced out is never among them. */
+function pinnedRevisions(context: Context): string[] {
+  const { status, spec } = context;
+  if (!spec.traffic.affinity) return [];
+  const attempt = activeAttempt(status);
+  const all = [
+    status.stableRevision,
+    shareOf(attempt) > 0 ? attempt?.revision : undefined,
+    attempt && isCommitted(attempt) && !attempt.bypass ? attempt.replaces : undefined,
+    ...status.draining
+      .filter(({ revision, pinned }) => pinned && revision !== attempt?.revision)
+      .map(({ revision }) => revision)
+      .reverse(),
+  ].filter((revision): revision is string => Boolean(revision && revisionNamed(context, revision)?.ready));
+  return [...new Set(all)].slice(0, maxPinned);
+}
+
+/** Why customers do not all reach stable, when there is no attempt under way. */
+export function misrouting(context: Context): Router["problem"] {
+  const { router, status, spec } = context;
+  const stable = status.stableRevision;
+  if (router.problem && !router.optional) return router.problem;
+  const obstacle = [router.stableService, router.candidateService]
+    .map((name) => serviceObstacle(context, name, stable))
+    .find((each) => each && (each.unwritten || spec.replicas > 0));
+  return obstacle && { reason: "ServiceNotOnStable", message: `waiting for ${obstacle.what}` };
 }
 
 /** The Services that exist and that customers may come through. */
@@ -37,10 +82,12 @@ export function frontsOf({ observed, rollout: { metadata } }: Context): Observed
 }
 
 /** An apply may move the port ahead of the pods that listen on it, so a revision keeps the one that it was tested on. */
-export function targetPortOf({ status, spec }: Context, revision: string): number | string {
+export function targetPortOf(context: Context, revision: string): number | string {
+  const { status, spec, rollout } = context;
   const attempt = activeAttempt(status);
-  const tested = revision === attempt?.revision ? attempt.targetPort : status.stableTargetPort;
-  return tested ?? wantedTargetPort(spec);
+  if (revision === attempt?.revision) return attempt.targetPort ?? wantedTargetPort(spec);
+  if (revision === status.stableRevision) return status.stableTargetPort ?? wantedTargetPort(spec);
+  return serviceNamed(context, names.revision(rollout.metadata.name, revision))?.targetPort ?? wantedTargetPort(spec);
 }
 
 export function wantedTargetPort({ service }: RolloutSpec): number | string {
@@ -77,6 +124,9 @@ function point(context: Context, name: string, revision: string): Action[] {
   const service = serviceNamed(context, name);
   const targetPort = targetPortOf(context, revision);
   const port = observed.unreadable && service ? service.port : spec.service.port;
-  if (service?.revision === revision && service.port === port && service.targetPort === targetPort) return [];
-  return [{ type: "set-service", name, revision, port, targetPort, version: service?.version }];
+  const stable = context.status.stableRevision;
+  const standsInFor = name === context.router.stableService && revision !== stable ? stable : undefined;
+  const isPointed = service?.revision === revision && service.standsInFor === standsInFor;
+  if (isPointed && service.port === port && service.targetPort === targetPort) return [];
+  return [{ type: "set-service", name, revision, port, targetPort, standsInFor, version: service?.version }];
 }

@@ -1,9 +1,20 @@
-import { labels, maxNameLength, namePattern, names } from "../api/resource/names.ts";
+import { labels, mainPortName, maxNameLength, namePattern, names } from "../api/resource/names.ts";
 import { missingConfigMaps } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import type { PodTemplate, RolloutSpec } from "../api/resource/spec.ts";
 import { parseDuration } from "../base/duration.ts";
 import type { Observed } from "./observed.ts";
+import { routeName, wantedRoute } from "./router.ts";
+
+/** Stable, the candidate, and one that drains. */
+export const maxPinned = 3;
+const maxRouteRules = 16;
+
+interface Port {
+  name?: string;
+  port: number;
+  protocol?: string;
+}
 
 /** Why no attempt may begin. The message starts with the field at fault. */
 export interface Problem {
@@ -17,7 +28,9 @@ export function problemWith(observed: Observed, desired: string | undefined): Pr
     observed.unreadable ??
     badName(metadata.name) ??
     badDuration(spec) ??
+    badTraffic(spec) ??
     badSteps(spec) ??
+    badExtraPorts(spec) ??
     badTemplate(spec.template) ??
     badPortName(spec);
   if (invalid) return { reason: "InvalidSpec", message: invalid };
@@ -26,10 +39,20 @@ export function problemWith(observed: Observed, desired: string | undefined): Pr
   if (desired === undefined) {
     return { reason: "ConfigMapMissing", message: `spec.template: the ConfigMap ${missing} does not exist` };
   }
-  const needed = [...frontServices(metadata.name, spec.traffic.httpRoute), names.revision(metadata.name, desired)];
+  const needed = [
+    ...frontServices(metadata.name, wantedRoute(observed.rollout)),
+    names.revision(metadata.name, desired),
+  ];
   const taken = observed.foreignServices?.find(({ name }) => needed.includes(name));
   if (taken) {
     return { reason: "NameTaken", message: `metadata.name: the Service ${taken.name} belongs to something else` };
+  }
+  if (spec.traffic.route && routeName(observed.rollout) === metadata.name && observed.route && !observed.route.own) {
+    const mend = `delete it, or hand it over with the label ${labels.owner}=${metadata.name}`;
+    return {
+      reason: "NameTaken",
+      message: `spec.traffic.route: the HTTPRoute ${metadata.name} belongs to something else; ${mend}`,
+    };
   }
   const exposure = exposureOf(observed, podLabels(metadata.name, desired, spec.template)) ?? jobExposure(observed);
   return exposure ? { reason: "SelectedByOtherService", message: exposure } : undefined;
@@ -94,10 +117,37 @@ function badDuration(spec: RolloutSpec): string | undefined {
   return undefined;
 }
 
+function badTraffic({ traffic: { route, httpRoute, affinity } }: RolloutSpec): string | undefined {
+  if (route && httpRoute) return "spec.traffic: give route or httpRoute, not both";
+  const rules = route?.rules ?? [];
+  const withBackends = rules.findIndex((rule) => rule.backendRefs !== undefined);
+  if (withBackends >= 0) return `spec.traffic.route.rules[${withBackends}].backendRefs: the controller fills these in`;
+  if (!affinity) return undefined;
+  if (!route) return "spec.traffic.affinity: needs spec.traffic.route";
+  if (!affinity.cookie === !affinity.header) return "spec.traffic.affinity: give either cookie or header";
+  const most = maxRouteRules / (1 + maxPinned);
+  return rules.length > most
+    ? `spec.traffic.route.rules: at most ${most} with affinity, which repeats each for every revision; a rule may have several matches`
+    : undefined;
+}
+
+function badExtraPorts({ service }: RolloutSpec): string | undefined {
+  const ports = [{ name: mainPortName, port: service.port }, ...(service.extraPorts ?? [])];
+  const index = ports.findIndex((port, at) => ports.slice(0, at).some((earlier) => portsClash(port, earlier)));
+  return index < 0
+    ? undefined
+    : `spec.service.extraPorts[${index - 1}]: its name or number is taken; the main port is named ${mainPortName}`;
+}
+
+export function portsClash(a: Port, b: Port): boolean {
+  return a.name === b.name || (a.port === b.port && (a.protocol ?? "TCP") === (b.protocol ?? "TCP"));
+}
+
 function badSteps({ steps, traffic }: RolloutSpec): string | undefined {
   for (const [index, { weight }] of steps.entries()) {
     const field = `spec.steps[${index}].weight`;
-    if (weight < 100 && !traffic.httpRoute) return `${field}: a weight below 100 needs spec.traffic.httpRoute`;
+    if (weight < 100 && !traffic.httpRoute && !traffic.route)
+      return `${field}: a weight below 100 needs spec.traffic.httpRoute or spec.traffic.route`;
     if (weight < (steps[index - 1]?.weight ?? 0)) return `${field}: must not be below the step before it`;
   }
   return undefined;

@@ -103,7 +103,7 @@ describe("anything but a pass", () => {
     const stage = Stage.at(1);
     stage.pods(stage.status.stableRevision).ready = 0;
     expect([stage.fail().status.phase, stage.seen.route.weight]).toEqual(["Degraded", 0]);
-    expect(stage.release("3").pass().pass().pass().pass().status.phase).toBe("Healthy");
+    expect(stage.release("3").pass().pass().status.phase).toBe("Healthy");
   });
 });
 

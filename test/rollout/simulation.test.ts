@@ -15,13 +15,19 @@ it("keeps every invariant through 10,000 random histories", { timeout: 600_000 }
   const play = simulator(decide);
   const endings = new Set<string | undefined>();
   const property = fc.property(histories, (history) => {
-    for (const { outcome, failure } of play(history).history) endings.add(failure?.reason ?? outcome);
+    for (const { outcome, failure, bypass, tookOver } of play(history).history) {
+      endings
+        .add(failure?.reason ?? outcome)
+        .add(bypass?.by)
+        .add(tookOver ? "tookOver" : undefined);
+    }
   });
   fc.assert(property, { seed, numRuns });
   expect([...endings]).toEqual(
     expect.arrayContaining([
       ...["Promoted", "Superseded", "Aborted", "CaseFailed", "CaseInconclusive"],
       ...["JobFailed", "SuiteInvalid", "PodsNotReady", "RouteNotReady"],
+      ...["undo", "force", "rollbackWindow", "outage", "tookOver"],
     ]),
   );
 });

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:be4bc09f
+    smokegate.dev/schema: sha256:9eaebd00
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -244,6 +244,9 @@ spec:
                           type: string
                           maxLength: 64
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9_]*$
+                      x-kubernetes-validations:
+                        - rule: has(self.cookie) != has(self.header)
+                          message: give either cookie or header
                     propagation:
                       default: 3s
                       description: How long traffic may lag behind an accepted route.
@@ -256,6 +259,11 @@ spec:
                       type: string
                       maxLength: 40
                       pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
+                  x-kubernetes-validations:
+                    - rule: "!has(self.route) || !has(self.httpRoute)"
+                      message: give route or httpRoute, not both
+                    - rule: "!has(self.affinity) || has(self.route)"
+                      message: affinity needs route
                 smoke:
                   type: object
                   required:
@@ -412,8 +420,9 @@ spec:
                   minimum: 1
                   maximum: 20
               x-kubernetes-validations:
-                - rule: has(self.traffic.httpRoute) || self.steps.all(step, step.weight == 100)
-                  message: a weight below 100 needs spec.traffic.httpRoute; without a route the rollout is blue/green
+                - rule: has(self.traffic.httpRoute) || has(self.traffic.route) || self.steps.all(step, step.weight == 100)
+                  message: a weight below 100 needs spec.traffic.httpRoute or spec.traffic.route; without a route the rollout is
+                    blue/green
                   fieldPath: .steps
             status:
               type: object
@@ -664,6 +673,12 @@ spec:
                         type: string
                       until:
                         type: string
+                      pinned:
+                        description: Requests with its stamp still reach it.
+                        type: boolean
+                routed:
+                  description: A gateway has accepted its route, now or before.
+                  type: boolean
                 history:
                   description: Attempts, newest first. The first may be under way.
                   type: array
@@ -714,6 +729,8 @@ spec:
                               - undo
                               - rollbackWindow
                               - force
+                              - outage
+                            description: "`outage`: superseded while it alone had ready pods."
                           reason:
                             description: Why it was forced, in the words of whoever did it.
                             type: string
@@ -783,7 +800,7 @@ spec:
                         description: Inconclusive attempts that led straight to this one.
                       runs:
                         type: array
-                        description: One for each step that was tested.
+                        description: The runs of its steps. A step may have several.
                         items:
                           type: object
                           required:
@@ -830,6 +847,15 @@ spec:
                                 - passed
                                 - failed
                                 - inconclusive
+                      rerunId:
+                        description: The latest `retry` that had a step run again.
+                        type: string
+                      tookOver:
+                        description: It was given all the traffic because stable had no ready pod.
+                        type: boolean
+                      switchedAt:
+                        description: When the stable Service came to list only its pods.
+                        type: string
                       outcome:
                         type: string
                         enum:

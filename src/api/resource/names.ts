@@ -17,6 +17,9 @@ export const releaseAnnotation = "smokegate.dev/release";
 /** The container of a Job's pod that runs the suite. */
 export const runnerContainer = "smoke";
 
+/** The Services' port that customers and the suite come through. */
+export const mainPortName = "http";
+
 /** Leaves room for the suffixes below within Kubernetes' 63 characters. */
 export const maxNameLength = 45;
 /** A rollout's name is also the start of its Services' names. */

@@ -1,7 +1,7 @@
 import type { SmokeRollout } from "./rollout.ts";
 import { type Attempt, activeAttempt, type RolloutStatus } from "./status.ts";
 
-/** Each holds `ATTEMPT/STEP`, so that a stale one does nothing. A request for a run adds `/ID`. */
+/** Each holds `ATTEMPT/STEP`, so that a stale one does nothing. A request for a run, or for a step to be run again, adds `/ID`. */
 export const orderAnnotations = {
   abort: "smokegate.dev/abort",
   promote: "smokegate.dev/promote",
@@ -42,10 +42,11 @@ export function orderPatch(
   return { [orderAnnotations[name]]: value };
 }
 
-/** Whether a rolled-back attempt is to be followed by another, by order or by `retryInconclusive`. */
+/** Whether a rollback or an undo is to be followed by another, by order or by `retryInconclusive`. */
 export function retryOf(rollout: SmokeRollout, attempt: Attempt): "ordered" | "automatic" | undefined {
-  if (attempt.outcome !== "RolledBack") return undefined;
-  if (isOrdered(rollout, "retry", attempt)) return "ordered";
+  if (attempt.outcome !== "RolledBack" && attempt.bypass?.by !== "undo") return undefined;
+  // One with an id was for a step of the attempt, while that was paused.
+  if (isOrdered(rollout, "retry", attempt) && !readOrder(rollout, "retry")?.id) return "ordered";
   // An order names one attempt, so the next would go on unattended.
   if (isOrdered(rollout, "abort", attempt) || isOrdered(rollout, "pause", attempt)) return undefined;
   const nothingFailed = attempt.failure?.verdict === "inconclusive";
@@ -56,7 +57,7 @@ export function retryOf(rollout: SmokeRollout, attempt: Attempt): "ordered" | "a
 export function fateOf(rollout: SmokeRollout, revision: string): "promoted" | "rolled-back" | undefined {
   const { status } = rollout;
   const latest = status.history[0];
-  if (!latest || activeAttempt(status)) return undefined;
+  if (activeAttempt(status)) return undefined;
   if (status.stableRevision === revision) return "promoted";
-  return status.failedRevision === revision && !retryOf(rollout, latest) ? "rolled-back" : undefined;
+  return status.failedRevision === revision && !(latest && retryOf(rollout, latest)) ? "rolled-back" : undefined;
 }

@@ -61,7 +61,9 @@ export const failureSchema = z.object({
 const images = z.array(z.string()).optional().describe("The images of the revision's containers.");
 
 const bypassSchema = z.object({
-  by: z.enum(["undo", "rollbackWindow", "force"]),
+  by: z
+    .enum(["undo", "rollbackWindow", "force", "outage"])
+    .describe("`outage`: superseded while it alone had ready pods."),
   reason: z.string().optional().describe("Why it was forced, in the words of whoever did it."),
 });
 
@@ -92,7 +94,10 @@ const attemptSchema = z.object({
   startedAt: time,
   finishedAt: time.optional(),
   retries: count.describe("Inconclusive attempts that led straight to this one."),
-  runs: z.array(runSchema).describe("One for each step that was tested."),
+  runs: z.array(runSchema).describe("The runs of its steps. A step may have several."),
+  rerunId: z.string().optional().describe("The latest `retry` that had a step run again."),
+  tookOver: z.boolean().optional().describe("It was given all the traffic because stable had no ready pod."),
+  switchedAt: time.optional().describe("When the stable Service came to list only its pods."),
   outcome: z.enum(["Promoted", "RolledBack", "Superseded"]).optional(),
   setback: failureSchema.optional().describe("A run that did not pass, and has not rolled it back."),
   failure: failureSchema.optional(),
@@ -118,6 +123,12 @@ const requestSchema = z.object({
   reason: z.string().optional(),
   message: z.string().optional(),
   findings: z.array(caseFindingSchema).optional(),
+});
+
+const drainingSchema = z.object({
+  revision: z.string(),
+  until: time,
+  pinned: z.boolean().optional().describe("Requests with its stamp still reach it."),
 });
 
 const answerSchema = z.object({
@@ -153,7 +164,8 @@ export const statusSchema = z.object({
   request: requestSchema.optional().describe("The answer to the latest `smoke run --rollout`."),
   order: answerSchema.optional().describe("The answer to the latest undo, forced promotion or restart."),
   pending: z.object({ inputs: z.string(), since: time }).optional().describe("A change that is being debounced."),
-  draining: z.array(z.object({ revision: z.string(), until: time })).default([]),
+  draining: z.array(drainingSchema).default([]),
+  routed: z.boolean().optional().describe("A gateway has accepted its route, now or before."),
   history: z.array(attemptSchema).default([]).describe("Attempts, newest first. The first may be under way."),
 });
 

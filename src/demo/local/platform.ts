@@ -7,7 +7,7 @@ import type { ConfigMaps } from "../../api/resource/revision.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import type { RolloutSpec } from "../../api/resource/spec.ts";
 import { type RolloutStatus, statusSchema } from "../../api/resource/status.ts";
-import { Conflict, type Platform } from "../../controller/platform.ts";
+import { Conflict, type Platform, Refused } from "../../controller/platform.ts";
 import type { Action } from "../../rollout/actions.ts";
 import type { Observed } from "../../rollout/observed.ts";
 import { type JobInputs, Jobs } from "./jobs.ts";
@@ -115,6 +115,9 @@ export class LocalPlatform
       case "scale-revision":
         this.#revisions.scale(action.revision, action.replicas);
         break;
+      case "restart-revision":
+        this.#revisions.restart(action.revision, action.at);
+        break;
       case "delete-revision":
         this.#revisions.delete(action.revision);
         break;
@@ -134,8 +137,14 @@ export class LocalPlatform
       case "delete-job":
         this.#jobs.delete(action.name, action.uid);
         break;
-      default:
+      case "cut-route":
+      case "cut-service":
+      case "set-weight":
+      case "set-service":
         this.#traffic.apply(action);
+        break;
+      default:
+        throw new Refused(`local processes have no use for ${action.type}`);
     }
     this.emit("change");
   }

@@ -22,6 +22,8 @@ interface Revision {
   process?: Started;
   url?: string;
   trouble?: ObservedRevision["trouble"];
+  fingerprint?: ObservedRevision["fingerprint"];
+  restart?: ObservedRevision["restart"];
 }
 
 /** A revision is one process, whatever its replicas, in a folder that holds its frozen ConfigMaps' keys as files. */
@@ -38,11 +40,13 @@ export class Revisions {
   }
 
   observe(): ObservedRevision[] {
-    return [...this.#all].map(([revision, { replicas, url, trouble }]) => ({
+    return [...this.#all].map(([revision, { replicas, url, trouble, fingerprint, restart }]) => ({
       revision,
       replicas,
       ready: url ? replicas : 0,
       trouble,
+      fingerprint,
+      restart,
     }));
   }
 
@@ -51,7 +55,13 @@ export class Revisions {
     return this.#all.get(revision)?.url;
   }
 
-  create({ revision, replicas, template, configMaps }: Extract<Action, { type: "create-revision" }>): void {
+  create({
+    revision,
+    replicas,
+    template,
+    configMaps,
+    fingerprint,
+  }: Extract<Action, { type: "create-revision" }>): void {
     if (this.#all.has(revision)) return;
     const [{ args, env }] = podTemplate.parse(template).spec.containers;
     const cwd = join(this.#folder, revision);
@@ -60,7 +70,7 @@ export class Revisions {
       writeFileSync(join(cwd, key), text);
     }
     const launch = { cwd, env: { ...env, PORT: "0", [jobVariables.revision]: revision } };
-    this.#all.set(revision, { args, launch, replicas: 0 });
+    this.#all.set(revision, { args, launch, fingerprint, replicas: 0 });
     this.scale(revision, replicas);
   }
 
@@ -73,6 +83,16 @@ export class Revisions {
       revision.process?.child.kill("SIGTERM");
       Object.assign(revision, { process: undefined, url: undefined, trouble: undefined });
     }
+  }
+
+  /** One process cannot be replaced without a gap. */
+  restart(name: string, at: string): void {
+    const revision = this.#all.get(name);
+    if (!revision) return;
+    const { replicas } = revision;
+    this.scale(name, 0);
+    this.scale(name, replicas);
+    revision.restart = { at, replaced: true };
   }
 
   delete(name: string): void {

@@ -30,18 +30,13 @@ export function deploymentFor(rollout: SmokeRollout, action: Of<"create-revision
   template.metadata = { ...(template.metadata as object), labels: podLabels(name, revision, template) };
 
   const frozen = frozenConfigMaps(rollout, action).map(({ metadata }) => metadata.name);
-  const annotations = { [notes.configMaps]: frozen.join(",") };
+  const annotations = {
+    [notes.configMaps]: frozen.join(","),
+    [notes.fingerprint]: JSON.stringify(action.fingerprint ?? null),
+  };
   return {
     metadata: ownedMetadata(rollout, names.revision(name, revision), { [labels.revision]: revision }, annotations),
     spec: { replicas, revisionHistoryLimit: 0, selector: { matchLabels: selectorFor(name, revision) }, template },
-  };
-}
-
-export function serviceFor(rollout: SmokeRollout, { name, revision, port, targetPort }: Of<"set-service">): Manifest {
-  const isRevisionsOwn = name === names.revision(rollout.metadata.name, revision);
-  return {
-    metadata: ownedMetadata(rollout, name, isRevisionsOwn ? { [labels.revision]: revision } : {}),
-    spec: { selector: selectorFor(rollout.metadata.name, revision), ports: [{ name: "http", port, targetPort }] },
   };
 }
 

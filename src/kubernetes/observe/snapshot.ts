@@ -1,24 +1,33 @@
+import * as z from "zod";
 import { labels, names } from "../../api/resource/names.ts";
 import { type ConfigMaps, canonicalJson } from "../../api/resource/revision.ts";
+import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import type { CaseFinding } from "../../api/resource/status.ts";
+import { jsonOrText } from "../../base/json.ts";
 import type { Observed, ObservedJob, ObservedRevision, ObservedService } from "../../rollout/observed.ts";
-import type { KubeObject } from "../kinds.ts";
-import { notes, selectorFor } from "../manifests/owned.ts";
+import { routeName } from "../../rollout/router.ts";
+import { type Kind, type KubeObject, kinds } from "../kinds.ts";
+import { notes, satisfies, selectorFor } from "../manifests/owned.ts";
+import { mainPortOf, settingsFor } from "../manifests/service.ts";
 import {
+  belongsTo,
   conditionOf,
   type Deployment,
   type EndpointSlice,
   type HttpRoute,
+  isOrphanOf,
   isOwnedBy,
   type Job,
   type KubeEvent,
   type Pod,
   type Service,
 } from "../objects.ts";
-import { observeRoute } from "../route.ts";
+import { observeOwnRoute, observeRoute } from "../route.ts";
 import { jobSpecOf, maySendTurns, stateOf } from "./jobs.ts";
 import { containerTrouble, isReady, schedulingTrouble } from "./pods.ts";
 import type { Parsed } from "./rollout.ts";
+
+const fingerprintSchema = z.record(z.string(), z.string());
 
 /** A rollout and the objects around it. The lists hold those with its label, which is not yet proof of ownership. */
 export interface Snapshot extends Parsed {
@@ -30,6 +39,8 @@ export interface Snapshot extends Parsed {
   jobs: Job[];
   pods: Pod[];
   route?: HttpRoute;
+  /** The route that has the rollout's name, which may be the same one. */
+  namesake?: HttpRoute;
   /** All of the namespace's Services. */
   neighbours: Service[];
   /** About all of the namespace's Jobs and their pods. */
@@ -37,10 +48,10 @@ export interface Snapshot extends Parsed {
 }
 
 export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFinding[], now: number): Observed {
-  const { rollout, unreadable, configMaps, route } = snapshot;
-  const { name, uid } = rollout.metadata;
+  const { rollout, unreadable, configMaps, route, namesake } = snapshot;
+  const { name } = rollout.metadata;
   const owned = <T extends KubeObject>(objects: T[]): T[] =>
-    objects.filter((object) => isOwnedBy(object, uid) && !object.metadata.deletionTimestamp);
+    objects.filter((object) => belongsTo(object, rollout.metadata) && !object.metadata.deletionTimestamp);
   const [frozen, deployments, services] = [
     owned(snapshot.frozen),
     owned(snapshot.deployments),
@@ -49,14 +60,20 @@ export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFindin
   const revisions = new Set(
     [...deployments, ...frozen, ...services].flatMap((object) => labelOf(object, labels.revision)),
   );
+  const observedRoute = route && observeRoute(route, name);
   return {
     rollout,
     unreadable,
     configMaps,
     revisions: [...revisions].map((revision) => observeRevision(revision, deployments, frozen, snapshot.pods)),
     suites: frozen.flatMap((object) => labelOf(object, labels.suite)),
-    services: services.map((service) => observeService(name, service, snapshot.slices)),
-    route: route && observeRoute(route, name),
+    services: services.map((service) => observeService(rollout, service, snapshot.slices)),
+    route:
+      observedRoute && route && belongsTo(route, rollout.metadata)
+        ? { ...observedRoute, own: observeOwnRoute(route, rollout, observedRoute.weight) }
+        : observedRoute,
+    spareRoute: namesake && routeName(rollout) !== name && belongsTo(namesake, rollout.metadata),
+    unadopted: orphansIn(snapshot).length > 0,
     jobs: owned(snapshot.jobs).map((job): ObservedJob => {
       const pods = snapshot.pods.filter((pod) => isOwnedBy(pod, job.metadata.uid));
       const { name, uid } = job.metadata;
@@ -70,9 +87,24 @@ export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFindin
     }),
     runners: snapshot.pods.filter((pod) => pod.metadata.labels?.[labels.run] && maySendTurns(pod, now)).length,
     foreignServices: snapshot.neighbours
-      .filter((service) => !isOwnedBy(service, uid))
+      .filter((service) => !belongsTo(service, rollout.metadata))
       .map((service) => ({ name: service.metadata.name, selector: service.spec.selector })),
   };
+}
+
+export function orphansIn({ rollout, deployments, services, frozen, jobs, route }: Snapshot): [Kind, KubeObject][] {
+  const all: [Kind, KubeObject[]][] = [
+    [kinds.deployment, deployments],
+    [kinds.service, services],
+    [kinds.configMap, frozen],
+    [kinds.job, jobs],
+    [kinds.route, route && rollout.spec.traffic.route ? [route] : []],
+  ];
+  return all.flatMap(([kind, objects]) =>
+    objects
+      .filter((object) => isOrphanOf(object, rollout.metadata.name) && !object.metadata.deletionTimestamp)
+      .map((object): [Kind, KubeObject] => [kind, object]),
+  );
 }
 
 function observeRevision(revision: string, all: Deployment[], frozen: KubeObject[], allPods: Pod[]): ObservedRevision {
@@ -86,6 +118,7 @@ function observeRevision(revision: string, all: Deployment[], frozen: KubeObject
   const replicas = deployment.spec.replicas ?? 1;
   // Pods of a revision that was scaled down are about to go, and say nothing about its next attempt.
   const current = replicas > 0 ? pods : [];
+  const at = deployment.spec.template.metadata?.annotations?.[notes.restartedAt];
   return {
     revision,
     replicas,
@@ -94,10 +127,18 @@ function observeRevision(revision: string, all: Deployment[], frozen: KubeObject
     trouble:
       current.map(containerTrouble).find(Boolean) ?? (waiting ? { message: waiting, hopeless: false } : undefined),
     labels: deployment.spec.template.metadata?.labels,
+    fingerprint: fingerprintSchema.safeParse(jsonOrText(deployment.metadata.annotations?.[notes.fingerprint] ?? ""))
+      .data,
+    restart:
+      at === undefined
+        ? undefined
+        : { at, replaced: current.every((pod) => pod.metadata.annotations?.[notes.restartedAt] === at) },
   };
 }
 
-function observeService(rollout: string, { metadata, spec }: Service, slices: EndpointSlice[]): ObservedService {
+function observeService(owner: SmokeRollout, service: Service, slices: EndpointSlice[]): ObservedService {
+  const { metadata, spec } = service;
+  const rollout = owner.metadata.name;
   const selected = spec.selector?.[labels.revision] ?? "";
   const intact = canonicalJson(spec.selector) === canonicalJson(selectorFor(rollout, selected));
   const endpoints = slices
@@ -106,14 +147,16 @@ function observeService(rollout: string, { metadata, spec }: Service, slices: En
     .filter(({ conditions }) => conditions?.ready !== false)
     // A pod's name starts with its Deployment's, and unlike the pod itself it is sure to be known here.
     .map(({ targetRef }) => targetRef?.name?.slice(rollout.length + 1).split("-")[0] ?? "");
-  const [first] = spec.ports ?? [];
+  const main = mainPortOf(service);
   return {
     name: metadata.name,
     version: metadata.resourceVersion,
     revision: intact ? selected.replace(/^none$/, "") : "altered",
-    port: first?.port ?? 0,
-    targetPort: first?.targetPort ?? 0,
+    port: main?.port ?? 0,
+    targetPort: main?.targetPort ?? 0,
     endpoints: [...new Set(endpoints)],
+    standsInFor: metadata.annotations?.[notes.standsInFor],
+    outdated: !satisfies(service, settingsFor(owner, service)),
     mark: metadata.annotations?.[names.failureMark(rollout)],
   };
 }

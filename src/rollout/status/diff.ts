@@ -58,7 +58,7 @@ export function renderDiff({ from, to, differences }: RevisionDiff, colors: Colo
   return [plain(`--- ${from}`), plain(`+++ ${to}`), ...(body.length > 0 ? body : [same]), ""].join("\n");
 }
 
-function partsOf({ template, configMaps }: RevisionContents, withRest: boolean): Map<string, Part> {
+export function partsOf({ template, configMaps }: RevisionContents, withRest: boolean): Map<string, Part> {
   const parts = new Map<string, Part>();
   const rest = structuredClone(template);
   const containers = [...(rest.spec?.initContainers ?? []), ...(rest.spec?.containers ?? [])];

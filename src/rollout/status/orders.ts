@@ -23,6 +23,7 @@ export function objectionTo(order: Order, { rollout, revision }: RolloutReading,
 /** The annotations that give the order, where null removes one. `id` is any fresh text. */
 export function annotationsFor(order: Order, status: RolloutStatus, id: string): Record<string, string | null> {
   if (isIntervention(order)) return interventionPatch(order, status, id);
+  if (order.order === "retry" && activeAttempt(status)) return orderPatch("retry", status, id);
   return { ...(order.order === "promote" ? orderPatch("resume", status) : {}), ...orderPatch(order.order, status) };
 }
 
@@ -30,6 +31,7 @@ function objectionToSteering(order: Steering, rollout: SmokeRollout, now: number
   const { status } = rollout;
   const attempt = activeAttempt(status);
   if (order === "retry") {
+    if (attempt?.setback && status.phase === "Paused") return undefined;
     if (attempt) return `attempt ${attempt.number} is still under way`;
     const latest = status.history[0];
     if (latest?.bypass?.by === "undo" && status.failedRevision !== "") return undefined;
@@ -99,6 +101,8 @@ function answerToSteering(order: Steering, given: Attempt, status: RolloutStatus
     case "resume":
       return { line: `Resumed: revision ${revision} goes on once any hold or approval of its step is over.` };
     case "retry": {
+      if (given.setback && now?.rerunId !== given.rerunId)
+        return { line: `Running step ${step} of revision ${revision} again.` };
       const [next = given] = status.history;
       return next.number > number ? { line: `Trying revision ${next.revision} again.` } : undefined;
     }

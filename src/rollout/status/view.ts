@@ -31,9 +31,12 @@ function withImages(revision: string, images: readonly string[] = []): string {
 
 /** How an attempt came to go around the steps and the suite. */
 export function bypassText({ by, reason }: Bypass): string {
-  return { undo: "brought back by an undo", rollbackWindow: "within the rollback window", force: `forced: ${reason}` }[
-    by
-  ];
+  return {
+    undo: "brought back by an undo",
+    rollbackWindow: "within the rollback window",
+    force: `forced: ${reason}`,
+    outage: "kept serving, since stable had no ready pod",
+  }[by];
 }
 
 export function changeLines({ changes = [], replaces }: Attempt, colors: Colors): string[] {

@@ -1,6 +1,8 @@
-import { type OrderName, orderPatch } from "../../../src/api/resource/orders.ts";
+import { relayFault } from "../../../src/api/job.ts";
+import { orderPatch } from "../../../src/api/resource/orders.ts";
 import type { RolloutStatus } from "../../../src/api/resource/status.ts";
 import type { JobState, ObservedJob } from "../../../src/rollout/observed.ts";
+import { annotationsFor } from "../../../src/rollout/status/orders.ts";
 import { change, changeRollout, changeRoute, changeSpec, isLive, perform, updated, type World } from "./world.ts";
 
 type Happening = (world: World) => World;
@@ -59,6 +61,9 @@ export const happenings = {
   "job finishes": onJob(({ name, findings }) => ({ state: exit(name, findings.length > 0 ? 1 : 0, findings) })),
   "job logs a failure": onJob(() => ({ findings: [finding("failed")] })),
   "job logs a doubt": onJob(({ findings }) => ({ findings: [...findings, finding("inconclusive")] })),
+  "job blames the relay": onJob(({ findings }) => ({
+    findings: [...findings, { ...finding("inconclusive"), check: "evidence", message: relayFault }],
+  })),
   "job fails unheard": onJob(({ name }) => ({ state: exit(name, 1, [finding("failed")]) })),
   "job exits 0 with another run's pass": onJob(() => ({ state: exit("other", 0, []) })),
   "job is evicted": onJob(() => ({ state: { is: "lost", message: "evicted" } })),
@@ -76,6 +81,12 @@ export const happenings = {
         }),
   "candidate's pods die": candidatePods({ ready: 0 }),
   "candidate crash-loops": candidatePods({ ready: 0, trouble: { message: "CrashLoopBackOff", hopeless: true } }),
+  "stable's pods die": (world) =>
+    change(world, {
+      revisions: updated(world.revisions, (pods) => pods.revision === world.rollout.status.stableRevision, {
+        ready: 0,
+      }),
+    }),
   "all pods die": (world) => change(world, { revisions: updated(world.revisions, () => true, { ready: 0 }) }),
 
   "endpoints catch up": (world) => {
@@ -96,16 +107,32 @@ export const happenings = {
   "an hour passes": wait(3_600_000),
 } satisfies Record<string, Happening>;
 
-export const orders = ["abort", "promote", "pause", "resume", "retry", "run"] as const;
+export const orders = [
+  "abort",
+  "promote",
+  "pause",
+  "resume",
+  "retry",
+  "run",
+  "undo",
+  "promote-full",
+  "restart",
+] as const;
 
 /** An order from someone who saw this status, which may be an old one. */
-export function order(world: World, name: OrderName | "resume", seen: RolloutStatus): World {
-  if (name === "retry" && seen.history[0]?.outcome !== "RolledBack") return world;
+export function order(world: World, name: (typeof orders)[number], seen: RolloutStatus): World {
+  const latest = seen.history[0];
+  if (name === "retry" && latest?.outcome !== "RolledBack" && !latest?.setback && latest?.bypass?.by !== "undo")
+    return world;
   const { metadata } = world.rollout;
-  const merged = {
-    ...metadata.annotations,
-    ...orderPatch(name, seen, name === "run" ? `r${world.writes}` : undefined),
-  };
+  const id = `r${world.writes}`;
+  const given =
+    name === "promote-full" ? { order: name, revision: seen.desiredRevision, reason: "hotfix" } : { order: name };
+  const patch =
+    name === "run" || name === "promote"
+      ? orderPatch(name, seen, name === "run" ? id : undefined)
+      : annotationsFor(given, seen, id);
+  const merged = { ...metadata.annotations, ...patch };
   const annotations = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null));
   return changeRollout(world, { metadata: { ...metadata, annotations: annotations as Record<string, string> } });
 }

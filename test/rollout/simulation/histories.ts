@@ -14,6 +14,11 @@ const trouble = oneOf([
   ...orders.flatMap((order) => [0, 6].map((age) => ({ order, age }))),
   ...times(3, { order: "abort", age: 0 }, "job logs a failure", "job is deleted", "job is evicted"),
 ]);
+const outage = oneOf(["stable's pods die"]);
+const emergency = oneOf([
+  { order: "undo", age: 0 },
+  { order: "promote-full", age: 0 },
+]);
 const recovery = oneOf([...times(4, "everything recovers"), "job finishes", "pods become ready", "6 s pass"]);
 const stall = oneOf([
   ...[0, 1, 1, 2, 3, 4].map((stallAfter) => ({ stallAfter })),
@@ -35,6 +40,8 @@ const phrase = fc.oneof(
   fc.tuple(recovery, reaction),
   fc.tuple(trouble, reaction, reaction, trouble, reaction),
   fc.tuple(trouble, reaction, absence, reaction),
+  fc.tuple(outage, reaction, trouble, reaction, reaction),
+  fc.tuple(emergency, reaction, fc.oneof(trouble, calm)),
   fc.tuple(recovery, stall, trouble, reaction, landing),
 );
 

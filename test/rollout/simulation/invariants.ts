@@ -1,11 +1,13 @@
+import { isRelayFault } from "../../../src/api/job.ts";
 import { revisionOf } from "../../../src/api/resource/revision.ts";
 import type { Action } from "../../../src/rollout/actions.ts";
-import { isLive, shareOf, type World } from "./world.ts";
+import { isLive, isPinned, readyOf, shareOf, type World } from "./world.ts";
 
 export const invariants = {
-  tested: "no revision has traffic without a pass",
+  tested: "no revision has traffic without a pass or a person's order",
   stepwise: "the weight never rises without a pass at the step before",
   staysDown: "a failed revision never regains traffic unasked",
+  serving: "nothing inconclusive sends traffic from ready pods to none",
   once: "no run starts twice",
   rests: "the rollout comes to rest",
 };
@@ -28,6 +30,15 @@ interface Facts {
   /** Since it failed, someone has ordered a retry or changed the revision. */
   asked?: boolean;
   retries: number;
+  /** It needs no pass: a person has ordered it, or the spec has returned to it within the rollback window. */
+  exempt?: boolean;
+  /** Stable has been without a ready pod. */
+  outage?: boolean;
+  /** The undo that holds it down, which is the attempt that a retry names. */
+  heldBy?: number;
+  passedBefore?: boolean;
+  undoing?: boolean;
+  undone?: boolean;
 }
 
 /** Watches every change of the world, and throws at the first that breaks an invariant. */
@@ -36,6 +47,7 @@ export class Referee {
   /** By Job uid: the attempt that it was started in, and the traffic that it tests. */
   #runs = new Map<string, { attempt: number; share: number }>();
   #started = new Set<string>();
+  #reruns = 0;
 
   copy() {
     const copy = new Referee();
@@ -50,9 +62,17 @@ export class Referee {
     const edited = before.configMaps.prompt?.data?.text !== after.configMaps.prompt?.data?.text;
     const retry = after.rollout.metadata.annotations?.["smokegate.dev/retry"] ?? "";
     for (const facts of this.#facts.values()) {
-      if (facts.failed && (edited || retry.startsWith(`${facts.attempt}/`))) facts.asked = true;
+      const retried = new RegExp(`^(${facts.attempt}|${facts.heldBy})/\\d+$`).test(retry);
+      if (facts.failed && (edited || retried)) facts.asked = true;
     }
+    this.#noteOutage(after);
+    // A step may be run again after the relay has spoilt its run, or when a person says so.
+    const rerun = retry !== before.rollout.metadata.annotations?.["smokegate.dev/retry"] && /^(\d+)\/\d+\//.exec(retry);
+    if (rerun) this.#reruns++;
     const job = before.jobs.find(isLive);
+    const spoilt = after.jobs.find(({ uid }) => uid === job?.uid)?.findings.some(isRelayFault);
+    if (job?.jobSpec.purpose === "step" && spoilt)
+      this.#started.delete(`step ${job.jobSpec.attempt}/${job.jobSpec.step}`);
     const state = after.jobs.find(({ uid }) => uid === job?.uid)?.state;
     if (job && state?.is === "exited" && state.code === 0 && JSON.parse(state.message).run === job.name) {
       const [run, facts] = [this.#runs.get(job.uid)!, this.#facts.get(job.jobSpec.revision)!];
@@ -71,19 +91,48 @@ export class Referee {
         attempt: attempt.number,
         plan: old.stableRevision === "" ? [] : [...spec.steps.map(({ weight }) => weight), 100],
         peak: 0,
+        passedBefore: past?.promoted || past?.passedBefore,
         failed: past?.asked || automatic ? undefined : past?.failed,
         retries: automatic ? past.retries + 1 : 0,
+        exempt: spec.rollbackWindow > 0 && (past?.promoted || past?.exempt) && !past.undone,
       });
     }
+    if (status.order?.attempt && status.order.id !== old.order?.id) this.#obeyed(before, status.order.attempt);
+    this.#noteOutage(after);
     if (attempt?.outcome === "RolledBack") this.#fail(attempt.number, attempt.failure!.verdict);
     if (status.stableRevision !== old.stableRevision) {
       const facts = this.#facts.get(status.stableRevision)!;
       if (facts.failed) broken("staysDown", "it became stable");
-      if (facts.passedAt === undefined) broken("tested", "it became stable");
-      if (facts.passedAt < (facts.plan.at(-1) ?? 0)) broken("stepwise", `it became stable after ${facts.passedAt}%`);
+      if (facts.passedAt === undefined && !facts.exempt) broken("tested", "it became stable");
+      const standsIn = facts.outage && attempt?.bypass?.by === "outage";
+      if (facts.passedAt! < (facts.plan.at(-1) ?? 0) && !facts.exempt && !standsIn)
+        broken("stepwise", `it became stable after ${facts.passedAt}%`);
+      if (facts.undoing) {
+        const asked = revisionOf(spec, after.configMaps) !== old.stableRevision;
+        Object.assign(this.#facts.get(old.stableRevision)!, {
+          promoted: false,
+          exempt: false,
+          undone: true,
+          failed: "failed",
+          asked,
+          heldBy: facts.attempt,
+        });
+      }
       facts.promoted = true;
     }
     this.#checkTested(after);
+  }
+
+  /** The controller has decided on these cuts, having read this world. */
+  decided(world: World, cuts: Action[]) {
+    const { stableRevision, history } = world.rollout.status;
+    const marks = [world.route, ...world.services].map((each) => each?.mark && JSON.parse(each.mark).attempt);
+    if (!cuts[0] || !("mark" in cuts[0]) || marks.includes(history[0]?.number)) return;
+    const { attempt, failure } = JSON.parse(cuts[0].mark);
+    const revision = history.find(({ number }) => number === attempt)?.revision ?? "";
+    const isAlone =
+      shareOf(world, revision) > 0 && readyOf(world, revision) > 0 && readyOf(world, stableRevision) === 0;
+    if (isAlone && failure.verdict === "inconclusive") broken("serving", failure.message);
   }
 
   /** `raced`: someone changed the weight after the controller read it, which it cannot help. */
@@ -97,7 +146,12 @@ export class Referee {
     this.#checkTested(after);
     for (const [revision, facts] of this.#facts) {
       const share = shareOf(after, revision);
-      const allowed = facts.plan.find((weight) => weight > (facts.passedAt ?? 0)) ?? 100;
+      const next = facts.plan.find((weight) => weight > (facts.passedAt ?? 0)) ?? 100;
+      const allowed = facts.exempt || facts.outage ? 100 : next;
+      const isCut = "mark" in action && action.type === "cut-route" && action.revision === revision;
+      if (facts.failed && isPinned(after, revision) && (isCut || !isPinned(before, revision))) {
+        broken("staysDown", `after ${action.type} its stamp leads to it`);
+      }
       if (share <= allowed) facts.peak = Math.max(facts.peak, share);
       if (facts.promoted || raced || share <= shareOf(before, revision)) continue;
       if (facts.failed) broken("staysDown", `${action.type} gave it ${share}%`);
@@ -119,6 +173,19 @@ export class Referee {
     }
   }
 
+  #obeyed({ rollout }: World, attempt: number) {
+    const { order, revision } = JSON.parse(rollout.metadata.annotations!["smokegate.dev/order"]!);
+    const facts = [...this.#facts].find(([name, each]) => each.attempt === attempt && name === (revision ?? name))?.[1];
+    if (facts) Object.assign(facts, { exempt: true, failed: undefined, undoing: order === "undo" });
+    if (order === "undo") for (const each of this.#facts.values()) each.heldBy = attempt;
+  }
+
+  #noteOutage(world: World) {
+    const { stableRevision, history } = world.rollout.status;
+    const facts = this.#facts.get(history[0]?.revision ?? "");
+    if (facts && stableRevision !== "" && readyOf(world, stableRevision) === 0) facts.outage = true;
+  }
+
   #fail(attempt: number, verdict: Facts["failed"]) {
     for (const facts of this.#facts.values()) {
       if (facts.attempt === attempt && !facts.promoted && facts.failed !== "failed") facts.failed = verdict;
@@ -127,8 +194,11 @@ export class Referee {
 
   #checkTested(world: World) {
     for (const { revision } of world.services) {
-      const untested = revision !== "" && this.#facts.get(revision)?.passedAt === undefined;
-      if (untested && shareOf(world, revision) > 0) broken("tested", `it has ${shareOf(world, revision)}%`);
+      const { passedAt, exempt, undone } = this.#facts.get(revision) ?? {};
+      if (revision === "" || passedAt !== undefined || exempt || undone) continue;
+      if (shareOf(world, revision) > 0) broken("tested", `it has ${shareOf(world, revision)}%`);
+      if (isPinned(world, revision) && !this.#facts.get(revision)?.passedBefore)
+        broken("tested", "its stamp leads to it");
     }
   }
 
@@ -138,7 +208,8 @@ export class Referee {
     const runs =
       jobSpec.purpose === "request" ? [name] : [name, `${jobSpec.purpose} ${jobSpec.attempt}/${jobSpec.step}`];
     for (const run of runs) {
-      if (this.#started.has(run)) broken("once", `${run} has run before`);
+      if (this.#started.has(run) && !(run.startsWith("step") && this.#reruns-- > 0))
+        broken("once", `${run} has run before`);
       this.#started.add(run);
     }
     if (after.runners > 1) broken("once", `${name} started beside another runner`);

@@ -1,3 +1,6 @@
+import { interventionAnnotation } from "../../../src/api/resource/interventions.ts";
+import { revisionOf } from "../../../src/api/resource/revision.ts";
+import type { Attempt, RolloutStatus, Run } from "../../../src/api/resource/status.ts";
 import type { Action } from "../../../src/rollout/actions.ts";
 import { decide } from "../../../src/rollout/decide.ts";
 import type { Observed } from "../../../src/rollout/observed.ts";
@@ -15,6 +18,10 @@ const doing =
     const decision = decide(observed, now);
     return { ...decision, actions: decision.actions.map((action) => distort(action, observed)) };
   };
+
+const withStatus = (rollout: Observed["rollout"], changes: Partial<RolloutStatus>) => ({
+  rollout: { ...rollout, status: { ...rollout.status, ...changes } },
+});
 
 /** `decide` with one mistake each, and the invariant that the mistake must be seen to break. */
 export const mutants: [mistake: string, invariant: keyof typeof invariants, decide: Decide][] = [
@@ -61,5 +68,51 @@ export const mutants: [mistake: string, invariant: keyof typeof invariants, deci
     }),
   ],
   ["does not wait for a deleted Job's runner to stop", "once", seeing(() => ({ runners: 0 }))],
+  [
+    "takes a dead stable for leave to skip the run before traffic",
+    "tested",
+    seeing(({ rollout, revisions }) => {
+      const { status } = rollout;
+      const isDead = revisions.some(({ revision, ready }) => revision === status.stableRevision && ready === 0);
+      const passed = (each: Attempt) => ({ ...each, runs: [...each.runs, { step: 0, verdict: "passed" } as Run] });
+      return isDead ? withStatus(rollout, { history: status.history.map(passed) }) : {};
+    }),
+  ],
+  [
+    "rolls back to a stable that has no pod",
+    "serving",
+    seeing(({ revisions, rollout }) => ({
+      revisions: revisions.map((pods) =>
+        pods.revision === rollout.status.stableRevision ? { ...pods, ready: pods.replicas } : pods,
+      ),
+    })),
+  ],
+  [
+    "forces whatever the spec asks for, and not the revision that the order names",
+    "tested",
+    seeing(({ rollout, configMaps }) => {
+      const text = rollout.metadata.annotations?.[interventionAnnotation];
+      if (!text?.includes("promote-full")) return {};
+      const order = JSON.stringify({ ...JSON.parse(text), revision: revisionOf(rollout.spec, configMaps) });
+      const annotations = { ...rollout.metadata.annotations, [interventionAnnotation]: order };
+      return { rollout: { ...rollout, metadata: { ...rollout.metadata, annotations } } };
+    }),
+  ],
+  [
+    "lets the spec bring back what an undo took down",
+    "staysDown",
+    seeing(({ rollout }) =>
+      rollout.status.history[0]?.bypass?.by === "undo" ? withStatus(rollout, { failedRevision: "" }) : {},
+    ),
+  ],
+  [
+    "honours the stamp of a candidate that has not passed",
+    "tested",
+    doing((action, { rollout }) => {
+      if (action.type !== "set-route" || !action.stamps) return action;
+      const pinned = [...new Set([...action.stamps.pinned, rollout.status.desiredRevision])];
+      return { ...action, stamps: { ...action.stamps, pinned } };
+    }),
+  ],
   ["never asks to be woken", "rests", (observed, now) => ({ ...decide(observed, now), recheckAfterMs: undefined })],
 ];

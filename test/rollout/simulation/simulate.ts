@@ -119,6 +119,7 @@ class Simulation {
     const read = this.world;
     const { rollback, status, actions, recheckAfterMs } = this.#decide(read, read.now);
     this.#lastRead = attemptKey(read);
+    this.referee.decided(read, rollback);
     const changed = textOf(status) !== textOf(read.rollout.status);
     const writes = [...rollback, ...(changed ? [status] : []), ...actions];
     return { read, drifts: this.#drifts, writes, wake: recheckAfterMs };

@@ -20,6 +20,11 @@ export const specs = {
   approval: { traffic: { httpRoute: "route" }, steps: [{ weight: 25, hold: "1m", approval: true }] },
   retrying: { traffic: { httpRoute: "route" }, steps: [{ weight: 25 }], smoke: { retryInconclusive: 1 } },
   "blue-green": {},
+  affinity: {
+    traffic: { route: { parentRefs: [{ name: "gateway" }] }, affinity: { cookie: "revision" } },
+    steps: [{ weight: 25 }],
+    rollbackWindow: 1,
+  },
 };
 
 export function firstWorld(kind: keyof typeof specs): World {
@@ -85,7 +90,18 @@ export function perform(world: World, action: Action): World | undefined {
   const version = `${world.writes + 1}`;
   switch (action.type) {
     case "cut-route":
-      return changeRoute(world, { weight: 0, mark: action.mark });
+      return changeRoute(world, { weight: 0, mark: action.mark, own: withoutPin(world.route?.own, action.revision) });
+    case "set-route": {
+      if (action.version !== world.route?.version) return undefined;
+      const route = { weight: action.weight, own: { stamps: action.stamps, outdated: false, answered: true } };
+      return world.route
+        ? changeRoute(world, route)
+        : change(world, { route: { ...route, version, state: "pending" } });
+    }
+    case "restart-revision": {
+      const restart = { at: action.at, replaced: true };
+      return change(world, { revisions: updated(revisions, (pods) => pods.revision === action.revision, { restart }) });
+    }
     case "set-weight":
       if (action.version !== undefined && action.version !== world.route?.version) return undefined;
       return changeRoute(world, { weight: action.weight });
@@ -141,6 +157,17 @@ export function perform(world: World, action: Action): World | undefined {
       });
   }
 }
+
+function withoutPin(own: ObservedRoute["own"], revision: string) {
+  return own?.stamps
+    ? { ...own, stamps: { ...own.stamps, pinned: own.stamps.pinned.filter((each) => each !== revision) } }
+    : own;
+}
+
+export const readyOf = ({ revisions }: World, revision: string) =>
+  revisions.find((pods) => pods.revision === revision)?.ready ?? 0;
+
+export const isPinned = ({ route }: World, revision: string) => route?.own?.stamps?.pinned.includes(revision) ?? false;
 
 /** The percentage of customers' requests that go to a revision. */
 export function shareOf({ route, services }: World, revision: string) {
