@@ -58,11 +58,11 @@ const refusals = [
 const serverRefusal =
   /^(?:MCP error -32602: (?:Input validation error: )?Invalid arguments for tool |Error executing tool \S+: \d+ validation errors? for )(\S+?)(?::|Arguments\n)/;
 
-const pauses = [
-  // LangGraph, whose tracers for Node put the interrupts' JSON before the error's name
-  /^(\[\n.*?\n\]\n\n)?(\w+\.)*(Graph|Node)Interrupt($|[:(])/s,
-  /^\(Interrupt\(value=/,
-  // Google's ADK, and the OpenAI Agents SDK for Python
+/** LangGraph's interrupt, as tracers record it. Those for Node put its JSON before its name. */
+const interrupts = [/^(\[\n.*?\n\]\n\n)?(\w+\.)*(Graph|Node)Interrupt($|[:(])/s, /^\(Interrupt\(value=/];
+
+/** What Google's ADK, and the OpenAI Agents SDK for Python, give as the result of a call that waits for approval. */
+const approvalRequests = [
   /^This tool call requires confirmation, please approve or reject\.$/,
   /^FunctionToolResult\(tool=.*?, output=None, run_item=ToolApprovalItem\(/s,
 ];
@@ -78,19 +78,19 @@ export function endingOf(node: SpanNode, account: Account): Ending {
     (lastException(span) !== undefined && isEmpty(result)) ||
     (typeof result === "string" && failures.some((pattern) => pattern.test(result)));
   const reported = reportedError(result);
-  const texts = [...(failed || result === undefined ? errorTexts(span) : []), reported].filter(
-    (text) => typeof text === "string",
-  );
-  const says = (pattern: RegExp): boolean => texts.some((text) => pattern.test(text));
-  if (pauses.some(says) || (!failed && result === undefined && isSuspended(node))) return { outcome: "paused" };
+  const paused =
+    ((failed || isEmpty(result)) && isInterrupted(span)) ||
+    (typeof reported === "string" && approvalRequests.some((pattern) => pattern.test(reported))) ||
+    (!failed && result === undefined && isSuspended(node));
+  if (paused) return { outcome: "paused" };
+  const texts = [...(failed ? errorTexts(span) : []), reported].filter((text) => typeof text === "string");
   const refused = account.refused || ((failed || reported !== result) && isRefusal(node, account.name, texts));
   if (!failed && !refused) return { outcome: "succeeded" };
   return { outcome: refused ? "refused" : "failed", error: describeError(span, result) };
 }
 
-/** Whether a span that is no tool call, such as a graph's node, stopped to ask for approval. */
 export function isInterrupted(span: Span): boolean {
-  return errorTexts(span).some((text) => pauses.some((pattern) => pattern.test(text)));
+  return errorTexts(span).some((text) => interrupts.some((pattern) => pattern.test(text)));
 }
 
 function lastException({ events, attributes }: Span): Attributes | undefined {

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { type ReadOptions, readSpans } from "../../../src/adapters/traces/reading.ts";
-import type { Span } from "../../../src/adapters/traces/span.ts";
-import { stringifyJson } from "../../../src/base/json.ts";
-import { id, span, toolSpan } from "../../support/spans.ts";
+import { type ReadOptions, readSpans } from "../../../../src/adapters/traces/reading.ts";
+import type { Span } from "../../../../src/adapters/traces/span.ts";
+import { stringifyJson } from "../../../../src/base/json.ts";
+import { id, span, toolSpan } from "../../../support/spans.ts";
 
 const args = { order: "o1", amount: 20 };
 const result = { id: "re_1" };
@@ -15,6 +15,13 @@ const named = (name: string, attributes: Record<string, unknown>, more: Partial<
 const genAi = (attributes: Record<string, unknown>, more: Partial<Span> = {}) =>
   toolSpan("tool", "caller", "refund", { attributes, ...more });
 const callIn = (one: Span) => read([one]).toolCalls[0];
+
+const spring = {
+  "spring.ai.kind": "tool_call",
+  "spring.ai.tool.definition.name": "refund",
+  "spring.ai.tool.call.arguments": argsText,
+  "spring.ai.tool.call.result": resultText,
+};
 
 const dialects: Record<string, Span> = {
   GenAI: genAi({ "gen_ai.tool.call.arguments": argsText, "gen_ai.tool.call.result": resultText }),
@@ -79,6 +86,8 @@ const dialects: Record<string, Span> = {
     tool_arguments: argsText,
     tool_response: resultText,
   }),
+  "Spring AI 1": named("tool_call refund", { "gen_ai.operation.name": "framework", ...spring }),
+  "Spring AI 2": named("execute_tool refund", { "gen_ai.operation.name": "execute_tool", ...spring }),
   "Mastra 0": named("tool.execute refund", { "gen_ai.tool.input": argsText, "gen_ai.tool.output": resultText }),
 };
 
@@ -138,6 +147,8 @@ describe("a tool span", () => {
     "<not serializable>",
     "[Scrubbed due to 'secret']",
     "[object Object]",
+    "[MaxDepth]",
+    "****",
     '{"order": "o1", "amo',
     "{'order': 'o1",
     '[{"a": 1}, {',

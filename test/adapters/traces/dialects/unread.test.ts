@@ -1,0 +1,59 @@
+import { describe, expect, it } from "vitest";
+import { readSpans } from "../../../../src/adapters/traces/reading.ts";
+import type { Span } from "../../../../src/adapters/traces/span.ts";
+import { id, span, toolSpan } from "../../../support/spans.ts";
+
+const unreadIn = (...spans: Span[]) =>
+  readSpans([span("root", "caller"), ...spans], id("caller"), { tools: ["issue_refund", "lookup"] }).unread;
+const named = (name: string, attributes: Span["attributes"] = {}, more: Partial<Span> = {}) =>
+  span("one", "root", { name, attributes, ...more });
+const event = { name: "tool_call", atMs: 1500, attributes: { "tool.name": "issue_refund" } };
+
+describe("a span that no dialect reads as a tool's call", () => {
+  it.each<[string, Span]>([
+    ...[
+      "Tool: issue_refund",
+      "issue_refund.run",
+      "mcp__pay__issue_refund",
+      "Payments-issue_refund",
+      "POST /tools/issue_refund",
+    ].map((name): [string, Span] => [`its name, ${name}`, named(name)]),
+    ...["tool_name", "au.tool.name", "genkit:name", "code.function", "function.name", "app.tool"].map(
+      (key): [string, Span] => [key, named("step", { [key]: "issue_refund" })],
+    ),
+    ["an attribute that is JSON text", named("step", { "mlflow.spanFunctionName": '"issue_refund"' })],
+    ["an event of an agent", named("run", { "gen_ai.operation.name": "invoke_agent" }, { events: [event] })],
+    ["the name of a graph's node", named("issue_refund", { "openinference.span.kind": "CHAIN" })],
+    ["the end of an undeclared tool's name", toolSpan("one", "root", "payments_issue_refund")],
+  ])("is listed when it has the tool in %s", (_, one) => {
+    expect(unreadIn(one)).toEqual([{ name: one.name, tools: ["issue_refund"], startMs: 1000 }]);
+  });
+
+  it.each<[string, Span]>([
+    [
+      "a definition",
+      named("call", { "llm.request.functions.0.name": "issue_refund", "tool.names": '["issue_refund"]' }),
+    ],
+    ["a registration", named("register_tool issue_refund", { "tool.name": "issue_refund" })],
+    ["a proposal", named("call", { "gen_ai.completion.0.tool_calls.0.name": "issue_refund" })],
+    [
+      "a model's chunk",
+      named("chunk", { "gen_ai.operation.name": "model_chunk", "mastra.metadata.toolName": "issue_refund" }),
+    ],
+    ["an agent of that name", named("invoke_agent issue_refund", { "gen_ai.operation.name": "invoke_agent" })],
+    ["a router's choice", named("should_issue_refund", { "output.value": "issue_refund" })],
+    ["a read", named("GET /issue_refund")],
+    ["the turn's own request", span("entry", "caller", { name: "POST /issue_refund" })],
+    ["a node that paused", named("issue_refund", {}, { status: "error", statusMessage: "GraphInterrupt: []" })],
+    ["another tool that ends in a one-word name", toolSpan("one", "root", "order_lookup")],
+  ])("is not listed when it is %s", (_, one) => {
+    expect(unreadIn(one)).toEqual([]);
+  });
+
+  it("is explained by a call of that tool in or around it, but not by another tool's or one beside it", () => {
+    const inside = span("inside", "call", { name: "issue_refund" });
+    expect(unreadIn(named("issue_refund"), toolSpan("call", "one", "issue_refund"), inside)).toEqual([]);
+    expect(unreadIn(named("issue_refund"), toolSpan("call", "one", "lookup"), inside)).toHaveLength(2);
+    expect(unreadIn(named("issue_refund"), toolSpan("call", "root", "issue_refund"))).toHaveLength(1);
+  });
+});
