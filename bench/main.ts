@@ -12,6 +12,7 @@ const groups: Record<string, () => Promise<{ measure(): Promise<Figure[]> }>> = 
   rollback: () => import("./cluster/rollback.ts"),
   step: () => import("./cluster/step.ts"),
   fleet: () => import("./cluster/fleet.ts"),
+  dashboard: () => import("./cluster/dashboard.ts"),
   incident: () => import("./cluster/incident.ts"),
   soak: () => import("./cluster/soak.ts"),
 };

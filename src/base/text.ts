@@ -24,3 +24,8 @@ export function printable(text: string): string {
 export function literally(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 }
+
+/** With a capital and a full stop. A first word that is a name in code, such as `issue_refund`, stays as it is. */
+export function sentence(text: string): string {
+  return text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/(?<![.?!…])$/, ".");
+}

@@ -1,7 +1,7 @@
 // What somebody needs to know first: what happened, whether customers were harmed, and what to do next.
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, activeAttempt, weightAt } from "../../api/resource/status.ts";
-import { clip } from "../../base/text.ts";
+import { clip, sentence } from "../../base/text.ts";
 import { gateOf } from "../../rollout/attempt.ts";
 import { progressOf, subjectOf } from "../../rollout/status/progress.ts";
 import type { Briefing, RolloutSummary, Tone } from "./views.ts";
@@ -20,14 +20,11 @@ function placeOf(attempt: Attempt): string {
   return attempt.step === 0 ? "before any traffic" : `at ${weightAt(attempt, attempt.step)}%`;
 }
 
-function causeOf({ failure, diagnosis }: Attempt): string {
+/** A finding without the particulars in brackets at its end, which the timeline shows better. */
+function causeOf({ failure }: Attempt): string {
   const [first] = failure?.findings ?? [];
-  const cause = first ? `${first.case}: ${first.message}` : (failure?.message ?? "");
-  const sentence = (text: string): string => text.replace(/\.?$/, ".");
-  return [
-    sentence(clip(cause, 300)),
-    ...(diagnosis ? [sentence(diagnosis.message.replace(/^./, (c) => c.toUpperCase()))] : []),
-  ].join(" ");
+  const cause = first ? `In ${first.case}, ${first.message.replace(/ \(.*\)$/s, "")}` : (failure?.message ?? "");
+  return sentence(clip(cause, 240));
 }
 
 /** Only what was never exposed gets a plain no. */
@@ -78,7 +75,8 @@ export function briefingOf(rollout: SmokeRollout, now: number): Briefing & { ton
   }
   if (latest?.failure && (active || progress.is === "rolled-back")) {
     const title = `${latest.revision} ${active ? "is being" : "was"} rolled back ${placeOf(latest)}`;
-    return { ...attention, title, happened: causeOf(latest), harm: harmOf(latest), next: nextAfter(latest) };
+    const happened = [causeOf(latest), ...(latest.diagnosis ? [sentence(latest.diagnosis.message)] : [])].join(" ");
+    return { ...attention, title, happened, harm: harmOf(latest), next: nextAfter(latest) };
   }
   if (progress.is === "rolled-back") {
     return {
@@ -101,7 +99,7 @@ export function briefingOf(rollout: SmokeRollout, now: number): Briefing & { ton
 /** How an attempt went, in a line. */
 export function noteOn(attempt: Attempt): string {
   const { failure, bypass, outcome, changes = [] } = attempt;
-  if (failure) return causeOf({ ...attempt, diagnosis: undefined });
+  if (failure) return causeOf(attempt);
   if (bypass?.by === "force") return `Promoted by force: ${bypass.reason}`;
   if (bypass) return "An earlier stable revision, brought back with no runs.";
   const changed = changes.length > 0 ? ` Changed: ${changes.join("; ")}.` : "";

@@ -71,11 +71,11 @@ function ordersFor(rollout: SmokeRollout, now: number): OrderView[] {
 
 function revisionsOf(status: RolloutStatus, pods: PodView[] | undefined): RevisionView[] {
   const { stableRevision, stableImages, candidateRevision, failedRevision, weight } = status;
-  const other = candidateRevision || failedRevision;
+  const other = activeAttempt(status) ? candidateRevision : failedRevision;
   const images = status.history.find(({ revision }) => revision === other)?.images;
   return [
     { role: "Stable", revision: stableRevision, weight: 100 - weight, images: stableImages ?? [] },
-    { role: candidateRevision ? "Candidate" : "Rolled back", revision: other, weight, images: images ?? [] },
+    { role: activeAttempt(status) ? "Candidate" : "Rolled back", revision: other, weight, images: images ?? [] },
   ]
     .filter(({ revision }) => revision !== "")
     .map((one) => ({ ...one, pods: pods?.filter(({ revision }) => revision === one.revision) }));

@@ -9,6 +9,7 @@ import { streamSSE } from "hono/streaming";
 import * as z from "zod";
 import { messageOf } from "../../base/errors.ts";
 import { type Address, listen, shut } from "../../base/listen.ts";
+import { sentence } from "../../base/text.ts";
 import { chartStyle } from "../../reports/html/chart-style.ts";
 import { pageStyle } from "../../reports/html/page-style.ts";
 import { html, sourceOf } from "../../reports/markup.ts";
@@ -91,7 +92,7 @@ function dashboardApp(source: Source, host: string, readOnly: boolean): Hono {
       }
       return c.json(await source.giveOrder(found, { order: given.order }));
     } catch (error) {
-      return c.json(refusal(messageOf(error).replace(/^./, (first) => first.toUpperCase())), 409);
+      return c.json(refusal(sentence(messageOf(error))), 409);
     }
   });
   return app;
