@@ -19,6 +19,7 @@ import {
 const redacted = "[redacted]";
 const masked = "[masked]";
 const withheld = "[withheld]";
+const maxIds = 10_000;
 const maxDepth = 64;
 const maxPhraseLength = 16_384;
 
@@ -34,6 +35,8 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
   const omits = suite.privacy.conversations === "omit";
   // A reply can repeat a value before the span or the record comes that names its field.
   const learnsLate = !["none", "reply"].includes(suite.traces.source) || Object.keys(suite.ledgers).length > 0;
+  /** Long as a token, but seen to be an id. */
+  const ids = new Set<unknown>();
   const known = new Set<string>();
   // Of a path such as customer.email only the last name counts: masking too much is the safe mistake.
   const maskedFields = new Set(suite.privacy.mask.map((name) => fieldName(name.slice(name.lastIndexOf(".") + 1))));
@@ -69,7 +72,10 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
     if (Array.isArray(data)) for (const item of data) learn(item, label, depth + 1);
     else if (isObject(data)) {
       // All that is inside a masked field is personal, but an object named `token` also holds its type and expiry.
-      for (const [key, item] of Object.entries(data)) learn(item, label === masked ? label : labelOf(key), depth + 1);
+      for (const [key, item] of Object.entries(data)) {
+        if (typeof item === "string" && /(^|_)id$|[a-z]Id$/.test(key) && ids.size < maxIds) ids.add(item);
+        learn(item, label === masked ? label : labelOf(key), depth + 1);
+      }
     } else if (typeof data === "string") {
       if (label) learnValue(data, label);
       const inner = /^\s*[{[]/.test(data) ? jsonOrText(data) : data;
@@ -125,8 +131,9 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
     const clean = text(message);
     const start = learnsLate ? startOfQuote({ check, message: clean }) : undefined;
     if (start === undefined) return clean;
-    const safe = maskedFields.size > 0 ? 0 : clean.slice(start).search(tokenLike);
-    return safe < 0 ? clean : `${clean.slice(0, start + safe)}…`;
+    const safe =
+      maskedFields.size > 0 ? 0 : [...clean.slice(start).matchAll(tokenLike)].find(([word]) => !ids.has(word))?.index;
+    return safe === undefined ? clean : `${clean.slice(0, start + safe)}…`;
   }
 
   function result(raw: CaseResult, { isCutShort = false } = {}): CaseResult {
@@ -141,7 +148,9 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
     ]);
     const clean = cleanResult(omits ? withoutConversation(raw) : raw, { text, name, data });
     if (!(isCutShort && learnsLate)) return clean;
-    const withhold = (said: string): string => (maskedFields.size > 0 ? withheld : said.replace(tokenLike, withheld));
+    const unlessId = (word: string): string =>
+      ids.has(word) || turns.some(({ say }) => say?.includes(word)) ? word : withheld;
+    const withhold = (said: string): string => (maskedFields.size > 0 ? withheld : said.replace(tokenLike, unlessId));
     return withRepliesChanged(clean, early, withhold);
   }
 

@@ -232,6 +232,15 @@ describe("while a span may yet name a value in the reply", () => {
     expect(redactor().early(finding)).toBe(`${start}"I wrote to ada@example.com, link …`);
   });
 
+  it("an id that the run has seen, or a word that the turn said, is not taken for a token", () => {
+    const { learn, early, result } = redactor();
+    learn({ order_id: secret });
+    expect(early(finding)).toBe(finding.message);
+    const raw = withCall({}, `${secret} of cus_0123456789`);
+    raw.timeline.turns[0]!.say = "I am cus_0123456789";
+    expect(result(raw, { isCutShort: true })).toEqual(raw);
+  });
+
   it("a finding is whole when no more can be learnt", () => {
     expect(redactor({ ...masking, traces: { source: "none" } }).early(finding)).toBe(finding.message);
   });
