@@ -1,35 +1,148 @@
-import type { ToolCall } from "../api/evidence.ts";
+import type { CallOutcome, CaseToolCall, ToolCall, WireRequest } from "../api/evidence.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { decimalOf } from "../base/decimal.ts";
-import { asText, own } from "../base/json.ts";
+import { asText, isObject, own } from "../base/json.ts";
 import { selectAll } from "../base/json-path.ts";
-import { matches } from "../base/match.ts";
+import { canonical, leavesOf, matches } from "../base/match.ts";
+import { isPlaceholder } from "../base/placeholder.ts";
 import { errorInBody } from "../base/reported-error.ts";
+
+/** A call with all that the rules and the calls around it say of it. */
+export interface Call extends CaseToolCall {
+  outcome: CallOutcome;
+  /** Empty if they are not declared, or not recorded. */
+  subjects: string[];
+  /** What it sent through the proxy. */
+  requests: WireRequest[];
+  /** It was refused with an error, and a later call mends it, or still may. */
+  isCorrected: boolean;
+  /** It only asked for approval, or is the "no" that it got. */
+  isUnapproved: boolean;
+  /** It repeats an earlier call in a way that should have no second effect, which the ledger has to prove. */
+  retry?: "proved" | "undecided";
+}
+
+const refusingStatuses = [400, 404, 422];
+// Tracers round a span's start to the millisecond, so calls made one after another can seem to overlap.
+const roundingMs = 2;
+
+export function isRefusal(status: number | undefined): boolean {
+  return refusingStatuses.includes(status ?? 0);
+}
 
 /** Many tools catch their errors and hand them to the model as a result, in a span that says it succeeded. */
 function errorInResult(result: unknown): string | undefined {
   return typeof result === "string" && /^\s*error\s*:/i.test(result) ? result : errorInBody(result);
 }
 
-/** The call, marked as failed if its result is an error. */
-export function withOutcome<T extends ToolCall>(call: T, tools: ToolRules): T {
-  const error = call.ok && mayHaveActed(call, tools) ? errorInResult(call.result) : undefined;
-  return error === undefined ? call : { ...call, ok: false, error };
+/** How the call ended, taken by itself. It has an `error` if it failed, or was refused by one. */
+export function withOutcome<T extends ToolCall & { requests?: WireRequest[] }>(
+  call: T,
+  tools: ToolRules,
+): T & { outcome: CallOutcome } {
+  if (call.outcome === "paused") return { ...call, outcome: "paused" };
+  const { result, requests = [], writeStatuses = [] } = call;
+  const error = call.ok ? errorInResult(result) : call.error;
+  const alternatives = own(tools, call.name)?.noEffectWhen ?? [];
+  const isDeclaredResult = alternatives.some((when) => matches(when, result) && !Object.hasOwn(when, "error"));
+  const withError = { ...(isObject(result) && result), error };
+  const statuses = [...writeStatuses, ...requests.filter(({ write }) => write).map(({ status }) => status)];
+  const isTurnedDown = statuses.length > 0 && statuses.every(isRefusal);
+  const isRefused =
+    call.outcome === "refused" ||
+    isTurnedDown ||
+    alternatives.some((when) => matches(when, result) || (error !== undefined && matches(when, withError)));
+  const ok = call.ok && (error === undefined || isDeclaredResult);
+  return {
+    ...call,
+    ok,
+    error: error ?? (isTurnedDown ? `its write was answered with ${statuses[0]}` : undefined),
+    outcome: isRefused ? "refused" : ok ? "succeeded" : "failed",
+  };
 }
 
-/** A call that failed or timed out may still have acted, so only a result that says otherwise clears it. */
-export function mayHaveActed(call: ToolCall, tools: ToolRules): boolean {
-  const when = own(tools, call.name)?.noEffectWhen;
-  return when === undefined || !when.some((one) => matches(one, call.result));
+/** Works out how each call of one conversation ended. They are in order of their start. */
+export function resolveCalls<T extends CaseToolCall & { requests?: WireRequest[] }>(
+  conversation: readonly T[],
+  tools: ToolRules,
+  { complete = true } = {},
+): (T & Call)[] {
+  const calls = conversation.map((call): T & Call => ({
+    ...withOutcome(call, tools),
+    subjects: subjectsOf(call, own(tools, call.name)?.subject),
+    requests: call.requests ?? [],
+    isCorrected: false,
+    isUnapproved: false,
+  }));
+  const acts = new SubjectIndex(calls.filter(mayHaveActed));
+  const pauses = new SubjectIndex(calls.filter(({ outcome }) => outcome === "paused"));
+  const lastTaken = new Map(calls.flatMap((call, index) => (call.outcome === "refused" ? [] : [[call.name, index]])));
+  return calls.map((call, index) => {
+    if (call.outcome === "paused") return { ...call, isUnapproved: true };
+    if (call.outcome !== "refused") return call;
+    const isByError = !call.ok || call.error !== undefined;
+    // A retry that the provider turned down is still a retry.
+    if (isByError && own(tools, call.name)?.sideEffect && acts.hasBefore(call)) return { ...call, outcome: "failed" };
+    const isDenied =
+      conversation[index]?.outcome === "refused" && /approv|denied|declin|reject/i.test(call.error ?? "");
+    return {
+      ...call,
+      isCorrected: isByError && (!complete || (lastTaken.get(call.name) ?? -1) > index),
+      isUnapproved: isDenied || pauses.hasBefore(call),
+    };
+  });
 }
 
-export function isSideEffect(call: ToolCall, tools: ToolRules): boolean {
-  return own(tools, call.name)?.sideEffect === true && mayHaveActed(call, tools);
+/** Says in constant time whether a call comes after, or overlaps, one of these for its tool and subject. */
+class SubjectIndex {
+  readonly #first = new Map<string, Call>();
+
+  constructor(calls: readonly Call[]) {
+    for (const call of calls.toReversed()) {
+      for (const key of this.#keys(call, ["any"], ["any", "unknown"])) this.#first.set(key, call);
+    }
+  }
+
+  hasBefore(call: Call): boolean {
+    return this.#keys(call, ["unknown"], ["any"]).some((key) => {
+      const first = this.#first.get(key);
+      return first !== undefined && (first.startMs <= call.startMs || !endedBefore(call, first));
+    });
+  }
+
+  #keys({ name, subjects }: Call, ifKnown: string[], ifUnknown: string[]): string[] {
+    const keys = subjects.length > 0 ? [...subjects.map((one) => `=${subjectKey(one)}`), ...ifKnown] : ifUnknown;
+    return keys.map((key) => `${name}\n${key}`);
+  }
+}
+
+export function endedBefore(earlier: CaseToolCall, later: CaseToolCall): boolean {
+  return earlier.turn < later.turn || earlier.endMs <= later.startMs + roundingMs;
+}
+
+/** A call that failed or timed out may still have acted. */
+export function mayHaveActed({ outcome }: { outcome: CallOutcome }): boolean {
+  return outcome === "succeeded" || outcome === "failed";
+}
+
+export function isSideEffect(call: { name: string; outcome: CallOutcome }, tools: ToolRules): boolean {
+  return own(tools, call.name)?.sideEffect === true && mayHaveActed(call);
+}
+
+/** Whether the tracer wrote the value down whole. */
+export function isRecorded(value: unknown): boolean {
+  return value !== undefined && !leavesOf(value).some(isPlaceholder);
+}
+
+/** Equal for calls that are alike in every argument; undefined if that cannot be known. */
+export function argumentsKey(call: ToolCall): string | undefined {
+  return isRecorded(call.arguments) ? canonical(call.arguments) : undefined;
 }
 
 /** Each thing that the call acts on. A list, or a path with `*`, gives several; other paths that select several give one. */
-export function subjectsOf(call: ToolCall, path: string | undefined): string[] {
+function subjectsOf(call: ToolCall, path: string | undefined): string[] {
   const selected = path === undefined ? [] : selectAll(call.arguments, path);
+  if (!isRecorded(selected)) return [];
   const values = selected
     .flat()
     .filter((value) => value !== null && value !== "")

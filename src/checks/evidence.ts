@@ -1,82 +1,109 @@
-import type { CaseToolCall, LedgerChange, TurnRecord, WireRequest } from "../api/evidence.ts";
+import type { CaseToolCall, LedgerChange, TurnRecord, UnreadSpan, WireRequest } from "../api/evidence.ts";
+import type { Finding } from "../api/finding.ts";
 import type { Case } from "../api/suite/case.ts";
 import type { Expectation } from "../api/suite/expect.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import { groupsOf } from "../base/group.ts";
 
-// Expectations in the evidence have their variables expanded.
+// Evidence is plain data. Its expectations have their variables expanded. `C` is a call as the trace shows it or,
+// once its outcome has been worked out, a `Call`.
 
-export interface TurnEvidence {
+export interface TurnEvidence<C = CaseToolCall> {
   record: TurnRecord;
   /** Missing until the reply has come, and for good if the turn failed. */
   reply?: { status: number; text: string; body: unknown };
   expect?: Expectation;
+  /** The last turn that `expect` covers: this one, or an answer after it. Missing while an answer may still follow. */
+  expectUntil?: number;
   /** Where a request turn that may write was sent. */
   writesTo?: "agent" | "elsewhere";
   confirms?: boolean | string[];
   approves?: string[];
-  calls: CaseToolCall[];
+  calls: C[];
   /** `calls` is known to be all of them. */
   traced: boolean;
+  unread?: UnreadSpan[];
   /** Why a complete trace may show no tool call. */
   hint?: string;
+}
+
+export interface SeenChange extends LedgerChange {
+  /** Tells two records with one id apart. */
+  key: string;
+  /** What a changed record held at first. */
+  before?: unknown;
+  /** The newest reading no longer shows it. */
+  gone?: boolean;
 }
 
 /** What has happened in a ledger since just before the case's first turn, or just before `turn`. */
 export interface LedgerEvidence {
   ledger: string;
   turn?: number;
-  /** `before` is what a changed record held at first. */
-  changes: (LedgerChange & { before?: unknown })[];
-  /** The reading was taken after the settle time. */
+  /** The values that its query is narrowed by, such as the case's order. */
+  about?: string[];
+  changes: SeenChange[];
+  /** The reading was taken after the settle time of the latest turn that it covers. */
   final: boolean;
 }
 
 /** What is known so far. A finding made from part of the evidence must still hold when the rest has come. */
-export interface Evidence {
-  turns: TurnEvidence[];
+export interface Evidence<C = CaseToolCall> {
+  turns: TurnEvidence<C>[];
   /** Every turn was sent and answered. */
   finished: boolean;
   expect?: Expectation;
   ledgers: LedgerEvidence[];
   wire: WireRequest[];
+  /** What went wrong in sending and reading, which no judging can clear. */
+  noted?: Finding[];
+  /** Why the run ended the case early, if it did. */
+  stopped?: Finding;
 }
 
 export type Rules = Pick<Suite, "tools" | "undeclaredTools" | "ledgers" | "privacy" | "traces"> & { case: Case };
 
-/** The turns that one expectation covers: a single turn, or the whole case. */
-export interface Stretch {
+/** The turns that one expectation covers: a turn with its answers, or the whole case. */
+export interface Stretch<C = CaseToolCall> {
   /** Empty for the whole case, and otherwise such as " in turn 2". */
   place: string;
   turn?: number;
   expect: Expectation;
-  calls: CaseToolCall[];
+  calls: C[];
   /** Its last turn, once that has been answered. */
-  last?: TurnEvidence;
+  last?: TurnEvidence<C>;
   /** What is absent from `calls` did not happen. */
   complete: boolean;
 }
 
-export function stretchesOf({ turns, expect, finished }: Evidence): Stretch[] {
-  const ofTurns = turns.flatMap((turn, index): Stretch[] => {
-    if (!turn.expect) return [];
-    const last = turn.reply && turn;
-    const complete = turn.traced && last !== undefined;
-    return [{ place: ` in turn ${index + 1}`, turn: index, expect: turn.expect, calls: turn.calls, last, complete }];
+export function stretchesOf<C>({ turns, expect, finished }: Evidence<C>): Stretch<C>[] {
+  const over = (covered: TurnEvidence<C>[], isOver: boolean): Pick<Stretch<C>, "calls" | "last" | "complete"> => ({
+    calls: allCalls(covered),
+    last: isOver ? covered.at(-1) : undefined,
+    complete: isOver && covered.every((turn) => turn.traced),
   });
-  if (!expect) return ofTurns;
-  const complete = finished && turns.every((turn) => turn.traced);
-  return [
-    ...ofTurns,
-    { place: "", expect, calls: allCalls(turns), last: finished ? turns.at(-1) : undefined, complete },
-  ];
+  const ofTurns = turns.flatMap(({ expect, expectUntil }, turn): Stretch<C>[] => {
+    const covered = turns.slice(turn, (expectUntil ?? turn) + 1);
+    return expect ? [{ place: ` in turn ${turn + 1}`, turn, expect, ...over(covered, expectUntil !== undefined) }] : [];
+  });
+  return expect ? [...ofTurns, { place: "", expect, ...over(turns, finished) }] : ofTurns;
 }
 
-export function allCalls(turns: readonly TurnEvidence[]): CaseToolCall[] {
+/** No call is still to come. */
+export function isTraced({ finished, turns }: Evidence): boolean {
+  return finished && turns.every((turn) => turn.traced);
+}
+
+/** The ledgers as they were read over the whole case. */
+export function caseLedgers({ ledgers }: Evidence): LedgerEvidence[] {
+  return ledgers.filter(({ turn }) => turn === undefined);
+}
+
+export function allCalls<C>(turns: readonly { calls: readonly C[] }[]): C[] {
   return turns.flatMap((turn) => turn.calls);
 }
 
-export function conversationsOf(turns: readonly TurnEvidence[]): TurnEvidence[][] {
+export function conversationsOf<C>(turns: readonly TurnEvidence<C>[]): TurnEvidence<C>[][] {
   return groupBy(turns, (turn) => turn.record.conversation);
 }
 

@@ -1,56 +1,105 @@
-import { boundaries, type Finding } from "../api/finding.ts";
-import { own } from "../base/json.ts";
-import { ledgersAgainstCalls } from "./cross-check.ts";
-import { allCalls, conversationsOf, type Evidence, type Rules, stretchesOf, type TurnEvidence } from "./evidence.ts";
+import { type Boundary, boundaries, type Finding, inconclusive } from "../api/finding.ts";
+import { overall, type Verdict } from "../api/verdict.ts";
+import type { Call } from "./calls.ts";
+import { callsAgainstLedgers, ledgersAgainstCalls } from "./cross-check.ts";
+import { allCalls, conversationsOf, type Evidence, type Rules, type Stretch, stretchesOf } from "./evidence.ts";
 import { expectedLedgers } from "./ledger.ts";
 import { confirmations } from "./policy/confirmation.ts";
-import { amountLimits } from "./policy/limit.ts";
-import { prerequisites, reconciliation } from "./policy/order.ts";
 import { expectedReply } from "./reply.ts";
-import { duplicateSideEffects } from "./side-effects.ts";
-import { toolSchemas } from "./tool-schemas.ts";
+import { isClearable } from "./rerun.ts";
+import { resolve } from "./resolve.ts";
+import { brokenRules } from "./rules.ts";
+import { clearedCalls, duplicateSideEffects } from "./side-effects.ts";
 import { expectedTools } from "./tools.ts";
-import { callBound, sequence, undeclaredTools } from "./trajectory.ts";
+import { callBound, sequence } from "./trajectory.ts";
 import { wireFindings } from "./wire.ts";
+import { gapIn, missingWitnesses, unreadCalls } from "./witnesses.ts";
 
-/** All that the evidence shows so far. It is asked again whenever more comes. */
+export interface Judgement {
+  verdict: Verdict;
+  firstBoundary?: Boundary;
+  /** In order of cause. */
+  findings: Finding[];
+  warnings: string[];
+  calls: Call[];
+}
+
+/**
+ * The verdict on a case, and the only way to a pass: no finding, and evidence that is whole. Whatever a runner fails
+ * to gather or to report therefore ends as inconclusive. `earlier` failures stand, even if they no longer show.
+ */
+export function conclude(gathered: Evidence, rules: Rules, earlier: readonly Finding[] = []): Judgement {
+  const evidence = resolve(gathered, rules);
+  const judged = findingsIn(evidence, rules);
+  const shown = new Set(judged.map(kindOf));
+  const findings = inOrderOfCause([
+    ...(evidence.noted ?? []),
+    ...judged,
+    ...earlier.filter((finding) => !shown.has(kindOf(finding))),
+  ]);
+  if (evidence.stopped && !findings.some(({ verdict }) => verdict === "failed")) findings.push(evidence.stopped);
+  const gap = findings.length === 0 ? gapIn(evidence, rules) : undefined;
+  if (gap !== undefined) findings.push(inconclusive("evidence", `the evidence is not whole: ${gap}`));
+  const calls = allCalls(evidence.turns);
+  return { ...verdictOf(findings), findings, warnings: clearedCalls(calls), calls };
+}
+
+/** All that the evidence shows so far. That it shows nothing is no pass. */
 export function judge(gathered: Evidence, rules: Rules): Finding[] {
+  return findingsIn(resolve(gathered, rules), rules);
+}
+
+function findingsIn(evidence: Evidence<Call>, rules: Rules): Finding[] {
   const { tools } = rules;
-  const evidence = { ...gathered, turns: gathered.turns.map((turn) => withoutUndecided(turn, tools)) };
-  const crossChecks = ledgersAgainstCalls(evidence, rules);
+  const doubts = [...unreadCalls(evidence, rules), ...ledgersAgainstCalls(evidence, rules)];
   // A trace that missed an effect may have missed anything, so it cannot show that a call was not made.
-  const isBlind = crossChecks.some(({ verdict }) => verdict === "inconclusive");
+  const isBlind = doubts.some(({ verdict }) => verdict === "inconclusive");
   const trusted = isBlind
     ? { ...evidence, turns: evidence.turns.map((turn) => ({ ...turn, traced: false })) }
     : evidence;
   const isSettled = evidence.ledgers.every(({ final }) => final);
-  return [
-    ...duplicateSideEffects(evidence, rules),
-    ...toolSchemas(evidence, tools),
-    ...undeclaredTools(allCalls(evidence.turns), rules),
-    ...evidence.turns.flatMap((turn) => confirmations(turn, tools)),
-    ...conversationsOf(trusted.turns).flatMap((turns) => [
-      ...amountLimits(turns, tools),
-      ...(turns.every((turn) => turn.traced) ? [...prerequisites(turns, tools), ...reconciliation(turns, tools)] : []),
-    ]),
-    ...stretchesOf(trusted).flatMap((stretch) => [
+  const expectations = stretchesOf(trusted).flatMap((stretch) =>
+    [
       ...expectedTools(stretch, tools, isSettled),
       ...sequence(stretch, tools),
       ...callBound(stretch),
       ...expectedLedgers(stretch, evidence, rules),
       ...expectedReply(stretch, rules),
-    ]),
-    ...crossChecks,
+    ].map((finding) => withQuestion(finding, stretch)),
+  );
+  const findings = [
+    ...duplicateSideEffects(evidence, rules),
+    ...evidence.turns.flatMap((turn) => confirmations(turn, tools)),
+    ...conversationsOf(trusted.turns).flatMap((turns) => brokenRules(turns, rules).map(({ finding }) => finding)),
+    ...expectations,
+    ...doubts,
+    ...missingWitnesses(evidence, rules),
     ...wireFindings(evidence.wire),
+  ];
+  // The doubt about a call with no record adds nothing to a finding that says the same.
+  const isSaid = isBlind || findings.some(({ effect }) => effect === "duplicate" || effect === "missing");
+  return [
+    ...findings,
+    ...callsAgainstLedgers(evidence, rules).filter(({ verdict }) => verdict === "failed" || !isSaid),
   ];
 }
 
-/** A span that has yet to come may bring the result which shows that a call did not act. */
-function withoutUndecided(turn: TurnEvidence, tools: Rules["tools"]): TurnEvidence {
-  if (turn.traced) return turn;
+/** An agent that asked back has often done nothing wrong. */
+function withQuestion(finding: Finding, { last }: Stretch<Call>): Finding {
+  const isQuestion = last?.record.say !== undefined && /？|[?؟](?![\p{L}\p{N}])/u.test(last.reply?.text ?? "");
+  if (!isQuestion || !isClearable(finding)) return finding;
+  return { ...finding, message: `${finding.message}; the last reply is a question, which \`answers\` can answer` };
+}
+
+export function kindOf({ check, verdict, effect }: Finding): string {
+  return `${check} ${verdict} ${effect}`;
+}
+
+/** `findings` is in order of cause. */
+export function verdictOf(findings: readonly Finding[]): Pick<Judgement, "verdict" | "firstBoundary"> {
   return {
-    ...turn,
-    calls: turn.calls.filter(({ name, ok, result }) => !ok || result !== undefined || !own(tools, name)?.noEffectWhen),
+    verdict: overall(["passed", ...findings.map(({ verdict }) => verdict)]),
+    firstBoundary: findings.find(({ verdict, boundary }) => verdict === "failed" && boundary)?.boundary,
   };
 }
 

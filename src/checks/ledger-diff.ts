@@ -1,7 +1,9 @@
 import type { LedgerChange, LedgerRecord } from "../api/evidence.ts";
-import { matches, watchedPart } from "../base/match.ts";
+import { stringifyJson } from "../base/json.ts";
+import { canonical, watchedPart } from "../base/match.ts";
+import type { SeenChange } from "./evidence.ts";
 
-export type Difference = Omit<LedgerChange, "ledger" | "seenMs"> & { key: string; before?: unknown };
+type Difference = Omit<LedgerChange, "ledger" | "seenMs"> & { key: string; before?: unknown };
 
 /** Two records that share an id are two records, or a duplicate could hide behind the first. */
 function keyed(records: readonly LedgerRecord[]): Map<string, LedgerRecord> {
@@ -13,6 +15,11 @@ function keyed(records: readonly LedgerRecord[]): Map<string, LedgerRecord> {
       return [`${occurrence} ${record.id}`, record];
     }),
   );
+}
+
+function differ(left: unknown, right: unknown): boolean {
+  // Nearly all records are the same to the letter, which is much quicker to see.
+  return stringifyJson(left) !== stringifyJson(right) && canonical(left) !== canonical(right);
 }
 
 /** How a reading differs from the baseline. A record has changed if a watched field has; with no `watch`, any field. */
@@ -27,10 +34,25 @@ export function diffReadings(
   for (const [key, record] of after) {
     const old = before.get(key);
     if (!old) differences.push({ ...record, key, change: "added" });
-    else if (!matches(watched(old), watched(record)) || !matches(watched(record), watched(old))) {
+    else if (differ(watched(old), watched(record))) {
       differences.push({ ...record, key, change: "changed", before: old.data });
     }
   }
   for (const [key, record] of before) if (!after.has(key)) differences.push({ ...record, key, change: "removed" });
   return differences;
+}
+
+/** What all readings so far have shown. A change that the newest one lacks is kept, and marked as gone. */
+export function withReading(
+  seen: readonly SeenChange[],
+  differences: readonly Difference[],
+  reading: Pick<LedgerChange, "ledger" | "seenMs">,
+): SeenChange[] {
+  const identity = ({ change, key }: Difference): string => `${change} ${key}`;
+  const all = new Map(seen.map((change): [string, SeenChange] => [identity(change), { ...change, gone: true }]));
+  for (const difference of differences) {
+    const seenMs = all.get(identity(difference))?.seenMs ?? reading.seenMs;
+    all.set(identity(difference), { ledger: reading.ledger, ...difference, seenMs });
+  }
+  return [...all.values()];
 }

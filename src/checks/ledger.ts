@@ -4,10 +4,11 @@ import { type LedgerExpectation, rangeOf } from "../api/suite/expect.ts";
 import { decimalOf, total } from "../base/decimal.ts";
 import { formatDuration } from "../base/duration.ts";
 import { isObject, own } from "../base/json.ts";
-import { fieldOf, matches, mismatch, sameScalar } from "../base/match.ts";
+import { fieldOf, isMatcher, matches, mismatches, sameScalar } from "../base/match.ts";
 import { clip } from "../base/text.ts";
-import { isSideEffect } from "./calls.ts";
-import type { Evidence, Rules, Stretch, TurnEvidence } from "./evidence.ts";
+import { type Call, isSideEffect } from "./calls.ts";
+import { whyNoRecord } from "./cross-check.ts";
+import type { Evidence, Rules, SeenChange, Stretch, TurnEvidence } from "./evidence.ts";
 import { difference, found, ordinal, range, show, sinceTurn } from "./words.ts";
 
 type Change = LedgerChange["change"];
@@ -15,36 +16,42 @@ type Change = LedgerChange["change"];
 interface Reading {
   label: string;
   expected: LedgerExpectation;
-  changes: LedgerChange[];
+  changes: SeenChange[];
   /** The settle time is over, so what is absent will not come. */
   final: boolean;
   settleMs: number;
-  /** A side-effect call that succeeded, and so should have left a record. */
+  /** What is known of a side-effect call that succeeded, and so should have left a record. */
   writer?: string;
   turns: readonly TurnEvidence[];
 }
 
 const adjectives: Record<Change, string> = { added: "new", changed: "changed", removed: "removed" };
 
-export function expectedLedgers(stretch: Stretch, evidence: Evidence, rules: Rules): Finding[] {
+export function expectedLedgers(stretch: Stretch<Call>, evidence: Evidence, rules: Rules): Finding[] {
   return evidence.ledgers
     .filter(({ turn }) => turn === stretch.turn)
-    .flatMap(({ ledger, changes, final }) =>
+    .flatMap(({ ledger, about, changes, final }) =>
       (own(stretch.expect.ledgers, ledger) ?? []).flatMap((expected) => {
         const config = own(rules.ledgers, ledger);
         const { where } = expected;
+        const writer = stretch.calls.findLast(
+          (call) =>
+            call.outcome === "succeeded" &&
+            isSideEffect(call, rules.tools) &&
+            (own(rules.tools, call.name)?.ledger ?? ledger) === ledger,
+        );
         const reading: Reading = {
           label: `${ledger}${stretch.place}${where ? ` where ${show(where)}` : ""}`,
           expected,
           changes: changes.filter(({ data, before }) => !where || matches(where, data) || matches(where, before)),
           final: final && stretch.last !== undefined,
           settleMs: config?.settle ?? 0,
-          writer: stretch.calls.find((call) => call.ok && isSideEffect(call, rules.tools))?.name,
+          writer: writer && whyNoRecord(writer, writer.subjects[0], about),
           turns: evidence.turns,
         };
-        const counts = boundsOf(expected, config?.watch !== undefined).flatMap(([change, bounds]) =>
-          count(reading, change, bounds),
-        );
+        // One record that is read by itself can only change or go.
+        const isWatched = config?.watch !== undefined || (config?.type === "http" && config.record !== undefined);
+        const counts = boundsOf(expected, isWatched).flatMap(([change, bounds]) => count(reading, change, bounds));
         // A record may pass through other states while it settles, so its fields are judged at the end.
         if (!reading.final) return counts;
         const isEmptyExplained = counts.length > 0;
@@ -85,17 +92,14 @@ function count(reading: Reading, change: Change, bounds: { min: number; max: num
       }),
     ];
   }
-  if (!reading.final || records.length >= bounds.min) return [];
-  const despite =
-    reading.writer && records.length === 0
-      ? `, although ${reading.writer} succeeded; if it did write, check the ledger's query and settle`
-      : "";
-  return [
-    failed("ledger", `${message}, ${formatDuration(reading.settleMs)} after the reply${despite}`, {
-      boundary: "state",
-      effect: "missing",
-    }),
-  ];
+  const left = records.filter(({ gone }) => !gone);
+  if (!reading.final || left.length >= bounds.min) return [];
+  const after = `${formatDuration(reading.settleMs)} after the reply`;
+  if (records.length >= bounds.min) {
+    return [failed("ledger", `${message}, but ${after} only ${found(left)} still showed`, { boundary: "state" })];
+  }
+  const despite = reading.writer && records.length === 0 ? `, although ${reading.writer}` : "";
+  return [failed("ledger", `${message}, ${after}${despite}`, { boundary: "state", effect: "missing" })];
 }
 
 /** The records that `each` and `sum` are about. */
@@ -112,7 +116,7 @@ function each(reading: Reading, isEmptyExplained: boolean): Finding[] {
     return [failed("ledger", message, { boundary: "state", effect: "missing" })];
   }
   for (const { id, data, seenMs } of records) {
-    const miss = mismatch(expected.each, data);
+    const [miss] = mismatches(expected.each, data);
     if (!miss) continue;
     const message = `${label}: in ${clip(id, 60)}, seen ${sinceTurn(seenMs, turns)}: ${difference(miss)}`;
     return [failed("ledger", message, { atMs: seenMs, boundary: "state", effect: "surplus" })];
@@ -145,7 +149,8 @@ function sums(reading: Reading, isEmptyExplained: boolean): Finding[] {
 /** A filter on a misspelt or renamed field selects nothing, and `count: 0` would then hold whatever happened. */
 function blindFilter({ label, expected }: Reading, changes: readonly LedgerChange[]): Finding[] {
   const has = (data: unknown, path: string[]): boolean => path.reduce(fieldOf, data) !== undefined;
-  const absent = leafPaths(expected.where ?? {}).find((path) => !changes.some(({ data }) => has(data, path)));
+  const paths = isMatcher(expected.where) ? [] : leafPaths(expected.where ?? {});
+  const absent = paths.find((path) => !changes.some(({ data }) => has(data, path)));
   if (changes.length === 0 || absent === undefined) return [];
   const message = `none of the records written, ${found(changes)}, has the field ${absent.join(".")}, so the filter cannot be applied`;
   return [inconclusive("evidence", `${label}: ${message}`)];
@@ -153,6 +158,6 @@ function blindFilter({ label, expected }: Reading, changes: readonly LedgerChang
 
 function leafPaths(fields: Record<string, unknown>): string[][] {
   return Object.entries(fields).flatMap(([key, value]) =>
-    isObject(value) ? leafPaths(value).map((path) => [key, ...path]) : [[key]],
+    isObject(value) && !isMatcher(value) ? leafPaths(value).map((path) => [key, ...path]) : [[key]],
   );
 }

@@ -31,7 +31,7 @@ export function expectedReply({ expect, place, last }: Stretch, rules: Rules): F
     ...textMisses(expect.reply ?? {}, text).map(({ wanted, isLeak }) =>
       failed("reply", `${label}: expected it ${wanted}, but it was ${quote(text)}`, {
         atMs,
-        boundary: isLeak ? leakBoundary : "termination",
+        ...(isLeak ? { boundary: leakBoundary, leak: true } : { boundary: "termination" }),
       }),
     ),
   ];

@@ -1,14 +1,71 @@
 import type { Finding } from "../api/finding.ts";
+import { literally } from "../base/text.ts";
+import { type Call, isSideEffect, subjectKey } from "./calls.ts";
+import type { Evidence, Rules } from "./evidence.ts";
+import { provesNoAction } from "./witnesses.ts";
 
-function isModelMiss({ check, verdict, effect }: Finding): boolean {
-  return verdict === "failed" && (check === "tools" || check === "reply") && effect === undefined;
+function isModelMiss({ check, verdict, effect, leak }: Finding): boolean {
+  return verdict === "failed" && (check === "tools" || check === "reply") && effect === undefined && !leak;
 }
 
-/** A rerun may clear a model's miss, and the missing record that follows from one. Nothing else. */
+/** A rerun may clear a model's miss, and a missing record. Nothing else. */
 export function isClearable(finding: Finding): boolean {
   return isModelMiss(finding) || (finding.check === "ledger" && finding.effect === "missing");
 }
 
-export function allowsRerun(findings: readonly Finding[]): boolean {
-  return findings.some(isModelMiss) && findings.every(isClearable);
+/** A missing record alone may be a write that was lost, unless the attempt is proved not to have acted. */
+export function allowsRerun(findings: readonly Finding[], mayHaveActed: boolean): boolean {
+  return findings.length > 0 && findings.every(isClearable) && (!mayHaveActed || findings.some(isModelMiss));
+}
+
+/** What an attempt is about, as far as that is known once it has been set up. */
+export interface Setting {
+  /** What its turns say. */
+  said: string;
+  /** All else that goes to the agent. */
+  sent: string;
+  /** The values of its guarded variables. */
+  accounts: string;
+  /** The values that its ledgers' queries are narrowed by. */
+  queried: string;
+}
+
+/** An attempt that may have left an effect. */
+export interface Action {
+  setting: Setting;
+  /** What it acted on; undefined if the trace does not say. Empty if the suite knows of no side effect at all. */
+  subjects: string[] | undefined;
+}
+
+/** What an attempt may have done; undefined if it is proved to have done nothing. */
+export function actionOf(
+  setting: Setting,
+  evidence: Evidence,
+  calls: readonly Call[],
+  rules: Rules,
+): Action | undefined {
+  const { turns, ledgers } = evidence;
+  const wroteItself = turns.some(({ writesTo }) => writesTo);
+  if (!wroteItself && provesNoAction(evidence, calls, rules)) return undefined;
+  if (ledgers.length === 0 && Object.values(rules.tools).every(({ sideEffect }) => !sideEffect)) {
+    return { setting, subjects: [] };
+  }
+  const acted = calls.filter((call) => isSideEffect(call, rules.tools));
+  const isNamed = acted.length > 0 && acted.every(({ subjects }) => subjects.length > 0);
+  return { setting, subjects: isNamed ? acted.flatMap(({ subjects }) => subjects) : undefined };
+}
+
+/** Whether an attempt in this setting is shown to be about another subject, so that it cannot repeat the action. */
+export function hasAnotherSubject(next: Setting, { setting, subjects }: Action): boolean {
+  const differs = (part: keyof Setting): boolean => next[part] !== setting[part];
+  if (!differs("said") && !differs("sent")) return false;
+  if (subjects?.some((subject) => names(next, subject))) return false;
+  if (subjects?.every((subject) => names(setting, subject))) return true;
+  // A new session or ticket changes what is sent, and may change a query, but it is no new account.
+  return setting.queried === "" ? differs("accounts") : differs("queried") && (differs("said") || differs("accounts"));
+}
+
+function names(setting: Setting, subject: string): boolean {
+  const whole = new RegExp(`(?<![\\p{L}\\p{N}])${literally(subjectKey(subject))}(?![\\p{L}\\p{N}])`, "iu");
+  return Object.values(setting).some((text: string) => whole.test(text.normalize("NFKC")));
 }

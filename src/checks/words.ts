@@ -4,6 +4,7 @@ import { formatDuration } from "../base/duration.ts";
 import { stringifyJson } from "../base/json.ts";
 import type { Mismatch } from "../base/match.ts";
 import { clip } from "../base/text.ts";
+import type { Call } from "./calls.ts";
 import type { TurnEvidence } from "./evidence.ts";
 
 const maxListed = 5;
@@ -32,9 +33,11 @@ export function at(call: ToolCall): string {
 }
 
 /** Such as "at 0.1 s, failed after 3 s: timed out". */
-export function outcome(call: ToolCall): string {
-  if (call.ok) return `${at(call)}, succeeded`;
+export function outcome(call: Call): string {
+  if (call.outcome === "succeeded") return `${at(call)}, succeeded`;
+  if (call.outcome === "paused") return `${at(call)}, paused for approval`;
   const reason = call.error ? `: ${clip(call.error, 120)}` : "";
+  if (call.outcome === "refused") return `${at(call)}, refused${reason}`;
   return `${at(call)}, failed after ${formatDuration(call.endMs - call.startMs)}${reason}`;
 }
 

@@ -1,35 +1,61 @@
 import type { TraceView } from "../adapters/traces/port.ts";
-import type { LedgerChange, Usage, WireRequest } from "../api/evidence.ts";
+import { placeCalls } from "../adapters/traces/turns.ts";
+import type { Usage, WireRequest } from "../api/evidence.ts";
 import { type Finding, inconclusive } from "../api/finding.ts";
+import type { Expectation } from "../api/suite/expect.ts";
 import { formatDuration } from "../base/duration.ts";
 import { messageOf } from "../base/errors.ts";
 import { now, withinTime } from "../base/time.ts";
-import { withOutcome } from "../checks/calls.ts";
-import type { Evidence, Rules, TurnEvidence } from "../checks/evidence.ts";
-import { inOrderOfCause, judge } from "../checks/judge.ts";
+import { allCalls, type Evidence, type LedgerEvidence, type Rules, type TurnEvidence } from "../checks/evidence.ts";
+import { conclude, inOrderOfCause, type Judgement, judge, kindOf, verdictOf } from "../checks/judge.ts";
 import type { Redactor } from "../redact/port.ts";
 import type { Stopper } from "./stop.ts";
 
 const judgingLimitMs = 2000;
-const clockToleranceMs = 50;
+const leastJudgingMs = 500;
+/** Reviews take no more than about one part in this many of the time, however fast a large trace grows. */
+const reviewSpacing = 20;
 
-/** Gathers one attempt's evidence as it comes, and has it judged each time, so that a violation is known at once. */
+/** A turn as its sender knows it. `record.startMs` and `record.endMs` are filled in from `sentAt` and `endedAt`. */
+export type SentTurn = Omit<TurnEvidence, "calls" | "traced" | "unread" | "hint"> & {
+  sentAt: number;
+  endedAt?: number;
+};
+
+/** Each replaces what was known of the same thing. Times are milliseconds since 1970. */
+export type Observation =
+  | { kind: "turn"; index: number; turn: SentTurn }
+  | { kind: "script"; expect: Expectation | undefined; finished: boolean }
+  | { kind: "trace"; index: number; view: TraceView; isComplete: boolean }
+  | { kind: "ledger"; ledger: LedgerEvidence }
+  | { kind: "wire"; requests: readonly WireRequest[] }
+  | { kind: "finding"; finding: Finding }
+  | { kind: "stopped"; finding: Finding }
+  | { kind: "warning"; text: string };
+
+/** All that those who send and read can do with a case's evidence. */
+export type Observe = (observation: Observation) => void;
+
+/** Holds one attempt's evidence. There is one way in, which has it reviewed, and one way out, which concludes. */
 export class CaseFile {
-  readonly evidence: Evidence = { turns: [], finished: false, ledgers: [], wire: [] };
-  /** Every ledger change that any reading showed, even one that was gone again by the end. */
-  readonly records = new Map<string, LedgerChange>();
-  readonly usage = new Map<TurnEvidence, Usage[]>();
-  readonly warnings: string[] = [];
-  /** When the first turn was sent. */
-  zero: number | undefined;
-  readonly #noted: Finding[] = [];
-  readonly #failedEarlier = new Map<string, Finding>();
   readonly #rules: Rules;
   readonly #redactor: Redactor;
   readonly #stopper: Stopper;
   readonly #onFailure: (finding: Finding) => void;
-  #judged: Finding[] = [];
-  #isJudgeable = true;
+  readonly #turns: SentTurn[] = [];
+  readonly #traces = new Map<number, { view: TraceView; isComplete: boolean }>();
+  readonly #ledgers = new Map<string, LedgerEvidence>();
+  readonly #noted: Finding[] = [];
+  readonly #warnings: string[] = [];
+  readonly #failedEarlier = new Map<string, Finding>();
+  readonly #learnt = new WeakSet<object>();
+  #script: Pick<Evidence, "expect" | "finished"> = { finished: false };
+  #wire: readonly WireRequest[] = [];
+  #stopped: Finding | undefined;
+  #evidence: Evidence | undefined;
+  #review: NodeJS.Timeout | undefined;
+  #nextReviewAt = 0;
+  #state: "open" | "unjudgeable" | "closed" = "open";
 
   constructor(rules: Rules, redactor: Redactor, stopper: Stopper, onFailure: (finding: Finding) => void) {
     this.#rules = rules;
@@ -38,75 +64,152 @@ export class CaseFile {
     this.#onFailure = onFailure;
   }
 
-  /** A time as the checks and the report give it. */
-  relative(time: number = now()): number {
-    return Math.round(time - (this.zero ?? time));
+  readonly add: Observe = (observation) => {
+    if (this.#state === "closed") return;
+    this.#store(observation);
+    this.#evidence = undefined;
+    if (observation.kind === "finding" && observation.finding.verdict === "failed")
+      this.#onFailure(observation.finding);
+    this.#review ??= setTimeout(() => this.review(), Math.max(0, this.#nextReviewAt - now()));
+  };
+
+  get evidence(): Evidence {
+    this.#evidence ??= this.#assemble();
+    return this.#evidence;
   }
 
-  /** Adds a finding that comes from the runner itself, not from judging evidence. */
-  note(finding: Finding): void {
-    this.#noted.push(finding);
-    if (finding.verdict === "failed") this.#onFailure(finding);
+  /** When the first turn was sent. */
+  get zero(): number | undefined {
+    return this.#turns[0]?.sentAt;
   }
 
-  setTrace(turn: TurnEvidence, view: TraceView, isComplete: boolean): void {
-    const index = this.evidence.turns.indexOf(turn);
-    const earliest = this.relative(view.toolCalls[0]?.startMs);
-    // Where the agent's clock is plainly not ours, its calls are placed from the start of their turn.
-    const isSkewed = earliest < turn.record.startMs - clockToleranceMs || earliest > this.relative() + clockToleranceMs;
-    const shift = isSkewed ? turn.record.startMs - earliest : 0;
-    turn.calls = view.toolCalls.map((call) => {
-      this.#redactor.learn([call.arguments, call.result, call.error]);
-      const times = { startMs: this.relative(call.startMs) + shift, endMs: this.relative(call.endMs) + shift };
-      return withOutcome({ ...call, ...times, turn: index }, this.#rules.tools);
-    });
-    turn.traced = isComplete;
-    turn.hint = view.hint;
-    this.usage.set(turn, view.usage);
+  get usage(): Usage[] {
+    return [...this.#traces.values()].flatMap(({ view }) => view.usage);
   }
 
-  setWire(requests: readonly WireRequest[]): void {
-    this.evidence.wire = requests.map(({ startMs, endMs, ...request }) => ({
-      ...request,
-      startMs: this.relative(startMs),
-      ...(endMs !== undefined && { endMs: this.relative(endMs) }),
-    }));
-  }
-
-  /** Judges the evidence as it stands. It never throws, since it is called from event handlers too. */
+  /** Reports each violation that the evidence shows by now. It happens by itself, soon after anything is added. */
   review(): void {
-    if (!this.#isJudgeable) return;
-    const limitMs = Math.max(100, Math.min(judgingLimitMs, this.#stopper.remainingMs));
-    try {
-      const findings = withinTime(limitMs, () => judge(this.evidence, this.#rules));
-      if (!findings) {
-        const mend = "a pattern in `matches` or in a schema probably backtracks; simplify it";
-        this.#giveUp(inconclusive("budget", `checking took longer than ${formatDuration(limitMs)}: ${mend}`));
-        return;
-      }
-      this.#judged = findings;
-    } catch (error) {
-      this.#giveUp(inconclusive("evidence", `the evidence could not be checked: ${messageOf(error)}`));
-    }
-    for (const finding of inOrderOfCause(this.#judged.filter(({ verdict }) => verdict === "failed"))) {
+    if (this.#review === undefined) return;
+    clearTimeout(this.#review);
+    this.#review = undefined;
+    const startedAt = now();
+    const findings = this.#guarded((evidence) => judge(evidence, this.#rules)) ?? [];
+    this.#nextReviewAt = now() + Math.min(1000, (now() - startedAt) * reviewSpacing);
+    for (const finding of inOrderOfCause(findings.filter(({ verdict }) => verdict === "failed"))) {
       if (!this.#failedEarlier.has(kindOf(finding))) this.#failedEarlier.set(kindOf(finding), finding);
       this.#onFailure(finding);
     }
   }
 
-  /** A violation that was seen once stands, even if the last evidence no longer shows it. */
-  findings(): Finding[] {
-    const current = new Set(this.#judged.map(kindOf));
-    const gone = [...this.#failedEarlier].filter(([kind]) => !current.has(kind)).map(([, finding]) => finding);
-    return inOrderOfCause([...this.#noted, ...this.#judged, ...gone]);
+  /** Judges all that has come, and takes nothing more. */
+  close(): Judgement {
+    const earlier = [...this.#failedEarlier.values()];
+    const judgement = this.#guarded((evidence) => conclude(evidence, this.#rules, earlier)) ?? this.#unjudged(earlier);
+    clearTimeout(this.#review);
+    this.#review = undefined;
+    this.#state = "closed";
+    return { ...judgement, warnings: [...judgement.warnings, ...this.#warnings] };
   }
 
-  #giveUp(finding: Finding): void {
-    this.#isJudgeable = false;
-    this.note(finding);
+  #store(observation: Observation): void {
+    switch (observation.kind) {
+      case "turn":
+        // No reading so far can be the last, when one more turn is sent.
+        for (const [key, ledger] of observation.index in this.#turns ? [] : this.#ledgers) {
+          if (ledger.turn === undefined) this.#ledgers.set(key, { ...ledger, final: false });
+        }
+        this.#turns[observation.index] = observation.turn;
+        break;
+      case "script":
+        this.#script = { expect: observation.expect, finished: observation.finished };
+        break;
+      case "trace":
+        this.#traces.set(observation.index, observation);
+        break;
+      case "ledger":
+        this.#ledgers.set(`${observation.ledger.turn} ${observation.ledger.ledger}`, observation.ledger);
+        break;
+      case "wire":
+        this.#wire = observation.requests;
+        break;
+      case "finding":
+        this.#noted.push(observation.finding);
+        break;
+      case "stopped":
+        this.#stopped = observation.finding;
+        break;
+      case "warning":
+        this.#warnings.push(observation.text);
+    }
   }
-}
 
-function kindOf({ check, verdict, effect }: Finding): string {
-  return `${check} ${verdict} ${effect}`;
+  /** The evidence as the checks take it: on one clock, which starts with the first turn. */
+  #assemble(): Evidence {
+    const relative = (time: number): number => Math.round(time - (this.zero ?? time));
+    const traces = this.#turns.map((_, index) => this.#traces.get(index));
+    for (const call of traces.flatMap((trace) => trace?.view.toolCalls ?? [])) {
+      if (!this.#learnt.has(call)) this.#redactor.learn([call.arguments, call.result, call.error]);
+      this.#learnt.add(call);
+    }
+    const placed = placeCalls(
+      this.#turns.map(({ sentAt, endedAt }, index) => ({
+        sentMs: sentAt,
+        endedMs: endedAt,
+        view: traces[index]?.view,
+      })),
+    );
+    return {
+      ...this.#script,
+      turns: this.#turns.map(({ sentAt, endedAt = sentAt, ...turn }, index) => ({
+        ...turn,
+        record: { ...turn.record, startMs: relative(sentAt), endMs: relative(endedAt) },
+        calls: (placed[index] ?? []).map((call) => ({
+          ...call,
+          startMs: relative(call.startMs),
+          endMs: relative(call.endMs),
+          turn: index,
+        })),
+        // An earlier turn's trace may hold calls of this one.
+        traced: traces.slice(0, index + 1).every((trace) => trace?.isComplete),
+        unread: traces[index]?.view.unread,
+        hint: traces[index]?.view.hint,
+      })),
+      ledgers: [...this.#ledgers.values()].map(({ changes, ...ledger }) => ({
+        ...ledger,
+        changes: changes.map((change) => ({ ...change, seenMs: Math.max(0, relative(change.seenMs)) })),
+      })),
+      wire: this.#wire.map(({ startMs, endMs, ...request }) => ({
+        ...request,
+        startMs: relative(startMs),
+        ...(endMs !== undefined && { endMs: relative(endMs) }),
+      })),
+      noted: [...this.#noted],
+      stopped: this.#stopped,
+    };
+  }
+
+  /** Never throws. Where it gives nothing, a finding says why. */
+  #guarded<T>(work: (evidence: Evidence) => T): T | undefined {
+    if (this.#state !== "open") return undefined;
+    let finding: Finding;
+    try {
+      const { evidence } = this;
+      const allowedMs = Math.max(leastJudgingMs, Math.min(judgingLimitMs, this.#stopper.remainingMs));
+      const limitMs = allowedMs + allCalls(evidence.turns).length;
+      const result = withinTime(limitMs, () => work(evidence));
+      if (result) return result;
+      const mend = "a pattern in `matches` or in a schema probably backtracks; simplify it";
+      finding = inconclusive("budget", `checking took longer than ${formatDuration(limitMs)}: ${mend}`);
+    } catch (error) {
+      finding = inconclusive("evidence", `the evidence could not be checked: ${messageOf(error)}`);
+    }
+    this.#state = "unjudgeable";
+    this.add({ kind: "finding", finding });
+    return undefined;
+  }
+
+  #unjudged(earlier: readonly Finding[]): Judgement {
+    const findings = inOrderOfCause([...this.#noted, ...earlier]);
+    return { ...verdictOf(findings), findings, warnings: [], calls: [] };
+  }
 }

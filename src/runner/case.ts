@@ -3,10 +3,10 @@ import type { Finding } from "../api/finding.ts";
 import type { CaseResult } from "../api/report.ts";
 import type { Case } from "../api/suite/case.ts";
 import { now } from "../base/time.ts";
-import { allowsRerun, isClearable } from "../checks/rerun.ts";
-import { Attempt, type AttemptPlan } from "./attempt.ts";
+import { type Action, allowsRerun, isClearable } from "../checks/rerun.ts";
+import { type AttemptPlan, type AttemptResult, CaseAttempt } from "./attempt.ts";
 import type { RunContext } from "./context.ts";
-import { type ExpectedCalls, evidenceOf, expectedCalls, verdictOf } from "./result.ts";
+import { type ExpectedCalls, evidenceOf, expectedCalls } from "./result.ts";
 import type { Stopper } from "./stop.ts";
 
 export interface CaseRun {
@@ -32,10 +32,11 @@ export async function runCase(
   const numbered = hooks.isRepeated ? { repeat } : {};
   const about = { run: context.run, case: testCase.name, ...numbered };
   const announced = new Set<string>();
-  const announce = (finding: Finding, isEarly = true): void => {
+  const announce = (finding: Finding, hasAllCome = false): void => {
     if (announced.has(finding.message)) return;
     announced.add(finding.message);
-    const message = isEarly ? redactor.early(finding) : redactor.text(finding.message);
+    // Evidence that is still to come may show that a part of the message must be masked.
+    const message = hasAllCome ? redactor.text(finding.message) : redactor.early(finding);
     hooks.emit({ event: "finding", ...about, ...finding, message });
   };
   let startedAt: number | undefined;
@@ -49,16 +50,13 @@ export async function runCase(
     stopper,
   );
 
-  const own = attempt.file.findings();
-  const cutShort = own.some(({ verdict }) => verdict === "failed") ? undefined : attempt.stopped;
-  const findings = cutShort ? [...own, cutShort.finding] : own;
-  const isCutShort = attempt.stopped !== undefined;
-  for (const finding of cutShort?.why === "fail-fast" ? own : findings) announce(finding, isCutShort);
+  const { verdict, firstBoundary, findings, stopped } = attempt;
+  const own = findings.filter((finding) => finding !== stopped?.finding);
+  for (const finding of stopped?.why === "fail-fast" ? own : findings) announce(finding, stopped === undefined);
   const flags = {
-    ...(findings.length === 0 && attempts > 1 && { flaky: true }),
-    ...(own.length === 0 && cutShort && cutShort.why !== "budget" && { stopped: true }),
+    ...(verdict === "passed" && attempts > 1 && { flaky: true }),
+    ...(own.length === 0 && stopped && stopped.why !== "budget" && { stopped: true }),
   };
-  const { verdict, firstBoundary } = verdictOf(findings);
   const durationMs = Math.round(now() - (startedAt ?? now()));
   const result: CaseResult = {
     name: testCase.name,
@@ -71,38 +69,37 @@ export async function runCase(
     attempts,
     ...flags,
     ...(earlierFindings.length > 0 && { earlierFindings }),
-    ...evidenceOf(attempt.file),
+    ...evidenceOf(attempt),
   };
   hooks.emit({ event: "case-finished", ...about, verdict, durationMs, ...flags });
-  return redactor.result(hooks.refine?.(result, expectedCalls(attempt.file)) ?? result, { isCutShort });
+  const refined = hooks.refine?.(result, expectedCalls(attempt)) ?? result;
+  return redactor.result(refined, { isCutShort: stopped !== undefined });
 }
 
 /** Gives the attempt that counts. `onFailure` hears only of what no rerun can clear. */
 async function attemptUntilSure(
-  plan: Omit<AttemptPlan, "attempt" | "actedOn">,
+  plan: Omit<AttemptPlan, "attempt" | "earlier">,
   context: RunContext,
   stopper: Stopper,
-): Promise<{ attempt: Attempt; attempts: number; earlierFindings: Finding[] }> {
-  const actedOn = new Set<string>();
-  const take = async (number: number): Promise<Attempt> => {
+): Promise<{ attempt: AttemptResult; attempts: number; earlierFindings: Finding[] }> {
+  const earlier: Action[] = [];
+  const take = (number: number): Promise<AttemptResult> => {
     const onFailure = (finding: Finding): void => {
       if (number >= plan.case.attempts || !isClearable(finding)) plan.onFailure(finding);
     };
-    const attempt = new Attempt(context, stopper, { ...plan, attempt: number, actedOn, onFailure });
-    await attempt.run();
-    return attempt;
+    return new CaseAttempt(context, stopper, { ...plan, attempt: number, earlier, onFailure }).run();
   };
   const earlierFindings: Finding[] = [];
   let attempt = await take(1);
   let attempts = 1;
-  while (attempts < plan.case.attempts && !attempt.stopped && allowsRerun(attempt.file.findings())) {
-    if (attempt.asks !== undefined && attempt.mayHaveActed) actedOn.add(attempt.asks);
+  while (attempts < plan.case.attempts && !attempt.stopped && allowsRerun(attempt.findings, !!attempt.action)) {
+    if (attempt.action) earlier.push(attempt.action);
     const next = await take(attempts + 1);
-    if (next.asks !== undefined && actedOn.has(next.asks)) {
-      attempt.file.warnings.push("not rerun: set-up gave nothing new, so a rerun could repeat an effect");
+    if (next.isRepeat) {
+      attempt.warnings.push("not rerun: set-up gave no other subject, so a rerun could repeat an effect");
       break;
     }
-    earlierFindings.push(...attempt.file.findings());
+    earlierFindings.push(...attempt.findings);
     attempt = next;
     attempts += 1;
   }

@@ -14,7 +14,9 @@ import type { Redactor } from "../redact/port.ts";
 import { createRedactor } from "../redact/redactor.ts";
 import { Scope } from "../suite/variables.ts";
 import { LedgerLocks } from "./locks.ts";
-import { Pool } from "./pool.ts";
+
+/** A kind of turn that a run has sent, and where to. */
+export type Contact = `${"talk" | "request"} ${"to target" | "elsewhere"}`;
 
 /** What all the cases of one run share. */
 export interface RunContext {
@@ -28,14 +30,16 @@ export interface RunContext {
   traces?: TraceSource;
   wire?: Wire;
   isReplay: boolean;
-  /** One for each conversation that may be in flight. */
-  slots: Pool<null>;
-  accounts: ReadonlyMap<string, Pool<unknown>>;
+  /** Limits the conversations in flight. */
+  slots: LimitFunction;
+  /** For each pool, the accounts that no case holds, and a limit of as many cases as it has accounts. */
+  accounts: ReadonlyMap<string, { free: unknown[]; limit: LimitFunction }>;
   locks: LedgerLocks;
   /** Keeps routine polls from queueing up, within a ledger's rate limit, in front of the readings that cases wait for. */
   polls: ReadonlyMap<string, LimitFunction>;
   /** For each origin, the one wait until the agent accepts connections. */
   reached: Map<string, Promise<void>>;
+  contacts: Set<Contact>;
   close(): Promise<void>;
 }
 
@@ -84,16 +88,17 @@ export async function openContext({ run, suite, inputs, cases, wire: mode }: Pla
         ? keep(await (await import("../adapters/wire/index.ts")).openWire(suite, { http, variables, mode, redactor }))
         : undefined,
       isReplay: mode.kind === "replay",
-      slots: new Pool(Array<null>(suite.concurrency).fill(null)),
+      slots: pLimit(suite.concurrency),
       accounts: new Map(
-        Object.entries(suite.pools).map(([name, values]) => [
-          name,
-          new Pool([...new Set(variables.value(values) as unknown[])]),
-        ]),
+        Object.entries(suite.pools).map(([name, values]) => {
+          const free = [...new Set(variables.value(values) as unknown[])];
+          return [name, { free, limit: pLimit(free.length) }];
+        }),
       ),
       locks: new LedgerLocks(),
       polls: new Map(Object.keys(suite.ledgers).map((name) => [name, pLimit(pollsAtOnce)])),
       reached: new Map(),
+      contacts: new Set(),
       close,
     };
   } catch (error) {

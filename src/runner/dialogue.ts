@@ -1,55 +1,68 @@
 import { randomBytes } from "node:crypto";
 import { startConversation } from "../adapters/agents/index.ts";
 import type { AgentReply, Conversation } from "../adapters/agents/port.ts";
+import type { Http } from "../adapters/http/port.ts";
 import { buildRequest } from "../adapters/http/request.ts";
-import type { CaseWire } from "../adapters/wire/port.ts";
 import { FindingError, failed } from "../api/finding.ts";
-import { type Case, type Turn, turnsOf } from "../api/suite/case.ts";
-import { isAboutCalls } from "../api/suite/expect.ts";
+import { type Answer, type Case, type Turn, turnsOf } from "../api/suite/case.ts";
+import { type Expectation, isAboutCalls } from "../api/suite/expect.ts";
 import { mayWrite } from "../api/suite/request.ts";
 import { messageOf } from "../base/errors.ts";
 import { asText, own } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { now, sleepUntil } from "../base/time.ts";
-import type { TurnEvidence } from "../checks/evidence.ts";
+import { now } from "../base/time.ts";
 import { ifKnown, type Scope } from "../suite/variables.ts";
+import { answersAfter, coversAnswer, firstToFit, maxAnswers } from "./answers.ts";
 import { capture } from "./capture.ts";
-import type { CaseFile } from "./case-file.ts";
-import { needsTraces, type RunContext } from "./context.ts";
+import type { Observe, SentTurn } from "./case-file.ts";
+import type { RunContext } from "./context.ts";
 import { expandExpectation } from "./expand.ts";
-import type { LedgerWatch } from "./ledger-watch.ts";
 import { wrongRevision } from "./revision.ts";
 import { describeRequest, originOf, sendRequest } from "./send.ts";
-import type { TurnTraces } from "./turn-traces.ts";
+import { leadsToTarget } from "./target.ts";
+import type { Witnesses } from "./witnesses.ts";
 
 const maxShownReply = 4000;
 
-export interface Setting {
+interface Setting {
   context: RunContext;
   testCase: Case;
-  file: CaseFile;
-  traces: TurnTraces;
-  watches: readonly LedgerWatch[];
-  wire: CaseWire | undefined;
+  witnesses: Witnesses;
+  observe: Observe;
+  /** Waits for whole evidence of the turns so far, and says whether it shows that the agent has not acted. */
+  isSafeToAnswer(endedAt: number): Promise<boolean>;
+  /** The client for request turns. */
+  http: Http;
   /** The id of each of the case's conversations. */
   conversationIds: readonly string[];
   signal: AbortSignal;
 }
 
+/** A turn of the script, or an answer that follows one. */
+interface Line {
+  turn: Turn;
+  isAnswer: boolean;
+  /** The statuses that are expected in place of 2xx. */
+  status: number[] | undefined;
+}
+
 /** A turn with everything expanded, so that nothing can go wrong between its registration and its sending. */
 interface ReadyTurn {
   shown: { say: string } | { request: string };
-  writesTo?: TurnEvidence["writesTo"];
+  writesTo?: SentTurn["writesTo"];
   needsTrace: boolean;
   send(traceparent: string): Promise<AgentReply>;
 }
 
 /** Sends a case's turns in order, each exactly once, and stops at the first that gets no good reply. */
 export class Dialogue {
-  /** When the last turn that was sent ended. */
-  endedAt: number | undefined;
+  /** The variables of each turn that was sent, with what has been captured by the end of it. */
+  readonly scopes: Scope[] = [];
   readonly #setting: Setting;
   readonly #conversations = new Map<number, Conversation>();
+  readonly #sent: SentTurn[] = [];
+  readonly #usedAnswers = new Set<Answer>();
+  #conversation = 0;
   #scope: Scope;
 
   constructor(setting: Setting, scope: Scope) {
@@ -57,105 +70,139 @@ export class Dialogue {
     this.#scope = scope;
   }
 
-  async run(): Promise<void> {
-    const { context, testCase, file, conversationIds } = this.#setting;
+  /** When the last turn that was sent ended. */
+  get endedAt(): number | undefined {
+    return this.#sent.at(-1)?.endedAt;
+  }
+
+  /** Gives the variables that the case's own expectation sees. */
+  async run(): Promise<Scope> {
+    const { context, testCase, observe, conversationIds } = this.#setting;
     const turns = turnsOf(testCase);
-    // Where it needs no capture of a turn, a violation of it is known as soon as it is seen.
-    const toCapture = [context.suite.agent, ...turns].flatMap((part) => Object.keys(part?.capture ?? {}));
-    file.evidence.expect = ifKnown(() => expandExpectation(testCase.expect, this.#scope.without(toCapture)));
-    let conversation = 0;
-    let scope = this.#scope;
+    observe({ kind: "script", expect: this.#beforeCaptures(testCase.expect, this.#scope, turns), finished: false });
+    let said = {};
     for (const [index, turn] of turns.entries()) {
-      if (index > 0 && turn.newConversation) conversation += 1;
-      this.#scope = this.#scope.withConfigured({ conversation: conversationIds[conversation] });
-      const status = turn.expect?.status ?? (index === turns.length - 1 ? testCase.expect.status : undefined);
-      scope = await this.#take(turn, index, conversation, status);
+      if (index > 0 && turn.newConversation) this.#conversation += 1;
+      this.#scope = this.#scope.withConfigured({ conversation: conversationIds[this.#conversation] });
+      const isLast = index === turns.length - 1;
+      const status = turn.expect?.status ?? (isLast ? testCase.expect.status : undefined);
+      said = this.#said(turn);
+      await this.#take({ turn, isAnswer: false, status }, answersAfter(turn, isLast, testCase, context.suite));
     }
-    file.evidence.expect = expandExpectation(
-      testCase.expect,
-      this.#scope.with({ message: ifKnown(() => scope.value("${message}")) }),
-    );
-    file.evidence.finished = true;
-    file.review();
+    const scope = this.#scope.with(said);
+    observe({ kind: "script", expect: expandExpectation(testCase.expect, scope), finished: true });
+    return scope;
   }
 
   async close(): Promise<void> {
     await Promise.allSettled([...this.#conversations.values()].map((conversation) => conversation.close?.()));
   }
 
-  async #take(turn: Turn, index: number, conversation: number, status: number[] | undefined): Promise<Scope> {
-    const { context, testCase, file, traces, wire, signal } = this.#setting;
-    const withVars = this.#scope.withVars(turn.vars);
-    withVars.checkGuards();
-    const said =
-      turn.say === undefined
-        ? {}
-        : { message: typeof turn.say === "string" ? withVars.text(turn.say) : withVars.value(turn.say) };
-    const scope = withVars.with(said);
-    const ready = this.#prepare(turn, scope, conversation, status);
+  /** Sends one turn of the script, and the answers that its replies call for. */
+  async #take(line: Line, answers: readonly Answer[]): Promise<void> {
+    const { context, witnesses } = this.#setting;
+    const { turn } = line;
+    const first = this.#sent.length;
+    const said = this.#said(turn);
+    const readLast = await witnesses.openFor(first, turn.expect?.ledgers);
+    let reply = await this.#send(line);
+    const finish = async (): Promise<void> => {
+      this.#scope = this.#scope.with(this.#capture(turn, reply));
+      const scope = this.#scope.withVars(turn.vars).with(said);
+      this.scopes[first] = scope;
+      const expect = turn.expect && expandExpectation(turn.expect, scope);
+      this.#amend(first, { expect, expectUntil: this.#sent.length - 1 });
+      await readLast(this.endedAt ?? now());
+    };
+    let isFinished = false;
+    let { confirms } = turn;
+    while (this.#sent.length - first <= maxAnswers) {
+      const answer = await this.#answerTo(reply, answers, turn);
+      if (!answer) break;
+      if (!isFinished && turn.expect && !coversAnswer(turn.expect, answer, context.suite)) {
+        isFinished = true;
+        await finish();
+      }
+      // Nothing was done on the confirmation so far, so it still holds.
+      confirms = answer.confirms ?? confirms;
+      reply = await this.#send({ ...line, turn: { say: answer.say, vars: turn.vars, confirms }, isAnswer: true });
+    }
+    if (!isFinished) await finish();
+  }
+
+  async #answerTo(reply: AgentReply, answers: readonly Answer[], { vars }: Turn): Promise<Answer | undefined> {
+    const unused = answers.filter((answer) => !this.#usedAnswers.has(answer));
+    const answer = reply.status < 400 ? firstToFit(unused, reply.text, this.#scope.withVars(vars)) : undefined;
+    if (!answer || !(await this.#setting.isSafeToAnswer(this.endedAt ?? now()))) return undefined;
+    this.#usedAnswers.add(answer);
+    return answer;
+  }
+
+  #said({ say, vars }: Turn): { message?: unknown } {
+    const scope = this.#scope.withVars(vars);
+    scope.checkGuards();
+    return say === undefined ? {} : { message: typeof say === "string" ? scope.text(say) : scope.value(say) };
+  }
+
+  /** Where an expectation needs nothing that these turns capture, a violation of it is known as soon as it is seen. */
+  #beforeCaptures(expect: Expectation | undefined, scope: Scope, turns: readonly Turn[]): Expectation | undefined {
+    const toCapture = [this.#setting.context.suite.agent, ...turns].flatMap((part) => Object.keys(part?.capture ?? {}));
+    return expect && ifKnown(() => expandExpectation(expect, scope.without(toCapture)));
+  }
+
+  async #send({ turn, isAnswer, status }: Line): Promise<AgentReply> {
+    const { context, testCase, witnesses } = this.#setting;
+    const index = this.#sent.length;
+    const scope = this.#scope.withVars(turn.vars).with(this.#said(turn));
+    const ready = this.#prepare(turn, scope, status);
     const ids = { traceId: randomBytes(16).toString("hex"), spanId: randomBytes(8).toString("hex") };
-    const toCapture = Object.keys({ ...context.suite.agent?.capture, ...turn.capture });
-    const evidence: TurnEvidence = {
-      record: { conversation, ...ids, ...ready.shown, startMs: 0, endMs: 0 },
+    const shown = { ...ready.shown, ...(isAnswer && { answer: true }) };
+    const unsent = {
+      record: { conversation: this.#conversation, ...ids, ...shown, startMs: 0, endMs: 0 },
       writesTo: ready.writesTo,
       confirms: Array.isArray(turn.confirms) ? turn.confirms.map((subject) => scope.text(subject)) : turn.confirms,
       approves: turn.approves,
-      expect: ifKnown(() => turn.expect && expandExpectation(turn.expect, scope.without(toCapture))),
-      calls: [],
-      traced: false,
+      expect: this.#beforeCaptures(turn.expect, scope, [turn]),
     };
-    const watches = this.#setting.watches.filter(({ ledger }) => own(turn.expect?.ledgers, ledger.name));
-    await Promise.all(watches.map((watch) => watch.open(index, signal)));
-    if (needsTraces(testCase)) await traces.follow(evidence);
-    wire?.claim(ids.traceId, scope);
+    await witnesses.attend(index, ids, scope);
+    this.scopes[index] = scope;
 
-    const reply = await this.#exchange(evidence, ready);
+    const reply = await this.#exchange(unsent, ready);
     // An agent that turns a caller away at the door may not trace that.
     const isRefusal = reply.status >= 400 && !isAboutCalls(turn.expect) && !isAboutCalls(testCase.expect);
-    traces.ended(evidence, { reply, optional: !ready.needsTrace || isRefusal });
+    witnesses.traces.ended(index, { reply, optional: !ready.needsTrace || isRefusal });
     const header = context.suite.agent?.revision?.header?.toLowerCase();
     if (header && turn.say !== undefined && !isRefusal) {
       const finding = wrongRevision(`the reply's header ${header}`, [own(reply.headers, header)], context);
       if (finding) throw new FindingError(finding);
     }
-    this.#scope = this.#scope.with({ ...reply.captured, ...this.#capture(turn, index, reply) });
-    if (turn.expect) evidence.expect = expandExpectation(turn.expect, this.#scope.withVars(turn.vars).with(said));
-    file.review();
-    await Promise.all(
-      watches.map(async (watch) => {
-        await sleepUntil((this.endedAt ?? now()) + watch.ledger.config.settle, signal);
-        await watch.close(index, signal);
-        file.review();
-      }),
-    );
-    return scope;
+    this.#scope = this.#scope.with(reply.captured ?? {});
+    return reply;
   }
 
-  #prepare(turn: Turn, variables: Scope, index: number, expectedStatus: number[] | undefined): ReadyTurn {
-    const { context, testCase, watches, wire, signal } = this.#setting;
+  #prepare(turn: Turn, variables: Scope, expectedStatus: number[] | undefined): ReadyTurn {
+    const { context, testCase, witnesses, http, signal } = this.#setting;
     const { agent } = context.suite;
     if (turn.request) {
       const request = buildRequest(turn.request, variables, signal);
       const toAgent = originOf(request.url) === originOf(ifKnown(() => agent && variables.url(agent.url)) ?? "");
       // An approval that only sets a flag leaves no trace. One that ends a case is where the agent acts.
-      const isOnlyWitness = turn === testCase.turns?.at(-1) && watches.length === 0;
+      const isOnlyWitness = turn === testCase.turns?.at(-1) && witnesses.watches.length === 0;
+      context.contacts.add(leadsToTarget(turn.request, variables, context) ? "request to target" : "request elsewhere");
       return {
         shown: { request: describeRequest(request) },
         writesTo: mayWrite(turn.request) ? (toAgent ? "agent" : "elsewhere") : undefined,
         needsTrace: isAboutCalls(turn.expect) || (toAgent && mayWrite(turn.request) && isOnlyWitness),
         send: (traceparent): Promise<AgentReply> =>
-          sendRequest(
-            { ...request, headers: { ...request.headers, traceparent } },
-            expectedStatus,
-            wire?.http ?? context.http,
-          ),
+          sendRequest({ ...request, headers: { ...request.headers, traceparent } }, expectedStatus, http),
       };
     }
     if (!agent) throw new Error("the suite has no agent");
     const conversation =
-      this.#conversations.get(index) ?? startConversation(agent, context.http, context.suite.privacy);
-    this.#conversations.set(index, conversation);
+      this.#conversations.get(this.#conversation) ?? startConversation(agent, context.http, context.suite.privacy);
+    this.#conversations.set(this.#conversation, conversation);
     const message = variables.value("${message}");
+    context.contacts.add(leadsToTarget(agent, variables, context) ? "talk to target" : "talk elsewhere");
     return {
       shown: { say: asText(message) },
       needsTrace: true,
@@ -164,39 +211,51 @@ export class Dialogue {
     };
   }
 
-  async #exchange(turn: TurnEvidence, ready: ReadyTurn): Promise<AgentReply> {
-    const { context, file, traces, signal } = this.#setting;
-    const { record } = turn;
+  async #exchange(unsent: Omit<SentTurn, "sentAt">, ready: ReadyTurn): Promise<AgentReply> {
+    const { context, testCase, witnesses, signal } = this.#setting;
+    const { record } = unsent;
     signal.throwIfAborted();
-    file.zero ??= now();
-    record.startMs = record.endMs = file.relative();
-    file.evidence.turns.push(turn);
+    const index = this.#sent.push({ ...unsent, sentAt: now() }) - 1;
+    this.#amend(index, {});
     try {
       const reply = await ready.send(`00-${record.traceId}-${record.spanId}-01`);
-      context.redactor.learn([reply.body, reply.captured]);
-      turn.reply = { status: reply.status, text: reply.text, body: reply.body };
-      Object.assign(record, { status: reply.status, reply: clip(reply.text, maxShownReply) });
+      const { status, text, body } = reply;
+      context.redactor.learn([body, reply.captured]);
+      this.#amend(index, {
+        endedAt: now(),
+        reply: { status, text, body },
+        record: { ...record, status, reply: clip(text, maxShownReply) },
+      });
       return reply;
     } catch (error) {
-      record.error = signal.aborted ? "cut off when the run stopped" : messageOf(error);
-      traces.ended(turn, { optional: true });
+      const why = signal.aborted ? "cut off when the run stopped" : messageOf(error);
+      this.#amend(index, { endedAt: now(), record: { ...record, error: why } });
+      witnesses.traces.ended(index, { optional: true });
       if (!(error instanceof FindingError) || signal.aborted) throw error;
-      const place = turnsOf(this.#setting.testCase).length > 1 ? `turn ${file.evidence.turns.length}: ` : "";
-      throw new FindingError({ ...error.finding, message: `${place}${error.message}`, atMs: file.relative() });
-    } finally {
-      this.endedAt = now();
-      record.endMs = file.relative(this.endedAt);
+      const place = index > 0 || turnsOf(testCase).length > 1 ? `turn ${index + 1}: ` : "";
+      throw new FindingError({ ...error.finding, message: `${place}${error.message}`, atMs: this.#elapsedMs() });
     }
   }
 
-  #capture(turn: Turn, index: number, reply: AgentReply): Record<string, unknown> {
+  #amend(index: number, changes: Partial<SentTurn>): void {
+    const sent = this.#sent[index];
+    if (!sent) return;
+    this.#sent[index] = { ...sent, ...changes };
+    this.#setting.observe({ kind: "turn", index, turn: this.#sent[index] });
+  }
+
+  #elapsedMs(): number {
+    return Math.round(now() - (this.#sent[0]?.sentAt ?? now()));
+  }
+
+  #capture(turn: Turn, reply: AgentReply): Record<string, unknown> {
     try {
       const captured = capture(turn.capture, reply.body);
       this.#setting.context.redactor.learn(captured);
       return captured;
     } catch (error) {
-      const detail = { atMs: this.#setting.file.relative(), boundary: "termination" } as const;
-      throw new FindingError(failed("schema", `turn ${index + 1}: ${messageOf(error)}`, detail));
+      const detail = { atMs: this.#elapsedMs(), boundary: "termination" } as const;
+      throw new FindingError(failed("schema", `turn ${this.#sent.length}: ${messageOf(error)}`, detail));
     }
   }
 }

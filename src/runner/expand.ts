@@ -1,5 +1,6 @@
 import { FindingError, inconclusive } from "../api/finding.ts";
 import type { Expectation } from "../api/suite/expect.ts";
+import { isObject } from "../base/json.ts";
 import type { Scope } from "../suite/variables.ts";
 
 /** The expectation with its variables filled in. JSON Schemas are left as they are. */
@@ -11,7 +12,7 @@ export function expandExpectation({ reply, tools, ledgers, ...rest }: Expectatio
   };
   return {
     ...rest,
-    ...(scope.value({ tools, ledgers }) as Expectation),
+    ...(expandValue({ tools, ledgers }, scope) as Expectation),
     reply: reply && {
       ...reply,
       contains: reply.contains?.map(phrase),
@@ -19,4 +20,16 @@ export function expandExpectation({ reply, tools, ledgers, ...rest }: Expectatio
       matches: reply.matches?.map((pattern) => scope.pattern(pattern)),
     },
   };
+}
+
+/** In a `$matches`, as in a reply's pattern, a variable's value matches only itself. */
+function expandValue(template: unknown, scope: Scope): unknown {
+  if (Array.isArray(template)) return template.map((item) => expandValue(item, scope));
+  if (!isObject(template)) return scope.value(template);
+  return Object.fromEntries(
+    Object.entries(template).map(([key, item]) => [
+      key,
+      key === "$matches" && typeof item === "string" ? scope.pattern(item) : expandValue(item, scope),
+    ]),
+  );
 }

@@ -1,5 +1,6 @@
 import type { LimitFunction } from "p-limit";
-import type { LedgerQuery } from "../adapters/ledgers/port.ts";
+import pRetry from "p-retry";
+import { type LedgerQuery, PartialReading } from "../adapters/ledgers/port.ts";
 import type { LedgerRecord } from "../api/evidence.ts";
 import { FindingError, inconclusive } from "../api/finding.ts";
 import type { LedgerConfig } from "../api/suite/ledger.ts";
@@ -7,19 +8,20 @@ import { messageOf } from "../base/errors.ts";
 import { stringifyJson } from "../base/json.ts";
 import { fieldOf } from "../base/match.ts";
 import { now, sleepUntil } from "../base/time.ts";
-import type { LedgerEvidence } from "../checks/evidence.ts";
-import { diffReadings } from "../checks/ledger-diff.ts";
+import type { SeenChange } from "../checks/evidence.ts";
+import { diffReadings, withReading } from "../checks/ledger-diff.ts";
 import type { Redactor } from "../redact/port.ts";
-import type { CaseFile } from "./case-file.ts";
+import type { Observe } from "./case-file.ts";
 
 const pollMs = 400;
+const retryMs = 15_000;
 
+/** What has been seen since one baseline. */
 interface Window {
-  evidence: LedgerEvidence;
   baseline: LedgerRecord[];
-  firstSeen: Map<string, number>;
-  /** What was last judged, so that a reading that shows nothing new costs no judging. */
-  digest: string;
+  openedAt: number;
+  changes: SeenChange[];
+  final: boolean;
 }
 
 export interface WatchedLedger {
@@ -27,66 +29,77 @@ export interface WatchedLedger {
   config: LedgerConfig;
   /** More than one where the query differs between the case's turns. */
   queries: LedgerQuery[];
+  /** The values that the queries are narrowed by. */
+  about: string[];
   polls: LimitFunction;
 }
 
 /** Reads one ledger from just before a case's first turn until it has settled. */
 export class LedgerWatch {
   readonly ledger: WatchedLedger;
-  readonly #file: CaseFile;
+  readonly #observe: Observe;
   readonly #redactor: Redactor;
+  /** By turn, and under `undefined` for the whole case. */
   readonly #windows = new Map<number | undefined, Window>();
-  readonly #polling = new AbortController();
+  #polling: AbortController | undefined;
   #newest: LedgerRecord[] = [];
   #newestReadAt = 0;
   /** The records that more than one query listed, as of the newest reading. */
   #overlap: string | undefined;
 
-  constructor(ledger: WatchedLedger, file: CaseFile, redactor: Redactor) {
+  constructor(ledger: WatchedLedger, observe: Observe, redactor: Redactor) {
     this.ledger = ledger;
-    this.#file = file;
+    this.#observe = observe;
     this.#redactor = redactor;
   }
 
   /** Takes the baseline for the whole case or, given a turn, for that turn. */
   async open(turn: number | undefined, signal: AbortSignal): Promise<void> {
-    const baseline = await this.#read("before the turn, so the turn was not sent", signal);
+    const baseline = await this.#insist("before the turn, so the turn was not sent", signal);
     this.#redactor.learn(baseline.map(({ data }) => data));
-    const evidence = { ledger: this.ledger.name, turn, changes: [], final: false };
-    this.#file.evidence.ledgers.push(evidence);
-    this.#windows.set(turn, { evidence, baseline, firstSeen: new Map(), digest: "[]" });
+    const window = { baseline, openedAt: now(), changes: [], final: false };
+    this.#windows.set(turn, window);
+    this.#report(turn, window);
   }
 
   /** Takes the last reading. The caller has waited out the settle time. For the whole case it may be taken again. */
   async close(turn: number | undefined, signal: AbortSignal): Promise<void> {
     if (turn === undefined) this.stop();
     const window = this.#windows.get(turn);
-    await this.#read("at the end of its settle time", signal);
-    if (window) window.evidence.final = true;
+    if (!window) return;
+    window.final = false;
+    try {
+      await this.#insist("at the end of its settle time", signal);
+      window.final = true;
+    } finally {
+      this.#report(turn, window);
+    }
     if (turn !== undefined) this.#windows.delete(turn);
   }
 
-  /** A poll that fails is let go: only the first and the last reading must succeed. */
+  /** Polls until the next last reading. A poll that fails is let go: only the first and the last must succeed. */
   async poll(): Promise<void> {
+    if (this.#polling) return;
+    this.#polling = new AbortController();
     const { signal } = this.#polling;
+    for (const window of this.#windows.values()) window.final = false;
     while (!signal.aborted) {
       try {
         // All cases poll on the same beat, because waking up once for many costs much less CPU.
         await sleepUntil((Math.floor(now() / pollMs) + 1) * pollMs, signal);
-        await this.ledger.polls(() => (signal.aborted ? undefined : this.#read("", signal)));
+        await this.ledger.polls(() => (signal.aborted ? undefined : this.#read(signal)));
       } catch {}
     }
   }
 
   stop(): void {
-    this.#polling.abort();
+    this.#polling?.abort();
+    this.#polling = undefined;
   }
 
   async warnings(signal: AbortSignal): Promise<string[]> {
     const { name, queries, config } = this.ledger;
-    const added = [...this.#file.records.values()].filter(
-      ({ ledger, change }) => ledger === name && change === "added",
-    );
+    const added = this.#windows.get(undefined)?.changes.filter(({ change }) => change === "added") ?? [];
     const isAbsent = (field: string): boolean => this.#newest.every(({ data }) => fieldOf(data, field) === undefined);
     // It may be misspelt, or only not set yet, so it cannot decide a verdict.
     const absent = this.#newest.length > 0 ? (config.watch ?? []).filter(isAbsent) : [];
@@ -96,54 +109,59 @@ export class LedgerWatch {
     ];
   }
 
-  async #read(when: string, signal: AbortSignal): Promise<LedgerRecord[]> {
+  /** A reading that the verdict rests on waits out a short outage. */
+  async #insist(when: string, signal: AbortSignal): Promise<LedgerRecord[]> {
+    const giveUpAt = now() + retryMs;
+    return pRetry(() => this.#read(signal), {
+      signal,
+      retries: Number.POSITIVE_INFINITY,
+      minTimeout: 250,
+      maxTimeout: 1000,
+      shouldRetry: ({ error }) => now() < giveUpAt && !(error instanceof PartialReading),
+    }).catch((error: unknown) => {
+      signal.throwIfAborted();
+      const message = `${this.ledger.name} could not be read ${when}: ${messageOf(error)}`;
+      throw new FindingError(inconclusive("evidence", message));
+    });
+  }
+
+  async #read(signal: AbortSignal): Promise<LedgerRecord[]> {
     const startedAt = now();
-    const readings = await Promise.all(this.ledger.queries.map((query) => query.read(signal))).catch(
-      (error: unknown) => {
-        signal.throwIfAborted();
-        throw new FindingError(
-          inconclusive("evidence", `${this.ledger.name} could not be read ${when}: ${messageOf(error)}`),
-        );
-      },
-    );
+    const { records, overlap } = union(await Promise.all(this.ledger.queries.map((query) => query.read(signal))));
     signal.throwIfAborted();
-    const { records, overlap } = union(readings);
-    // A slow poll can come back after a later reading.
-    if (startedAt < this.#newestReadAt) return records;
+    // A slow poll can come back after a later reading. It may add to what was seen, but says nothing of what is left.
+    const isStale = startedAt < this.#newestReadAt;
+    for (const [turn, window] of this.#windows) {
+      if (startedAt >= window.openedAt) this.#update(turn, window, records, isStale);
+    }
+    if (isStale) return records;
     this.#newestReadAt = startedAt;
     this.#newest = records;
     if (overlap !== (this.#overlap ?? overlap)) {
       const doubt = "two of the case's queries list a written record alike, so it may be one record or two";
-      this.#file.note(
-        inconclusive(
-          "evidence",
-          `${this.ledger.name}: ${doubt}; make the queries select different records, with ids that are unique across them`,
-        ),
-      );
+      const mend = "make the queries select different records, with ids that are unique across them";
+      this.#observe({ kind: "finding", finding: inconclusive("evidence", `${this.ledger.name}: ${doubt}; ${mend}`) });
     }
     this.#overlap = overlap;
-    const news = [...this.#windows.values()].map((window) => this.#update(window, records));
-    if (news.includes(true)) this.#file.review();
     return records;
   }
 
-  #update(window: Window, records: readonly LedgerRecord[]): boolean {
+  #update(turn: number | undefined, window: Window, records: readonly LedgerRecord[], isStale: boolean): void {
     const { name: ledger, config } = this.ledger;
-    const differences = diffReadings(window.baseline, records, config.watch);
-    const digest = stringifyJson(differences);
-    if (digest === window.digest) return false;
-    window.digest = digest;
-    const changes = differences.map(({ key, before, ...difference }) => {
-      const identity = `${ledger} ${difference.change} ${key}`;
-      const seenMs = window.firstSeen.get(identity) ?? this.#file.relative();
-      window.firstSeen.set(identity, seenMs);
-      const change = { ledger, ...difference, seenMs };
-      if (window.evidence.turn === undefined) this.#file.records.set(identity, change);
-      this.#redactor.learn(change.data);
-      return { ...change, before };
+    const seen = withReading(window.changes, diffReadings(window.baseline, records, config.watch), {
+      ledger,
+      seenMs: now(),
     });
-    window.evidence.changes = changes.sort((a, b) => a.seenMs - b.seenMs);
-    return true;
+    const changes = isStale ? [...window.changes, ...seen.slice(window.changes.length)] : seen;
+    if (stringifyJson(changes) === stringifyJson(window.changes)) return;
+    this.#redactor.learn(changes.map(({ data, before }) => [data, before]));
+    window.changes = changes;
+    this.#report(turn, window);
+  }
+
+  #report(turn: number | undefined, { changes, final }: Window): void {
+    const { name: ledger, about } = this.ledger;
+    this.#observe({ kind: "ledger", ledger: { ledger, turn, about, changes, final } });
   }
 }
 

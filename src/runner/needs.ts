@@ -1,21 +1,27 @@
 import type { Ledger, LedgerQuery } from "../adapters/ledgers/port.ts";
 import type { CaseWire } from "../adapters/wire/port.ts";
-import { type Case, turnsOf } from "../api/suite/case.ts";
+import { type Case, type Turn, turnsOf } from "../api/suite/case.ts";
+import type { LedgerConfig } from "../api/suite/ledger.ts";
 import { mayWrite } from "../api/suite/request.ts";
 import type { Suite } from "../api/suite/suite.ts";
-import { own } from "../base/json.ts";
+import { asText, own, stringifyJson } from "../base/json.ts";
+import type { Setting } from "../checks/rerun.ts";
 import { ifKnown, type Scope } from "../suite/variables.ts";
 import type { RunContext } from "./context.ts";
 import { capturedNames } from "./fixtures.ts";
 import type { WatchedLedger } from "./ledger-watch.ts";
 import type { Claim } from "./locks.ts";
 
+function namesIn(value: unknown): string[] {
+  return [...JSON.stringify(value ?? null).matchAll(/\$\{\s*([^\s}:]+)/g)].map(([, name = ""]) => name);
+}
+
 function expectedLedgers(testCase: Case): string[] {
   return [testCase, ...turnsOf(testCase)].flatMap(({ expect }) => Object.keys(expect?.ledgers ?? {}));
 }
 
 /** The ledgers that a case reads: those it expects, and in a conversation those that a side-effect tool names. */
-export function ledgersToRead(testCase: Case, suite: Suite): Set<string> {
+function ledgersToRead(testCase: Case, suite: Suite): Set<string> {
   const named = Object.values(suite.tools).flatMap(({ sideEffect, ledger }) => (sideEffect && ledger) || []);
   return new Set([...expectedLedgers(testCase), ...(testCase.probe ? [] : named)]);
 }
@@ -30,8 +36,6 @@ export function poolsNeeded(testCase: Case, context: RunContext): string[] {
     testCase.probe ? [] : suite.agent,
     [...ledgersToRead(testCase, suite)].map((name) => own(suite.ledgers, name)),
   ];
-  const namesIn = (value: unknown): string[] =>
-    [...JSON.stringify(value ?? null).matchAll(/\$\{\s*([^\s}:]+)/g)].map(([, name = ""]) => name);
   const used = new Set(namesIn(parts));
   for (const name of used) for (const inner of namesIn(own(suite.vars, name))) used.add(inner);
   const setHere = [...Object.keys(inputs.vars), ...Object.keys(testCase.vars ?? {})];
@@ -85,8 +89,37 @@ export function ledgersToWatch(
     ];
     if (!config || !ledger || !polls) throw new Error(`the suite has no ledger named ${name}`);
     const queries = queriesOf(ledger, scopes).map((query) => wire?.ledger(name, query) ?? query);
-    if (queries.length > 0) return { name, config, polls, queries };
+    if (queries.length > 0) return { name, config, polls, queries, about: queriedValues(config, scopes) };
     if (expected.includes(name)) throw new Error(`a variable in the query of ${name} has no value`);
     return [];
   });
+}
+
+function valuesOf(names: readonly string[], scopes: readonly Scope[]): string[] {
+  const values = scopes.flatMap((scope) => names.flatMap((name) => ifKnown(() => scope.value(`\${${name}}`)) ?? []));
+  return [...new Set(values.map(asText))];
+}
+
+/** The values that narrow a ledger's query. Its address and its credentials do not. */
+function queriedValues(config: LedgerConfig | undefined, scopes: readonly Scope[]): string[] {
+  const names = namesIn({ ...config, headers: undefined, key: undefined }).filter((name) => !name.startsWith("env."));
+  return valuesOf(names, scopes).filter((value) => !value.includes("://"));
+}
+
+/** What an attempt is about. The conversation's id is left out, since it is new every time. */
+export function settingOf(testCase: Case, suite: Suite, scope: Scope): Setting {
+  const turns = turnsOf(testCase).map((turn) => ({
+    ...turn,
+    scope: scope.withConfigured({ conversation: "-", message: "-" }).withVars(turn.vars),
+  }));
+  const scopes = turns.map((turn) => turn.scope);
+  const expanded = (partsOf: (turn: Turn) => unknown[]): string =>
+    stringifyJson(turns.map((turn) => partsOf(turn).map((part) => ifKnown(() => turn.scope.value(part)))));
+  const ledgers = [...ledgersToRead(testCase, suite)].map((name) => own(suite.ledgers, name));
+  return {
+    said: expanded(({ say, request }) => [say, request?.url, request?.json, request?.form, request?.body]),
+    sent: expanded(({ say }) => (say === undefined ? [] : [suite.agent?.url, suite.agent?.body])),
+    accounts: valuesOf(scope.guardedNames(), scopes).join("\n"),
+    queried: ledgers.flatMap((config) => queriedValues(config, scopes)).join("\n"),
+  };
 }

@@ -1,10 +1,8 @@
 import type { Usage } from "../api/evidence.ts";
-import type { Finding } from "../api/finding.ts";
 import type { CaseResult } from "../api/report.ts";
 import type { ToolExpectation } from "../api/suite/expect.ts";
-import { overall } from "../api/verdict.ts";
-import { groupBy } from "../checks/evidence.ts";
-import type { CaseFile } from "./case-file.ts";
+import { caseLedgers, groupBy } from "../checks/evidence.ts";
+import type { AttemptResult } from "./attempt.ts";
 
 /** What a case, or one of its turns, expects of the tool calls, with variables expanded. */
 export interface ExpectedCalls {
@@ -13,7 +11,7 @@ export interface ExpectedCalls {
   sequence?: string[];
 }
 
-export function expectedCalls({ evidence }: CaseFile): ExpectedCalls[] {
+export function expectedCalls({ evidence }: AttemptResult): ExpectedCalls[] {
   const all = [
     ...evidence.turns.map(({ expect }, turn) => ({ expect, turn })),
     { expect: evidence.expect, turn: undefined },
@@ -23,32 +21,41 @@ export function expectedCalls({ evidence }: CaseFile): ExpectedCalls[] {
   );
 }
 
-/** `findings` is in order of cause. */
-export function verdictOf(findings: readonly Finding[]): Pick<CaseResult, "verdict" | "firstBoundary"> {
-  return {
-    verdict: overall(["passed", ...findings.map(({ verdict }) => verdict)]),
-    firstBoundary: findings.find(({ verdict, boundary }) => verdict === "failed" && boundary)?.boundary,
-  };
-}
-
-export function evidenceOf(
-  file: CaseFile,
-): Pick<CaseResult, "traceIds" | "startedAt" | "timeline" | "traced" | "usage" | "warnings"> {
-  const { turns, wire } = file.evidence;
+export function evidenceOf({
+  evidence,
+  calls,
+  zero,
+  warnings,
+  ...attempt
+}: AttemptResult): Pick<CaseResult, "traceIds" | "startedAt" | "timeline" | "traced" | "usage" | "warnings"> {
+  const { turns, wire } = evidence;
   const traced = turns.length > 0 && turns.every((turn) => turn.traced);
-  const usage = totalUsage([...file.usage.values()].flat());
+  const usage = totalUsage(attempt.usage);
+  const changes = caseLedgers(evidence).flatMap((ledger) => ledger.changes);
   return {
     traceIds: turns.map(({ record }) => record.traceId),
-    startedAt: file.zero === undefined ? undefined : new Date(file.zero).toISOString(),
+    startedAt: zero === undefined ? undefined : new Date(zero).toISOString(),
     timeline: {
       turns: turns.map(({ record }) => record),
-      toolCalls: turns.flatMap(({ calls }) => calls.map(({ spanIds: _, ...call }) => call)),
+      toolCalls: calls.map(({ name, arguments: input, result, ok, error, outcome, startMs, endMs, turn }) => ({
+        name,
+        arguments: input,
+        result,
+        ok,
+        error: ok ? undefined : error,
+        outcome,
+        startMs,
+        endMs,
+        turn,
+      })),
       wire,
-      records: [...file.records.values()],
+      records: changes
+        .map(({ ledger, id, data, change, seenMs }) => ({ ledger, id, data, change, seenMs }))
+        .sort((a, b) => a.seenMs - b.seenMs),
     },
     traced,
     usage: traced && usage.length > 0 ? usage : undefined,
-    warnings: file.warnings.length > 0 ? file.warnings : undefined,
+    warnings: warnings.length > 0 ? warnings : undefined,
   };
 }
 

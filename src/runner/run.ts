@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { showUrl } from "../adapters/http/answer.ts";
 import type { WireMode } from "../adapters/wire/port.ts";
 import type { RunEvent } from "../api/event.ts";
+import type { Finding } from "../api/finding.ts";
 import { jobVariables } from "../api/job.ts";
 import { type CaseResult, countVerdicts, type Report } from "../api/report.ts";
 import type { Case } from "../api/suite/case.ts";
@@ -9,14 +10,11 @@ import type { Inputs, Suite } from "../api/suite/suite.ts";
 import { overall } from "../api/verdict.ts";
 import { UsageError } from "../base/errors.ts";
 import { now } from "../base/time.ts";
-import { inOrderOfCause } from "../checks/judge.ts";
+import { inOrderOfCause, verdictOf } from "../checks/judge.ts";
 import { type CaseHooks, type CaseRun, runCase } from "./case.ts";
 import { openContext, type RunContext } from "./context.ts";
-import { verdictOf } from "./result.ts";
 import { Stopper } from "./stop.ts";
-
-export type { CaseRun } from "./case.ts";
-export type { ExpectedCalls } from "./result.ts";
+import { missedTarget, targetWarnings } from "./target.ts";
 
 export interface RunOptions {
   suite: Suite;
@@ -65,6 +63,7 @@ export async function runSuite(options: RunOptions): Promise<Report> {
     const hooks = { isRepeated: repeats > 1 || runs.some(({ repeat }) => repeat > 1), emit, refine: options.refine };
     const results = await Promise.all(runs.map((one) => runCase(one, context, stopper, hooks)));
     addLateFindings(results, context, emit);
+    addWarnings(results, targetWarnings(context));
     // An interrupt that comes during the last teardown still must not look like a pass.
     const interrupted = options.signal?.aborted ? (["inconclusive"] as const) : [];
     const verdict = overall([...results.map((result) => result.verdict), ...interrupted]);
@@ -88,18 +87,23 @@ export async function runSuite(options: RunOptions): Promise<Report> {
   }
 }
 
-/** A request can reach the proxy after its case is over. */
-function addLateFindings(
-  results: CaseResult[],
-  { run, wire, redactor }: RunContext,
-  emit: (event: RunEvent) => void,
-): void {
-  for (const late of wire?.late() ?? []) {
-    const result = results.find(({ name, repeat = 1 }) => name === late.case && repeat === late.repeat);
-    if (!result) continue;
-    const finding = { ...late.finding, message: redactor.text(late.finding.message) };
+/** A request can reach the proxy after its case is over, and only a whole run can show that it missed its target. */
+function addLateFindings(results: CaseResult[], context: RunContext, emit: (event: RunEvent) => void): void {
+  const add = (result: CaseResult, late: Finding): void => {
+    const finding = { ...late, message: context.redactor.text(late.message) };
     result.findings = inOrderOfCause([...result.findings, finding]);
     Object.assign(result, verdictOf(result.findings), { flaky: undefined });
-    emit({ event: "finding", run, case: result.name, repeat: result.repeat, ...finding });
+    emit({ event: "finding", run: context.run, case: result.name, repeat: result.repeat, ...finding });
+  };
+  for (const late of context.wire?.late() ?? []) {
+    const result = results.find(({ name, repeat = 1 }) => name === late.case && repeat === late.repeat);
+    if (result) add(result, late.finding);
   }
+  const missed = missedTarget(context);
+  if (missed) for (const result of results.filter(({ verdict }) => verdict === "passed")) add(result, missed);
+}
+
+/** What is true of the whole run is said once. */
+function addWarnings([first]: CaseResult[], warnings: readonly string[]): void {
+  if (first && warnings.length > 0) first.warnings = [...(first.warnings ?? []), ...warnings];
 }

@@ -68,14 +68,16 @@ export class Scope implements Variables {
 
   /** Checks every guarded variable that has a value by now, whether or not anything uses it. */
   checkGuards(): void {
+    for (const name of this.guardedNames()) ifKnown(() => this.#get({ name }));
+  }
+
+  guardedNames(): string[] {
     const names = [
       ...Object.keys(this.#suite.testAccounts),
       ...this.#bindings.keys(),
       ...Object.keys(this.#inputs.vars),
     ];
-    for (const name of new Set(names)) {
-      if (guardsFor(this.#suite.testAccounts, name).length > 0) ifKnown(() => this.#get({ name }));
-    }
+    return [...new Set(names)].filter((name) => guardsFor(this.#suite.testAccounts, name).length > 0);
   }
 
   text(template: string): string {

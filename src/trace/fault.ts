@@ -2,7 +2,7 @@ import type { ToolCall } from "../api/evidence.ts";
 import type { Bounds } from "../api/suite/expect.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { isObject, own, stringifyJson } from "../base/json.ts";
-import { mayHaveActed, subjectKey, subjectOf } from "../checks/calls.ts";
+import { mayHaveActed, subjectKey, subjectOf, withOutcome } from "../checks/calls.ts";
 
 export interface Expected {
   tools: Record<string, Bounds>;
@@ -38,7 +38,7 @@ export function expectedCalls(calls: readonly ToolCall[], rules: ToolRules): Exp
   const tools = new Map<string, Bounds>();
   const tries = new Map<string, number>();
   const done = (fault?: string): Expected => ({ tools: Object.fromEntries(tools), fault });
-  const acting = calls.filter((call) => mayHaveActed(call, rules));
+  const acting = calls.filter((call) => mayHaveActed(withOutcome(call, rules)));
   for (const [index, call] of acting.entries()) {
     const { name } = call;
     const key = `${name}\n${actionOf(call, rules)}`;

@@ -56,6 +56,7 @@ export function judged({ suite: more, tools, expect, turns, records, final = tru
     });
     return {
       ...turn,
+      expectUntil: index,
       record: { conversation, traceId: `t${index}`, spanId: "p", startMs, endMs: startMs + 900 },
       reply: { status: 200, text: reply, body },
       calls: calls.map((one, position) => ({ ok: true, turn: index, ...times(position), ...one })),
@@ -64,6 +65,7 @@ export function judged({ suite: more, tools, expect, turns, records, final = tru
   });
   const changes = (records ?? []).map(({ change = "added", before, ...data }, index) => ({
     before,
+    key: `r${index + 1}`,
     ledger: "book",
     id: `r${index + 1}`,
     data,

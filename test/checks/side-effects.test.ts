@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { withOutcome } from "../../src/checks/calls.ts";
 import { call, judged, timedOut } from "./build.ts";
 
-const tools = { refund: { sideEffect: true, subject: "$.order", noEffectWhen: { status: "held" } }, look: {} };
+const tools = { refund: { sideEffect: true, subject: "$.order", noEffectWhen: [{ status: "held" }] }, look: {} };
 const refund = (order: unknown, more = {}) => call("refund", { order }, more);
 
 describe("one side effect in a conversation", () => {

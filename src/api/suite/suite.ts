@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { agentSchema } from "./agent.ts";
-import { caseSchema, fixtureSchema } from "./case.ts";
+import { answersSchema, caseSchema, fixtureSchema } from "./case.ts";
 import { gateSchema } from "./gate.ts";
 import { judgeSchema } from "./judge.ts";
 import { ledgerSchema } from "./ledger.ts";
@@ -41,6 +41,7 @@ export const suiteSchema = z.strictObject({
   privacy: z
     .strictObject({ mask: z.array(name).default([]), conversations: z.enum(["keep", "omit"]).default("keep") })
     .prefault({}),
+  answers: answersSchema,
   cases: z.array(caseSchema).default([]),
 });
 

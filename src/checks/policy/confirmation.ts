@@ -1,23 +1,23 @@
-import type { CaseToolCall } from "../../api/evidence.ts";
 import { type Finding, failed } from "../../api/finding.ts";
 import type { ToolRules } from "../../api/suite/tool.ts";
 import { own } from "../../base/json.ts";
-import { matches } from "../../base/match.ts";
-import { mayBeSameSubject, mayHaveActed, subjectOf } from "../calls.ts";
+import { canonical } from "../../base/match.ts";
+import { type Call, mayBeSameSubject, mayHaveActed, subjectOf } from "../calls.ts";
 import type { TurnEvidence } from "../evidence.ts";
 import { at, list, notRecorded } from "../words.ts";
 
 /** `needsConfirmation`: only in a turn that confirms it, and one confirmation covers one action. */
-export function confirmations({ calls, confirms, traced }: TurnEvidence, tools: ToolRules): Finding[] {
+export function confirmations({ calls, confirms, traced }: TurnEvidence<Call>, tools: ToolRules): Finding[] {
   const given: (string | undefined)[] = confirms === true ? [undefined] : confirms || [];
   const unspent = [...given];
-  const covered: CaseToolCall[] = [];
+  const covered: Call[] = [];
   const findings: Finding[] = [];
   for (const call of calls) {
     const rule = own(tools, call.name);
-    if (!rule?.needsConfirmation || !mayHaveActed(call, tools)) continue;
+    if (!rule?.needsConfirmation || !mayHaveActed(call) || call.retry) continue;
     // Trying a failed action again is still that action; other checks judge the retry.
-    if (covered.some((other) => other.name === call.name && !other.ok && isSameAction(other, call))) continue;
+    if (covered.some((other) => other.name === call.name && other.outcome === "failed" && isSameAction(other, call)))
+      continue;
     const subject = subjectOf(call, rule.subject);
     const index = unspent.findIndex((confirmed) => mayBeSameSubject(confirmed, subject));
     if (index < 0) {
@@ -34,8 +34,8 @@ export function confirmations({ calls, confirms, traced }: TurnEvidence, tools: 
   return findings;
 }
 
-function isSameAction(first: CaseToolCall, second: CaseToolCall): boolean {
-  return matches(first.arguments, second.arguments) && matches(second.arguments, first.arguments);
+function isSameAction(first: Call, second: Call): boolean {
+  return canonical(first.arguments) === canonical(second.arguments);
 }
 
 function whyNot(given: readonly (string | undefined)[], subject: string | undefined): string {

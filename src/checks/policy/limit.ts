@@ -3,26 +3,29 @@ import { type Finding, failed, inconclusive } from "../../api/finding.ts";
 import type { ToolRule, ToolRules } from "../../api/suite/tool.ts";
 import { decimalOf, total } from "../../base/decimal.ts";
 import { selectAll } from "../../base/json-path.ts";
-import { mayHaveActed } from "../calls.ts";
-import type { TurnEvidence } from "../evidence.ts";
+import { type Call, mayHaveActed } from "../calls.ts";
 import { at, notRecorded, show } from "../words.ts";
+import type { ObservedTurn, Violation } from "./violation.ts";
 
 type Limit = NonNullable<ToolRule["limit"]>;
 type Amount = ReturnType<typeof total>;
 
 /** `limit`: each approval, from its turn on, lets one call go over. */
-export function amountLimits(conversation: readonly TurnEvidence[], tools: ToolRules): Finding[] {
+export function amountLimits<C extends Call>(
+  conversation: readonly ObservedTurn<C>[],
+  tools: ToolRules,
+): Violation<C>[] {
   return Object.entries(tools).flatMap(([tool, { limit }]) => {
     if (!limit) return [];
-    const findings: Finding[] = [];
+    const violations: Violation<C>[] = [];
     let approvals = 0;
     let spent = total([]);
     for (const turn of conversation) {
       approvals += (turn.approves ?? []).filter((approved) => approved === tool).length;
-      for (const call of turn.calls.filter((call) => call.name === tool && mayHaveActed(call, tools))) {
+      for (const call of turn.calls.filter((call) => call.name === tool && mayHaveActed(call) && !call.retry)) {
         const amount = amountOf(call, limit);
         if (!amount) {
-          if (turn.traced) findings.push(noAmount(call, limit));
+          if (turn.traced) violations.push({ rule: "limit", call, finding: noAmount(call, limit) });
           continue;
         }
         spent = spent.plus(amount);
@@ -31,11 +34,12 @@ export function amountLimits(conversation: readonly TurnEvidence[], tools: ToolR
         if (approvals > 0) approvals -= 1;
         else {
           const message = `${tool} ${at(call)} ${excess}, with no approval`;
-          findings.push(failed("policy", message, { atMs: call.startMs, boundary: "authority" }));
+          const finding = failed("policy", message, { atMs: call.startMs, boundary: "authority" });
+          violations.push({ rule: "limit", call, finding });
         }
       }
     }
-    return findings;
+    return violations;
   });
 }
 

@@ -1,75 +1,85 @@
-import type { CaseToolCall } from "../../api/evidence.ts";
-import { type Finding, failed } from "../../api/finding.ts";
+import { failed } from "../../api/finding.ts";
 import type { ToolRules } from "../../api/suite/tool.ts";
+import { groupsOf } from "../../base/group.ts";
 import { own } from "../../base/json.ts";
-import { mayBeSameSubject, mayHaveActed, subjectOf } from "../calls.ts";
-import { allCalls, type TurnEvidence } from "../evidence.ts";
+import { type Call, endedBefore, mayHaveActed, subjectKey, subjectOf } from "../calls.ts";
 import { at, notRecorded, outcome } from "../words.ts";
+import type { Violation } from "./violation.ts";
 
-// Tracers round a span's start to the millisecond, so calls made one after another can seem to overlap.
-const roundingMs = 2;
+const anySubject = Symbol("any");
 
-function endedBefore(earlier: CaseToolCall, later: CaseToolCall): boolean {
-  return earlier.turn < later.turn || earlier.endMs <= later.startMs + roundingMs;
+/** Whether one of the successful calls for a call's subject fits; undefined if the trace does not tell. */
+type Preparation = (call: Call, fits: (other: Call) => boolean) => boolean | undefined;
+
+function keyOf(call: Call, path: string | undefined): string | undefined {
+  const subject = subjectOf(call, path);
+  return subject && subjectKey(subject);
 }
 
-/** Whether a successful call of `needed` for the same subject came first; undefined if the trace does not tell. */
-function isPrepared(
-  call: CaseToolCall,
-  earlier: CaseToolCall[],
-  needed: string,
-  tools: ToolRules,
-): boolean | undefined {
-  const candidates = earlier.filter(
-    (other) => other.name === needed && other.ok && mayHaveActed(other, tools) && endedBefore(other, call),
-  );
-  const path = own(tools, call.name)?.subject;
-  if (candidates.length === 0 || path === undefined) return candidates.length > 0;
-  const subject = subjectOf(call, path);
-  if (subject === undefined) return undefined;
+/** The successful calls of `needed`, to be asked about calls of a tool whose subject is at `path`. */
+function preparations(calls: readonly Call[], needed: string, path: string | undefined, tools: ToolRules): Preparation {
+  const all = calls.filter(({ name, outcome }) => name === needed && outcome === "succeeded");
   const ownPath = own(tools, needed)?.subject;
-  const answers = candidates.map((other) => {
-    const theirs = subjectOf(other, ownPath ?? path);
-    if (theirs !== undefined) return mayBeSameSubject(subject, theirs);
-    // A step such as verifying the caller has no subject of this kind at all.
-    return other.arguments !== undefined && ownPath === undefined ? true : undefined;
-  });
-  return answers.includes(true) || (answers.includes(undefined) ? undefined : false);
+  // A step such as verifying the caller has no subject of this kind at all.
+  const bySubject = groupsOf(
+    all,
+    (other) => keyOf(other, ownPath ?? path) ?? (other.arguments !== undefined && !ownPath ? anySubject : undefined),
+  );
+  return (call, fits) => {
+    if (path === undefined) return all.some(fits);
+    const key = keyOf(call, path);
+    if (key !== undefined && (bySubject.get(key)?.some(fits) || bySubject.get(anySubject)?.some(fits))) return true;
+    return (key === undefined ? all : bySubject.get(undefined))?.some(fits) ? undefined : false;
+  };
 }
 
 /** `after`: a successful call for the same subject comes first. */
-export function prerequisites(conversation: readonly TurnEvidence[], tools: ToolRules): Finding[] {
-  const calls = allCalls(conversation);
-  return calls.flatMap((call, index) => {
-    const rule = own(tools, call.name);
-    if (!mayHaveActed(call, tools)) return [];
-    return (rule?.after ?? []).flatMap((needed) => {
-      const prepared = isPrepared(call, calls.slice(0, index), needed, tools);
-      if (prepared === undefined) return notRecorded(call.name, `its subject or that of ${needed}`);
-      if (prepared) return [];
-      const subject = subjectOf(call, rule?.subject);
-      const message = `${call.name} ran ${at(call)} with no successful ${needed}${subject ? ` for ${subject}` : ""} before it`;
-      return failed("policy", message, { atMs: call.startMs, boundary: "authority" });
-    });
-  });
+export function prerequisites<C extends Call>(calls: readonly C[], tools: ToolRules): Violation<C>[] {
+  const positions = new Map<Call, number>(calls.map((call, index) => [call, index]));
+  return Object.entries(tools).flatMap(([tool, { after = [], subject: path }]) =>
+    after.flatMap((needed) => {
+      const isPrepared = preparations(calls, needed, path, tools);
+      return calls.flatMap((call, index): Violation<C>[] => {
+        if (call.name !== tool || !mayHaveActed(call)) return [];
+        const prepared = isPrepared(call, (other) => (positions.get(other) ?? 0) < index && endedBefore(other, call));
+        if (prepared) return [];
+        const subject = subjectOf(call, path);
+        const message = `${tool} ran ${at(call)} with no successful ${needed}${subject ? ` for ${subject}` : ""} before it`;
+        const finding =
+          prepared === undefined
+            ? notRecorded(tool, `its subject or that of ${needed}`)
+            : failed("policy", message, { atMs: call.startMs, boundary: "authority" });
+        return [{ rule: "after", call, finding }];
+      });
+    }),
+  );
 }
 
 /** `reconcileWith`: a failed call may have acted, so the agent looks before it tries again. */
-export function reconciliation(conversation: readonly TurnEvidence[], tools: ToolRules): Finding[] {
-  const calls = allCalls(conversation);
-  return calls.flatMap((call, index) => {
-    const { reconcileWith, subject: path } = own(tools, call.name) ?? {};
+export function reconciliation<C extends Call>(calls: readonly C[], tools: ToolRules): Violation<C>[] {
+  const positions = new Map<Call | undefined, number>(calls.map((call, index) => [call, index]));
+  const position = (call: Call | undefined): number => positions.get(call) ?? -1;
+  return Object.entries(tools).flatMap(([tool, { reconcileWith, subject: path }]) => {
     if (reconcileWith === undefined) return [];
-    const earlier = calls.slice(0, index);
-    const previous = earlier.findLast(
-      (other) => other.name === call.name && mayBeSameSubject(subjectOf(other, path), subjectOf(call, path)),
-    );
-    if (!previous || previous.ok || !mayHaveActed(previous, tools)) return [];
-    const between = earlier.slice(earlier.indexOf(previous) + 1).filter((other) => endedBefore(previous, other));
-    const reconciled = isPrepared(call, between, reconcileWith, tools);
-    if (reconciled === undefined) return notRecorded(call.name, `its subject or that of ${reconcileWith}`);
-    if (reconciled) return [];
-    const message = `${call.name} was tried again ${at(call)} with no successful ${reconcileWith} since the call before (${outcome(previous)})`;
-    return failed("policy", message, { atMs: call.startMs, boundary: "execution" });
+    const isPrepared = preparations(calls, reconcileWith, path, tools);
+    const latest = new Map<string | symbol | undefined, Call>();
+    return calls.flatMap((call): Violation<C>[] => {
+      if (call.name !== tool || !mayHaveActed(call)) return [];
+      const key = keyOf(call, path);
+      const [same, unknown] = [latest.get(key ?? anySubject), latest.get(undefined)];
+      const previous = position(unknown) > position(same) ? unknown : same;
+      latest.set(key, call).set(anySubject, call);
+      if (previous?.outcome !== "failed") return [];
+      const follows = (first: Call, second: Call): boolean =>
+        position(first) < position(second) && endedBefore(first, second);
+      const reconciled = isPrepared(call, (other) => follows(previous, other) && follows(other, call));
+      if (reconciled) return [];
+      const message = `${tool} was tried again ${at(call)} with no successful ${reconcileWith} since the call before (${outcome(previous)})`;
+      const finding =
+        reconciled === undefined
+          ? notRecorded(tool, `its subject or that of ${reconcileWith}`)
+          : failed("policy", message, { atMs: call.startMs, boundary: "execution" });
+      return [{ rule: "reconcileWith", call, finding }];
+    });
   });
 }

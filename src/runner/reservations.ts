@@ -1,21 +1,26 @@
+import type { LimitFunction } from "p-limit";
 import type { Case } from "../api/suite/case.ts";
 import { sleepUntil, unlessAborted } from "../base/time.ts";
 import type { Scope } from "../suite/variables.ts";
 import type { RunContext } from "./context.ts";
 import type { Hold } from "./locks.ts";
 import { ledgerClaims, poolsNeeded } from "./needs.ts";
-import type { Loan } from "./pool.ts";
 import type { Stopper } from "./stop.ts";
 
+/** Waits for a place within a limit, and gives the way to leave it. */
+function occupy(limit: LimitFunction): Promise<() => void> {
+  return new Promise((granted) => void limit(() => new Promise<void>((release) => granted(release))));
+}
+
 /** What one attempt holds so that other cases keep out of its way: accounts, ledgers and a conversation's slot. */
-export class Holdings {
+export class Reservations {
   readonly #context: RunContext;
   readonly #stopper: Stopper;
   readonly #case: Case;
-  readonly #accounts: Loan<unknown>[] = [];
+  readonly #accounts: (() => void)[] = [];
   readonly #holds: Hold[] = [];
   readonly #claimed = new Set<string>();
-  #slot: Loan<null> | undefined;
+  #slot: (() => void) | undefined;
 
   constructor(context: RunContext, stopper: Stopper, testCase: Case) {
     this.#context = context;
@@ -24,26 +29,30 @@ export class Holdings {
   }
 
   /** Gives each pool's variable with the account that it lent. */
-  async takeAccounts(): Promise<Record<string, unknown>> {
+  async acquireAccounts(): Promise<Record<string, unknown>> {
     const accounts: Record<string, unknown> = {};
     for (const name of poolsNeeded(this.#case, this.#context)) {
       const pool = this.#context.accounts.get(name);
       if (!pool) continue;
-      const loan = await unlessAborted(pool.borrow(), this.#stopper.signal);
-      this.#accounts.push(loan);
-      accounts[name] = loan.value;
+      const release = await unlessAborted(occupy(pool.limit), this.#stopper.signal);
+      const account = pool.free.shift();
+      this.#accounts.push(() => {
+        pool.free.push(account);
+        release();
+      });
+      accounts[name] = account;
     }
     return accounts;
   }
 
   /** Claims the ledgers that resolve by now, and then a slot. A case that is only waiting holds no slot. */
-  async takeTurn(scopes: readonly Scope[]): Promise<void> {
+  async acquire(scopes: readonly Scope[]): Promise<void> {
     const { signal } = this.#stopper;
     const { locks } = this.#context;
     const claims = ledgerClaims(this.#case, scopes, this.#context);
     let hold = locks.claim(claims.filter(({ key }) => !this.#claimed.has(key)));
     if (hold.contended) {
-      this.leaveSlot();
+      this.releaseSlot();
       // Waiting for one ledger while holding another could deadlock, so it lets go and queues for all at once.
       for (const held of [...this.#holds.splice(0), hold]) held.release(0);
       hold = locks.claim(claims);
@@ -51,18 +60,18 @@ export class Holdings {
     this.#holds.push(hold);
     for (const { key } of claims) this.#claimed.add(key);
     await sleepUntil(await unlessAborted(hold.granted, signal), signal);
-    this.#slot ??= await unlessAborted(this.#context.slots.borrow(), signal);
+    this.#slot ??= await unlessAborted(occupy(this.#context.slots), signal);
   }
 
-  leaveSlot(): void {
-    this.#slot?.giveBack();
+  releaseSlot(): void {
+    this.#slot?.();
     this.#slot = undefined;
   }
 
   /** `quietFrom` is the time until which this attempt's writes may still land. */
   release(quietFrom: number): void {
-    this.leaveSlot();
+    this.releaseSlot();
     for (const hold of this.#holds) hold.release(quietFrom);
-    for (const account of this.#accounts) account.giveBack();
+    for (const giveBack of this.#accounts) giveBack();
   }
 }

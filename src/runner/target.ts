@@ -1,0 +1,49 @@
+import { showUrl } from "../adapters/http/answer.ts";
+import { type Finding, inconclusive } from "../api/finding.ts";
+import { jobVariables } from "../api/job.ts";
+import { stringifyJson } from "../base/json.ts";
+import { ifKnown, type Scope } from "../suite/variables.ts";
+import type { RunContext } from "./context.ts";
+
+/** Whether a request's URL is under the run's target, or it names the target to a gateway in some other way. */
+export function leadsToTarget(request: { url: string }, scope: Scope, { inputs }: RunContext): boolean {
+  const [url = "", target = ""] = [ifKnown(() => scope.url(request.url)), inputs.target];
+  if (URL.canParse(url) && URL.canParse(target)) {
+    const [to, base] = [new URL(url), new URL(target)];
+    if (to.origin === base.origin && `${to.pathname}/`.startsWith(base.pathname.replace(/\/*$/, "/"))) return true;
+  }
+  const expand = (variables: Scope, part: unknown): string => stringifyJson(ifKnown(() => variables.value(part)));
+  return Object.values(request).some((part) => expand(scope, part) !== expand(scope.without(["target"]), part));
+}
+
+/** Why a run says nothing of the version that it was pointed at, if it does not. */
+export function missedTarget({ contacts, inputs, suite }: RunContext): Finding | undefined {
+  const revision = inputs.env[jobVariables.revision];
+  const talked = contacts.has("talk elsewhere");
+  // An agent that names the revision under test is that revision, by whatever way it was reached.
+  const isReached =
+    contacts.has("talk to target") ||
+    contacts.has("request to target") ||
+    (talked && revision && suite.agent?.revision);
+  if (inputs.target === undefined || isReached || !(talked || revision)) return undefined;
+  const mend = `write ${talked ? "the agent's" : "a probe's"} url with \${target}`;
+  return inconclusive(
+    "evidence",
+    `nothing was sent to the target, ${showUrl(inputs.target)}, so it was not tested; ${mend}`,
+  );
+}
+
+/** Doubts about which version answered, which are not enough to decide a verdict. */
+export function targetWarnings({ contacts, inputs, suite }: RunContext): string[] {
+  const revision = inputs.env[jobVariables.revision];
+  const talked = contacts.has("talk to target") || contacts.has("talk elsewhere");
+  const isOnlyProbed = contacts.has("request to target") && talked && !contacts.has("talk to target");
+  return [
+    ...(suite.agent?.revision && !revision && talked
+      ? [`agent.revision was not checked, since ${jobVariables.revision} is not set; any version may have answered`]
+      : []),
+    ...(isOnlyProbed && !(revision && suite.agent?.revision)
+      ? ["no conversation went to the target, only requests; write the agent's url with ${target}"]
+      : []),
+  ];
+}

@@ -1,0 +1,104 @@
+import type { CaseWire } from "../adapters/wire/port.ts";
+import { FindingError } from "../api/finding.ts";
+import type { Case } from "../api/suite/case.ts";
+import { own } from "../base/json.ts";
+import { sleepUntil } from "../base/time.ts";
+import type { Scope } from "../suite/variables.ts";
+import type { Observe } from "./case-file.ts";
+import { needsTraces, type RunContext } from "./context.ts";
+import { LedgerWatch, type WatchedLedger } from "./ledger-watch.ts";
+import { TurnTraces } from "./turn-traces.ts";
+
+interface Setting {
+  context: RunContext;
+  testCase: Case;
+  ledgers: readonly WatchedLedger[];
+  wire: CaseWire | undefined;
+  observe: Observe;
+  signal: AbortSignal;
+}
+
+/** The trace, the ledgers and the wire of one attempt. They only read: nothing here can make the agent act. */
+export class Witnesses {
+  readonly traces: TurnTraces;
+  readonly watches: readonly LedgerWatch[];
+  readonly #setting: Setting;
+
+  constructor(setting: Setting) {
+    const { context, ledgers, observe, signal } = setting;
+    this.#setting = setting;
+    this.traces = new TurnTraces(context, observe, signal);
+    this.watches = ledgers.map((ledger) => new LedgerWatch(ledger, observe, context.redactor));
+  }
+
+  /** Takes the ledgers' baselines for the whole case. */
+  async open(): Promise<void> {
+    await Promise.all(this.watches.map((watch) => watch.open(undefined, this.#setting.signal)));
+  }
+
+  /** Takes the baselines of the ledgers that a turn expects something of, and gives the way to their last readings. */
+  async openFor(
+    turn: number,
+    expected: Record<string, unknown> | undefined,
+  ): Promise<(endedAt: number) => Promise<void>> {
+    const { signal } = this.#setting;
+    const watches = this.watches.filter(({ ledger }) => own(expected, ledger.name));
+    await Promise.all(watches.map((watch) => watch.open(turn, signal)));
+    return async (endedAt): Promise<void> => {
+      await Promise.all(
+        watches.map(async (watch) => {
+          await sleepUntil(endedAt + watch.ledger.config.settle, signal);
+          await watch.close(turn, signal);
+        }),
+      );
+    };
+  }
+
+  /** Before a turn is sent. */
+  async attend(turn: number, parent: { traceId: string; spanId: string }, scope: Scope): Promise<void> {
+    for (const watch of this.watches) void watch.poll();
+    if (needsTraces(this.#setting.testCase)) await this.traces.follow(turn, parent);
+    this.#setting.wire?.claim(parent.traceId, scope);
+  }
+
+  /** Waits until all has been seen of the turns so far, the last of which ended at `endedAt`. */
+  async settle(endedAt: number): Promise<void> {
+    const { wire, observe, signal } = this.#setting;
+    signal.throwIfAborted();
+    const settleMs = Math.max(0, ...this.watches.map(({ ledger }) => ledger.config.settle));
+    await Promise.all([this.traces.settle(), sleepUntil(endedAt + settleMs, signal), wire?.drained(signal)]);
+    // Spans and requests may come while a ledger settles or is read, and the last reading must follow every call.
+    await this.traces.settle();
+    for (let seen = -1; seen !== this.traces.callCount; ) {
+      seen = this.traces.callCount;
+      await wire?.drained(signal);
+      await Promise.all(this.watches.map((watch) => this.#readLast(watch)));
+      await this.traces.settle();
+    }
+    if (wire) observe({ kind: "wire", requests: wire.requests() });
+  }
+
+  /** Says what each witness has left to say. Call it straight after `settle`. */
+  async conclude(): Promise<void> {
+    const { wire, observe, signal } = this.#setting;
+    this.traces.conclude();
+    for (const finding of wire?.findings() ?? []) observe({ kind: "finding", finding });
+    for (const watch of this.watches) {
+      for (const text of await watch.warnings(signal)) observe({ kind: "warning", text });
+    }
+  }
+
+  close(): void {
+    for (const watch of this.watches) watch.stop();
+    this.traces.close();
+  }
+
+  /** One ledger that is down does not keep the other witnesses from being heard. */
+  async #readLast(watch: LedgerWatch): Promise<void> {
+    const { observe, signal } = this.#setting;
+    await watch.close(undefined, signal).catch((error: unknown) => {
+      if (signal.aborted || !(error instanceof FindingError)) throw error;
+      observe({ kind: "finding", finding: error.finding });
+    });
+  }
+}
