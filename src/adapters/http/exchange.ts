@@ -75,7 +75,8 @@ export async function exchange(
       method: request.method,
       url: url.href,
       auth: loginOf(url),
-      headers: { ...defaultHeaders, ...request.headers },
+      // A length that was pasted into a suite would cut the body short.
+      headers: { ...defaultHeaders, ...request.headers, "content-length": undefined },
       data: request.body === undefined ? undefined : Buffer.from(request.body),
       httpAgent: agent,
       httpsAgent: agent,

@@ -67,7 +67,9 @@ describe("a write", () => {
     const { url, requests } = await server((_, response) => response.end());
     axios.defaults.headers.common["x-host"] = "theirs";
     onTestFinished(() => void delete axios.defaults.headers.common["x-host"]);
-    await client().send(post(url, { body: " not JSON ", headers: { "content-type": "application/json" } }));
+    await client().send(
+      post(url, { body: " not JSON ", headers: { "content-type": "application/json", "content-length": "1" } }),
+    );
     await client().send(post(url, { body: undefined }));
     expect(requests[0]!.body).toBe(" not JSON ");
     expect(requests[1]!.headers).not.toHaveProperty("x-host");
