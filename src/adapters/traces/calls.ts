@@ -1,13 +1,15 @@
 import type { CallOutcome, ToolCall } from "../../api/evidence.ts";
+import { asText } from "../../base/json.ts";
 import type { Ending } from "./dialects/outcome.ts";
 import type { ToolSpan } from "./dialects/tool-span.ts";
-import { first, firstText, type Span, type SpanEvent } from "./span.ts";
+import { first, type Span, type SpanEvent } from "./span.ts";
 import { nodesBeneath, type SpanNode } from "./tree.ts";
 import { isModelOrAgent } from "./usage.ts";
 
 /** A tool span, and the spans directly inside it that tell of the same tool. */
 interface Layer extends ToolSpan {
   node: SpanNode;
+  process: string;
   outer?: Layer;
   inner: Layer[];
   /** Of `inner`, the one that started last. */
@@ -28,7 +30,7 @@ export function mergeCalls(
   for (const node of nodes) {
     const tool = tools.get(node);
     if (!tool) continue;
-    const layer: Layer = { ...tool, node, inner: [] };
+    const layer: Layer = { ...tool, node, process: processOf(node.span), inner: [] };
     layers.set(node, layer);
     let above = node.parent;
     // Beneath an agent or a model, a call is a new decision even if it has the name of the tool around it.
@@ -56,10 +58,8 @@ function sameTool(outer: Layer, inner: Layer, declared: ReadonlySet<string>): bo
   return (inner.dialect === "mcp" ? /[-_.:/]$/ : /(__|[.:/])$/).test(outer.name.slice(0, -inner.name.length));
 }
 
-function sameProcess(a: Span, b: Span): boolean {
-  return ["service.name", "service.instance.id", "host.name", "process.pid"].every(
-    (key) => a.resource[key] === b.resource[key],
-  );
+function processOf({ resource }: Span): string {
+  return asText(["service.name", "service.instance.id", "host.name", "process.pid"].map((key) => resource[key]));
 }
 
 /** SDKs round a span's start down to the millisecond, so times closer than this have no order. */
@@ -68,7 +68,7 @@ const slackMs = 1;
 /** A second try can end up beneath the first, when the first one's context is still the active one. */
 function isRetry(outer: Layer, inner: Layer): boolean {
   // Only one tracer on one clock can say what came first. An MCP client and its server are never two tries.
-  if (outer.dialect !== inner.dialect || outer.dialect === "mcp" || !sameProcess(outer.span, inner.span)) return false;
+  if (outer.dialect !== inner.dialect || outer.dialect === "mcp" || outer.process !== inner.process) return false;
   if (outer.inner.length > 0) return false;
   const follows = (atMs: number): boolean => inner.span.startMs > atMs - slackMs && inner.span.endMs > atMs + slackMs;
   const threwBefore = ({ name, atMs }: SpanEvent): boolean => name === "exception" && atMs > 0 && follows(atMs);
@@ -78,8 +78,8 @@ function isRetry(outer: Layer, inner: Layer): boolean {
   return follows(outer.span.endMs) || (inner.error === undefined && !!firstId && !!secondId && firstId !== secondId);
 }
 
-/** Bridging compares every pair. A trace beyond this has hundreds of calls too many, however they are counted. */
-const maxComparisons = 1_000_000;
+/** How many spans, of those that start before one and after it, may be the call around it. */
+const nearby = 32;
 
 /** A span beneath a hole may belong inside a call elsewhere. Counting it apart would report a false duplicate. */
 function bridgeHoles(
@@ -87,18 +87,20 @@ function bridgeHoles(
   declared: ReadonlySet<string>,
   isDetached: (node: SpanNode) => boolean,
 ): void {
-  const loose = layers.filter((layer) => !layer.outer && isDetached(layer.node));
-  if (loose.length * layers.length > maxComparisons) return;
-  for (const layer of loose) {
+  const byStart = layers.toSorted((a, b) => a.span.startMs - b.span.startMs);
+  for (const [index, layer] of byStart.entries()) {
+    if (layer.outer || !isDetached(layer.node)) continue;
     const middle = (layer.span.startMs + layer.span.endMs) / 2;
     const during = ({ span }: Layer): boolean => span.startMs <= middle && middle <= span.endMs;
-    const around = layers.filter(
-      (other) =>
-        other.inner.length === 0 &&
-        sameTool(other, layer, declared) &&
-        (during(other) || !sameProcess(other.span, layer.span)) &&
-        chainOf(other).every(({ node }) => node.top !== layer.node.top),
-    );
+    const around = byStart
+      .slice(Math.max(0, index - nearby), index + nearby)
+      .filter(
+        (other) =>
+          other.inner.length === 0 &&
+          (during(other) || other.process !== layer.process) &&
+          sameTool(other, layer, declared) &&
+          chainOf(other).every(({ node }) => node.top !== layer.node.top),
+      );
     const outer = around.find(during) ?? around[0];
     if (outer) nest(outer, layer);
   }
@@ -120,7 +122,7 @@ function callOf(innermost: Layer, declared: ReadonlySet<string>): ToolCall {
   const { outcome, error } = endingOf(ending);
   const outermost = own.at(-1) ?? innermost;
   const beneath = [...new Set(own.flatMap(({ node }) => nodesBeneath(node)))];
-  const writeStatuses = beneath.flatMap(({ span }) => writeStatusOf(span) ?? []);
+  const writeStatuses = beneath.map(({ span }) => writeStatusOf(span)).filter((status) => status !== undefined);
   return {
     name: declaredName(chain, declared) ?? innermost.name,
     arguments: chain.find((layer) => layer.arguments !== undefined)?.arguments,
@@ -162,7 +164,7 @@ function declaredName(chain: readonly Layer[], declared: ReadonlySet<string>): s
 
 /** The answer to the HTTP request that this span traces, unless that only reads. */
 function writeStatusOf({ attributes }: Span): number | undefined {
-  const method = firstText(attributes, "http.request.method", "http.method", "method");
-  if (method === undefined || !/^(post|put|patch|delete|_other)$/i.test(method)) return undefined;
+  const method = attributes["http.request.method"] ?? attributes["http.method"] ?? attributes.method;
+  if (typeof method !== "string" || !/^(post|put|patch|delete|_other)$/i.test(method)) return undefined;
   return Number(first(attributes, "http.response.status_code", "http.status_code", "status")) || 0;
 }

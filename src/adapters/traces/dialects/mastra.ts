@@ -3,9 +3,13 @@ import { isObject } from "../../../base/json.ts";
 import type { Span } from "../span.ts";
 import { read } from "./readers.ts";
 
+/** Every call of a run asks, and a run's output may be long. */
+const outputs = new WeakMap<Span, unknown>();
+
 /** What a run of a Mastra agent says of the call at which it was suspended, if it was. */
 export function suspensionOf(run: Span): Record<string, unknown> | undefined {
-  const output = read(run, "mastra.agent_run.output");
+  if (!outputs.has(run)) outputs.set(run, read(run, "mastra.agent_run.output"));
+  const output = outputs.get(run);
   return isObject(output) && output.status === "suspended" ? output : undefined;
 }
 
