@@ -26,9 +26,12 @@ export function seconds(ms: number): string {
   return `${(Math.round(ms / 10) / 100).toFixed(2)} s`;
 }
 
-export function callOutcome({ ok, error, startMs, endMs }: CaseToolCall): string {
+export function callOutcome({ ok, outcome, error, startMs, endMs }: CaseToolCall): string {
   const took = formatDuration(endMs - startMs);
-  return ok ? `ok in ${took}` : `failed after ${took}${error ? `: ${brief(error, 200)}` : ""}`;
+  if (outcome === "paused") return "paused for approval";
+  return ok
+    ? `ok in ${took}`
+    : `${outcome === "refused" ? "refused" : "failed"} after ${took}${error ? `: ${brief(error, 200)}` : ""}`;
 }
 
 export function wireOutcome({ status, startMs, endMs, fault }: WireRequest): string {
@@ -56,7 +59,7 @@ function ofCall(call: CaseToolCall): Moment {
     atMs: call.startMs,
     kind: "tool",
     text: `${brief(call.name)}${given} → ${callOutcome(call)}`,
-    bad: !call.ok,
+    bad: !call.ok && call.outcome !== "paused",
   };
 }
 

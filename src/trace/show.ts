@@ -36,8 +36,8 @@ function callLines(call: ToolCall, index: number, originMs: number): string[] {
   const value = (data: unknown): string => (data === undefined ? "not recorded" : clip(stringifyJson(data)));
   const timing = `at ${formatDuration(call.startMs - originMs)}, took ${formatDuration(call.endMs - call.startMs)}`;
   return [
-    `${index + 1}. ${clip(call.name)}  ${call.ok ? "ok" : "failed"}  (${timing})`,
+    `${index + 1}. ${clip(call.name)}  ${call.ok ? "ok" : (call.outcome ?? "failed")}  (${timing})`,
     `   arguments  ${value(call.arguments)}`,
-    call.ok ? `   result     ${value(call.result)}` : `   error      ${clip(call.error ?? "")}`,
+    call.error === undefined ? `   result     ${value(call.result)}` : `   error      ${clip(call.error)}`,
   ];
 }

@@ -31,6 +31,13 @@ describe("pretty", () => {
     `);
   });
 
+  it("tells a pause and a refusal from a failure", async () => {
+    const result = incident();
+    result.timeline.toolCalls[0]!.outcome = "paused";
+    result.timeline.toolCalls[1]!.outcome = "refused";
+    expect(await renderReport(reportOf([result]), "pretty")).toMatch(/→ paused for approval\n.*→ refused after 3 s/s);
+  });
+
   it("breaks long lines between words to fit a terminal", async () => {
     const text = await renderReport(reportOf([incident()]), "pretty", { width: 60 });
     expect(text).toContain(`"ord_1"} →\n${" ".repeat(22)}failed after 3 s: timed out\n`);

@@ -65,8 +65,8 @@ function toolRow([call, before]: [CaseToolCall, CaseToolCall | undefined]): Row 
     note: callOutcome(call),
     startMs: call.startMs,
     endMs: call.endMs,
-    bad: !call.ok,
-    tag: before && !before.ok ? "retry" : again,
+    bad: !call.ok && call.outcome !== "paused",
+    tag: before?.outcome === "paused" ? "resumed" : before && !before.ok ? "retry" : again,
     details: { Arguments: call.arguments, Result: call.result, Error: call.error },
   };
 }

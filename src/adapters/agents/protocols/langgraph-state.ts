@@ -5,6 +5,9 @@ import type { Answer } from "../protocol.ts";
 import { type OpenCall, ToolLog } from "../tool-log.ts";
 import { usageOf } from "../usage.ts";
 
+/** How LangGraph for Node answers a call that it did not run. Python's words are the same for an error within the tool. */
+const schemaMismatch = /^Error: Received tool input did not match expected schema/;
+
 /** A run returns its thread's whole state. This finds what each run has added to it. */
 export class ThreadReader {
   interrupted = false;
@@ -69,7 +72,8 @@ export class ThreadReader {
       for (const { id, name, args } of callsOf(message)) log.start(id, name, args);
       if (!isResult(message)) continue;
       const result = contentText(message.content) ?? message.content;
-      if (message.status === "error") log.fail(message.tool_call_id, result);
+      if (message.status === "error" && schemaMismatch.test(asText(result))) log.withdraw(message.tool_call_id);
+      else if (message.status === "error") log.fail(message.tool_call_id, result);
       else log.succeed(message.tool_call_id, result);
     }
     this.#held = this.interrupted ? log.open : [];
