@@ -17,7 +17,7 @@ const allowed = {
   runner: ["adapters", "checks", "redact", "suite"],
   servers: ["adapters", "kubernetes", "reports", "rollout"],
   telemetry: ["reports"],
-  trace: ["adapters", "checks", "redact"],
+  trace: ["adapters", "checks", "live", "redact"],
 };
 const unrestricted = ["cli", "index.ts", "smoke.ts"];
 

@@ -19,6 +19,8 @@ const commands: Record<string, string> = {
   demo: "Whole canary rollouts on this machine, with no cluster, key or network",
   gate: "Repeat a suite under faults, and judge it by thresholds",
   compare: "Run a suite on two versions, and show where they differ",
+  scan: "Judge customers' saved traces by the tools' rules",
+  watch: "Judge customers' traces as they come, the candidate's beside stable's",
   audit: "List retry hazards",
   report: "Render a saved JSON report in another format",
   trace: "Read a saved trace",

@@ -1,7 +1,7 @@
 import { spanNames } from "../adapters/traces/advice.ts";
 import { limits } from "../adapters/traces/limits.ts";
-import { readSaved, type SavedTrace } from "../adapters/traces/saved.ts";
-import { TraceDataError } from "../adapters/traces/span.ts";
+import { readSaved, type SavedTrace, tracesOf } from "../adapters/traces/saved.ts";
+import { type Span, TraceDataError } from "../adapters/traces/span.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import { UsageError } from "../base/errors.ts";
 import { fileProblem } from "../base/files.ts";
@@ -9,12 +9,15 @@ import { inputName, readBytes } from "../base/read.ts";
 import { printable } from "../base/text.ts";
 import { withOutcome } from "../checks/calls.ts";
 
-/** The traces in a file, or with `-` on standard input. What may be missing from them goes to standard error. */
-export async function readTraceFile(path: string, suite: Suite | undefined): Promise<SavedTrace[]> {
+/**
+ * The traces in a file, or with `-` on standard input, or only those of one conversation. What may be missing from
+ * them goes to standard error.
+ */
+export async function readTraceFile(path: string, suite: Suite | undefined, conversation?: string): Promise<SavedTrace[]> {
   try {
-    const bytes = await readBytes(path, limits.bodyBytes);
     const options = { toolSpans: suite?.traces.toolSpans, tools: Object.keys(suite?.tools ?? {}) };
-    const { traces, partial } = readSaved(bytes, options);
+    const { traces, partial } = conversation === undefined ? readSaved(await readBytes(path, limits.bodyBytes), options)
+ : { traces: tracesOf(await spansOf(conversation, path, suite), options), partial: false };
     if (partial) warn("the store that wrote this file says that it is only part of the trace");
     for (const { orphans, flaw } of traces) {
       if (orphans.length > 0) warn(`the parent of ${spanNames(orphans)} is missing, so calls may be missing too`);
@@ -23,9 +26,15 @@ export async function readTraceFile(path: string, suite: Suite | undefined): Pro
     const rules = suite?.tools ?? {};
     return traces.map((trace) => ({ ...trace, toolCalls: trace.toolCalls.map((call) => withOutcome(call, rules)) }));
   } catch (error) {
+    if (error instanceof UsageError) throw error;
     const problem = error instanceof TraceDataError ? error.message : fileProblem(error);
     throw new UsageError(`cannot read a trace from ${inputName(path)}: ${problem}`);
   }
+}
+
+async function spansOf(conversation: string, path: string, suite: Suite | undefined): Promise<Span[]> {
+  const { spansOfConversation } = await import("../live/scan.ts");
+  return spansOfConversation([path], conversation, suite ?? {}, warn);
 }
 
 function warn(message: string): void {

@@ -18,11 +18,13 @@ trace shows not to happen: a repeated write, a loop, or a tool that never succee
 
 Examples:
   smoke trace to-case incident.json --suite cases > cases/flows/incident.yaml
-  smoke trace to-case incident.json --name refund-once --say "Please refund order 1042."`;
+  smoke trace to-case incident.json --name refund-once --say "Please refund order 1042."
+  smoke trace to-case traces/ --suite cases --conversation 7f3a9c`;
 
 interface Options {
   suite?: string;
   format?: string;
+  conversation?: string;
   name?: string;
   say?: string[];
 }
@@ -45,6 +47,7 @@ export function define(command: Command): void {
     .description("Print a regression case made from a saved trace")
     .argument("<file>", fileHelp)
     .option("--suite <path>", "the suite that the case is for; its tools and fixtures shape the case")
+    .option("--conversation <id>", "take this conversation, as a finding names it, out of a file or folder of any size")
     .option("--name <name>", "the case's name")
     .option(
       "--say <text>",
@@ -55,7 +58,7 @@ export function define(command: Command): void {
     .action(async (file: string, options: Options) => {
       const suite = await suiteAt(options.suite);
       const { toCase } = await import("../../trace/to-case.ts");
-      const { yaml, notes } = toCase(await readTraceFile(file, suite), { ...options, suite });
+      const { yaml, notes } = toCase(await readTraceFile(file, suite, options.conversation), { ...options, suite });
       for (const note of notes) process.stderr.write(`note: ${note}\n`);
       process.stdout.write(yaml);
     });
@@ -63,6 +66,6 @@ export function define(command: Command): void {
 
 async function suiteAt(path: string | undefined): Promise<Suite | undefined> {
   if (path === undefined) return undefined;
-  const { loadSuite } = await import("../../suite/load.ts");
-  return (await loadSuite(path, { env: process.env, vars: {} }, { sending: false })).suite;
+  const { loadRules } = await import("../../suite/load.ts");
+  return loadRules(path, { env: process.env, vars: {} });
 }

@@ -1,0 +1,68 @@
+import type { Command } from "commander";
+import type { LiveCounts, LiveEvent } from "../../api/live.ts";
+import { keepHeapSmall } from "../../base/heap.ts";
+import { listening } from "../../live/listen.ts";
+import { reportOf } from "../../live/report.ts";
+import { watch } from "../../live/watch.ts";
+import { eventLine } from "../../reports/ndjson.ts";
+import { plain } from "../../reports/plain.ts";
+import { loadRules } from "../../suite/load.ts";
+import { addLiveOptions, durationOption, type LiveOptions, openLiveOutput, revisionsOf } from "../live/options.ts";
+import { statusLine } from "../live/progress.ts";
+import { addOutputOptions } from "../output/index.ts";
+import { readInputs } from "../run/inputs.ts";
+import { interruptSignal } from "../run/interrupt.ts";
+
+interface Options extends LiveOptions {
+  listen: string;
+  listenGrpc?: string;
+  for?: number;
+  warmUp?: number;
+}
+
+const examples = `
+It sends nothing, and ends at the candidate's first finding, after --for, or when it is stopped. The suite needs only
+version, name and tools. Without --candidate and --stable, every finding counts.
+
+Examples:
+  smoke watch cases --listen 0.0.0.0:4318 --stable 1.4.0 --candidate 1.5.0 --for 30m --html watch.html
+  smoke watch tools.yaml --by deployment.track --stable stable --candidate canary --format ndjson
+
+Exit codes: 0 clean, 1 a finding or a regression, 2 wrong usage, 3 no conversation of the candidate could be judged,
+or one may hold a duplicate.`;
+
+export function define(command: Command): void {
+  command
+    .argument("[suite]", "a suite file, or a folder with smoke.yaml", "cases")
+    .option("--listen <host:port>", "where to take OTLP over HTTP", "127.0.0.1:4318")
+    .option("--listen-grpc <host:port>", "where to take OTLP over gRPC too")
+    .option("--for <duration>", "end after this long", durationOption)
+    .option("--warm-up <duration>", "for this long, take it that conversations may have begun before the watch", durationOption);
+  addOutputOptions(addLiveOptions(command)).addHelpText("after", examples).action(run);
+}
+
+async function run(path: string, options: Options): Promise<void> {
+  keepHeapSmall();
+  const [inputs, revisions, started] = [readInputs(options), revisionsOf(options), Date.now()];
+  const suite = await loadRules(path, inputs);
+  const finish = await openLiveOutput(options);
+  const line = statusLine();
+  const judge = await watch({
+    ...{ suite: suite.name, rules: suite, revisions, durationMs: options.for, warmUpMs: options.warmUp },
+    source: listening(options.listen, options.listenGrpc),
+    signal: interruptSignal(),
+    onEvent(event: LiveEvent): void {
+      if (options.format === "ndjson") process.stdout.write(eventLine(event));
+      else if (event.event === "watch-started") process.stderr.write(`${plain(`Watching ${event.suite} on ${event.source}`)}\n`);
+      else if (event.event === "watch-progress") line.show(() => describe(event.counts));
+    },
+  }).finally(line.clear);
+  const times = { startedAt: new Date(started).toISOString(), durationMs: Date.now() - started };
+  await finish(reportOf(judge, { command: "watch", suite, inputs, ...times }));
+}
+
+function describe({ spans, revisions, notJudged }: LiveCounts): string {
+  const judged = revisions.map(({ role, revision, conversations }) => `${role ?? revision} ${conversations}`);
+  const missed = Object.values(notJudged).reduce((sum, count) => sum + count, 0);
+  return `${spans} spans; conversations judged: ${judged.join(", ") || 0}; turns not judged: ${missed}`;
+}

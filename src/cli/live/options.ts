@@ -1,0 +1,44 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { LiveReport } from "../../api/live.ts";
+import { exitCodes } from "../../api/verdict.ts";
+import { parseDuration } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
+import { byAttribute, type Revisions } from "../../live/revisions.ts";
+import { renderLiveReport } from "../../reports/live/index.ts";
+import { type OutputOptions, prepareDelivery } from "../output/index.ts";
+import { addInputOptions, type InputOptions } from "../run/inputs.ts";
+
+export interface LiveOptions extends InputOptions, OutputOptions {
+  candidate?: string;
+  stable?: string;
+  by: string;
+}
+
+export function addLiveOptions(command: Command): Command {
+  return addInputOptions(command, { target: false })
+    .option("--candidate <revision>", "the new revision, as --by names it")
+    .option("--stable <revision>", "the revision to compare it with")
+    .option("--by <attribute>", "the resource or span attribute that names a span's revision", "service.version");
+}
+
+export function revisionsOf({ candidate, stable, by }: LiveOptions): Revisions {
+  if (candidate === undefined && stable === undefined) return { of: byAttribute(by) };
+  if (!candidate || !stable) throw new UsageError("--candidate and --stable go together, and each names a revision");
+  if (candidate === stable) throw new UsageError("--candidate and --stable name the same revision");
+  return { of: byAttribute(by), roles: { stable, candidate } };
+}
+
+export function durationOption(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError("It must be a duration with a unit, such as 90s or 10m.");
+  return ms;
+}
+
+/** A path that cannot be written is a `UsageError` now. The function that it gives also sets the exit code. */
+export async function openLiveOutput(options: OutputOptions): Promise<(report: LiveReport) => Promise<void>> {
+  const deliver = await prepareDelivery(options);
+  return (report) => {
+    process.exitCode = exitCodes[report.verdict];
+    return deliver(renderLiveReport.bind(null, report), report.verdict, options.format === "ndjson");
+  };
+}

@@ -1,0 +1,127 @@
+/** One turn of stable or of the candidate. */
+export interface Trial {
+  endMs: number;
+  judgedAt: number;
+  isCandidate: boolean;
+  /** What this turn was the first of its conversation to show. */
+  shows: readonly string[];
+  /** What its conversation had shown before. A conversation counts once, so for these the turn is no trial. */
+  shown: readonly string[];
+}
+
+/** The chance that a good candidate is ever taken for a worse one, shared among the signals. */
+const alpha = 0.02;
+const oddsRatios = [1.5, 2, 4, 8, 32];
+const blockSize = 40;
+/** Exporters send in batches, so a turn waits this long for the other revision's turns of the same moment. */
+const holdMs = 10_000;
+const maxPending = 50_000;
+/** This many turns in a row without one of stable's mean that stable has no traffic. */
+const minAlone = 10;
+
+interface Evidence {
+  /** For each odds ratio, how much likelier the turns so far are if the candidate is worse by that ratio. */
+  ratios: number[];
+  stableShows: number;
+  stableSkipped: number;
+}
+
+/**
+ * Says whether the candidate shows something more often than stable, and stays valid however often it is asked: each
+ * likelihood ratio has a mean of 1 for a good candidate, so it reaches 1/α with a chance of α at most.
+ *
+ * Turns are compared within blocks of neighbours in time, given the candidate's observed share of the block. So neither
+ * an outage that both share nor a weight that changes, or is not kept to, says anything against the candidate.
+ */
+export class RateTest {
+  /** What the candidate has been found to show more often. */
+  readonly worse = new Set<string>();
+  readonly #evidence = new Map<string, Evidence>();
+  readonly #threshold: number;
+  #pending: Trial[] = [];
+  #stableTurns = 0;
+  #blocks = 0;
+
+  constructor(signals: number) {
+    this.#threshold = Math.max(1, signals) / alpha;
+  }
+
+  add(trial: Trial): void {
+    for (const key of trial.shows) {
+      if (this.#evidence.has(key)) continue;
+      this.#evidence.set(key, { ratios: oddsRatios.map(() => 0.8), stableShows: 0, stableSkipped: 0 });
+    }
+    if (!trial.isCandidate) {
+      this.#stableTurns++;
+      for (const [key, evidence] of this.#evidence) {
+        if (trial.shows.includes(key)) evidence.stableShows++;
+        if (trial.shown.includes(key)) evidence.stableSkipped++;
+      }
+    }
+    if (this.#pending.push(trial) >= maxPending) this.look(Number.POSITIVE_INFINITY);
+  }
+
+  look(now: number): void {
+    const pending = this.#pending.sort((a, b) => a.endMs - b.endMs);
+    const isHeld = ({ judgedAt }: Trial): boolean => now - judgedAt < holdMs;
+    const sofar = new Map([...this.#evidence].map(([key, evidence]) => [key, { ...evidence }]));
+    let settled = 0;
+    for (let start = 0; start < pending.length; start += blockSize) {
+      const block = pending.slice(start, start + blockSize);
+      const isFinal = settled === start && block.length === blockSize && !block.some(isHeld);
+      if (isFinal) [settled, this.#blocks] = [start + blockSize, this.#blocks + 1];
+      // The fifth that the ratios lack at first is added bit by bit, so that a long good spell cannot hide a bad one.
+      const topUp = isFinal ? 0.2 / (this.#blocks * (this.#blocks + 1)) : 0;
+      const alone = block.every(({ isCandidate }) => isCandidate) ? block.filter((trial) => !isHeld(trial)) : [];
+      for (const [key, evidence] of sofar) {
+        const factor = alone.length >= minAlone ? this.#againstRecord(alone, key, evidence) : withinBlock(block, key);
+        evidence.ratios = evidence.ratios.map((ratio, index) => ratio * factor(oddsRatios[index] ?? 1) + topUp);
+        if (evidence.ratios.reduce((sum, ratio) => sum + ratio) >= this.#threshold * oddsRatios.length) {
+          this.worse.add(key);
+        }
+        if (isFinal) this.#evidence.set(key, { ...evidence });
+      }
+    }
+    this.#pending = pending.slice(settled);
+  }
+
+  /** With no traffic on stable, the rate to beat is the highest that its record leaves plausible. */
+  #againstRecord(block: readonly Trial[], key: string, { stableShows, stableSkipped }: Evidence): Factor {
+    const rate = (stableShows + 2 * Math.sqrt(stableShows) + 3) / (this.#stableTurns - stableSkipped);
+    const { turns, shows } = tableOf(block, key);
+    return (odds) => (rate >= 1 ? 1 : odds ** shows / (1 - rate + odds * rate) ** turns);
+  }
+}
+
+type Factor = (oddsRatio: number) => number;
+
+function tableOf(block: readonly Trial[], key: string): Record<"turns" | "shows" | "ours" | "oursShow", number> {
+  const table = { turns: 0, shows: 0, ours: 0, oursShow: 0 };
+  for (const { isCandidate, shows, shown } of block) {
+    if (shown.includes(key)) continue;
+    const hit = Number(shows.includes(key));
+    table.turns++;
+    table.shows += hit;
+    table.ours += Number(isCandidate);
+    table.oursShow += isCandidate ? hit : 0;
+  }
+  return table;
+}
+
+/** Given how many turns of the block showed it, a good candidate's part of those is hypergeometric. */
+function withinBlock(block: readonly Trial[], key: string): Factor {
+  const { turns, shows, ours, oursShow } = tableOf(block, key);
+  return (odds) => {
+    let expected = 0;
+    for (let part = 0; part <= shows; part++) {
+      expected += (odds ** part * choose(ours, part) * choose(turns - ours, shows - part)) / choose(turns, shows);
+    }
+    return odds ** oursShow / expected;
+  };
+}
+
+function choose(from: number, count: number): number {
+  let ways = count > from ? 0 : 1;
+  for (let taken = 0; taken < count && ways > 0; taken++) ways *= (from - taken) / (taken + 1);
+  return ways;
+}

@@ -1,0 +1,130 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { glob } from "tinyglobby";
+import { type Span, TraceDataError } from "../adapters/traces/span.ts";
+import { streamSaved } from "../adapters/traces/stream.ts";
+import { UsageError } from "../base/errors.ts";
+import { fileProblem } from "../base/files.ts";
+import { inputName } from "../base/read.ts";
+import { Engine, type EngineOptions } from "./engine.ts";
+import type { Judge } from "./judge.ts";
+import { limits } from "./limits.ts";
+import { type OpenTrace, OpenTraces } from "./open-traces.ts";
+import { conversationIdOf, type LiveRules } from "./turn.ts";
+
+export interface TraceFile {
+  path: string;
+  /** Zero for a pipe. */
+  bytes: number;
+}
+
+export interface ScanProgress {
+  bytes: number;
+  spans: number;
+}
+
+/** The files at these paths, and those anywhere in a folder that are not hidden. */
+export async function findFiles(paths: readonly string[]): Promise<TraceFile[]> {
+  const files: TraceFile[] = [];
+  for (const path of new Set(paths)) {
+    const found = path === "-" ? undefined : await stat(path).catch((error) => unreadable(path, fileProblem(error)));
+    if (!found?.isDirectory()) files.push({ path, bytes: found?.size ?? 0 });
+    else {
+      const names = (await glob("**", { cwd: path })).sort(new Intl.Collator("en", { numeric: true }).compare);
+      for (const name of names) files.push({ path: join(path, name), bytes: (await stat(join(path, name))).size });
+    }
+  }
+  return files;
+}
+
+function unreadable(path: string, problem: string): never {
+  throw new UsageError(`cannot read traces from ${inputName(path)}: ${problem}`);
+}
+
+interface Reader {
+  onSpans(spans: readonly Span[]): void;
+  /** Part of the input is lost. The rest is still read. */
+  onProblem(problem: string): void;
+  onBytes?(count: number): void;
+}
+
+async function readFiles(files: readonly TraceFile[], { onSpans, onProblem, onBytes }: Reader): Promise<void> {
+  async function* chunksOf(path: string): AsyncIterable<Buffer> {
+    const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 2 ** 18 });
+    for await (const chunk of stream) {
+      onBytes?.(chunk.length);
+      yield chunk;
+    }
+  }
+  for (const { path } of files) {
+    const name = inputName(path);
+    await streamSaved(chunksOf(path), {
+      take({ spans, partial }): void {
+        if (partial) onProblem(`${name}: the store that wrote it says that it left spans out`);
+        onSpans(spans);
+      },
+      skip: (line, problem) => onProblem(`${name}, line ${line}: ${problem}`),
+    }).catch((error: unknown) => {
+      // Anything else is a fault of ours, and must not pass for a bad file.
+      if (!(error instanceof TraceDataError || (error as NodeJS.ErrnoException).errno)) throw error;
+      onProblem(`${name}: ${fileProblem(error)}`);
+    });
+  }
+}
+
+export interface ScanOptions extends EngineOptions {
+  onProgress?(progress: ScanProgress): void;
+}
+
+/** Files may come in any order, so a scan remembers more conversations than a watch. */
+const scanLimits = { ...limits, conversations: 100_000, conversationBytes: 3 * limits.conversationBytes };
+const maxProblems = 20;
+
+export async function scan(files: readonly TraceFile[], options: ScanOptions): Promise<{ judge: Judge; problems: string[] }> {
+  const engine = new Engine({ limits: scanLimits, ...options });
+  const { totals } = engine.judge.tally;
+  const problems: string[] = [];
+  let bytes = 0;
+  await readFiles(files, {
+    onSpans: (spans) => engine.add(spans, 0),
+    onProblem(problem): void {
+      if (totals.gaps++ < maxProblems) problems.push(problem);
+    },
+    onBytes(count): void {
+      bytes += count;
+      options.onProgress?.({ bytes, spans: totals.spans });
+    },
+  });
+  engine.finish(0);
+  return { judge: engine.judge, problems };
+}
+
+/** The spans of one conversation, which is named as a finding names it, out of files of any size. */
+export async function spansOfConversation(
+  paths: readonly string[],
+  id: string,
+  rules: Pick<LiveRules, "live">,
+  onProblem: (problem: string) => void,
+): Promise<Span[]> {
+  const open = new OpenTraces(limits);
+  const found = new Map<string, Span[]>();
+  const sift = (traces: Iterable<OpenTrace>): void => {
+    for (const trace of traces) {
+      open.remove(trace);
+      const spans = [...trace.spans.values()].sort((a, b) => a.startMs - b.startMs);
+      const isOurs = found.has(trace.id) || trace.id === id || conversationIdOf(spans, rules) === id;
+      if (isOurs) found.set(trace.id, [...(found.get(trace.id) ?? []), ...spans]);
+    }
+  };
+  await readFiles(await findFiles(paths), {
+    onProblem,
+    onSpans(spans): void {
+      for (const span of spans) open.add(span, 0);
+      sift(open.overflow());
+    },
+  });
+  sift(open.silentSince(0));
+  if (found.size === 0) unreadable(paths.join(", "), `no trace there has the conversation id or trace id "${id}"`);
+  return [...found.values()].flat();
+}

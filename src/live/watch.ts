@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Span } from "../adapters/traces/span.ts";
+import type { LiveEvent } from "../api/live.ts";
+import { now } from "../base/time.ts";
+import { Engine, type EngineOptions } from "./engine.ts";
+import type { Judge } from "./judge.ts";
+
+export interface SpanSink {
+  add(spans: readonly Span[]): void;
+  /** An export was refused, or the connection broke. `forGood` is false for junk, and for what will be sent again. */
+  lose(forGood?: boolean): void;
+}
+
+/** Starts handing spans to the sink. `name` says where they come from. */
+export type SpanSource = (sink: SpanSink) => Promise<{ name: string; close(): Promise<void> }>;
+
+export interface WatchOptions extends EngineOptions {
+  suite: string;
+  source: SpanSource;
+  /** Without it, only harm or the signal ends the watch. */
+  durationMs?: number;
+  /** Conversations that have a turn within this time may have begun before the watch. */
+  warmUpMs?: number;
+  signal: AbortSignal;
+  onEvent(event: LiveEvent): void;
+}
+
+/** The longest that a duplicate's span waits to be read. */
+const tickMs = 50;
+const progressMs = 1000;
+/** How long after a gap a conversation's next turn may follow one that was lost. */
+const afterGapMs = 120_000;
+
+/** Judges spans as they come, until the first harm, the end of its time, or the signal. */
+export async function watch(options: WatchOptions): Promise<Judge> {
+  const { durationMs = Number.POSITIVE_INFINITY, warmUpMs = 0, signal, onEvent } = options;
+  const { quiet } = options.rules.traces;
+  const engine = new Engine(options);
+  const { judge } = engine;
+  const started = now();
+  const stamp = (time: number): string => new Date(time).toISOString();
+  // A turn's spans have `quiet` to be exported, and then it waits as long again for the last of them.
+  const progress = (): Omit<Extract<LiveEvent, { event: "watch-progress" }>, "event"> => ({
+    at: stamp(now()),
+    judgedUntil: stamp(now() - 2 * quiet),
+    counts: judge.counts(),
+  });
+  const reportFindings = (): boolean => {
+    const findings = judge.findings.rule();
+    for (const finding of findings) onEvent({ event: "live-finding", ...finding });
+    return findings.some(({ verdict }) => verdict === "failed");
+  };
+
+  engine.doubtUntil(started + warmUpMs);
+  engine.advance(started);
+  const source = await options.source({
+    add: (spans) => engine.add(spans, now()),
+    lose(forGood = true): void {
+      judge.tally.totals.gaps++;
+      if (forGood) engine.doubtUntil(now() + afterGapMs);
+    },
+  });
+  onEvent({ event: "watch-started", at: stamp(started), suite: options.suite, source: source.name });
+  try {
+    let [end, hasLingered, reported] = [now() + durationMs, false, now()];
+    while (!signal.aborted) {
+      await sleep(tickMs);
+      engine.advance(now());
+      if (reportFindings()) break;
+      if (now() - reported >= progressMs) {
+        reported = now();
+        // Progress would read as "no harm so far", so it waits for the test.
+        if (judge.regressions(now()).length > 0) break;
+        onEvent({ event: "watch-progress", ...progress() });
+      }
+      if (now() < end) continue;
+      if (hasLingered || !engine.awaitsEarlierTurns()) break;
+      [end, hasLingered] = [now() + quiet, true];
+    }
+  } finally {
+    await source.close();
+  }
+  engine.finish(now());
+  reportFindings();
+  for (const regression of judge.regressions(Number.POSITIVE_INFINITY)) onEvent({ event: "live-regression", ...regression });
+  onEvent({ event: "watch-finished", verdict: judge.verdict(), ...progress() });
+  return judge;
+}

@@ -1,0 +1,97 @@
+import type { Span } from "../../src/adapters/traces/span.ts";
+import { suiteSchema } from "../../src/api/suite/suite.ts";
+import { Engine } from "../../src/live/engine.ts";
+import { type Limits, limits } from "../../src/live/limits.ts";
+import { reportOf } from "../../src/live/report.ts";
+import { byAttribute } from "../../src/live/revisions.ts";
+import { span, toolSpan } from "./spans.ts";
+
+export const roles = { stable: "v1", candidate: "v2" };
+export const refundRule = { sideEffect: true, subject: "$.order" };
+
+export const liveSuite = (more: object = {}) =>
+  suiteSchema.parse({ version: 1, name: "shop", tools: { refund: refundRule, lookup: {} }, ...more });
+
+export interface CallSpec {
+  tool?: string;
+  /** Null if they were not recorded. */
+  args?: object | null;
+  result?: unknown;
+  error?: string;
+  attributes?: object;
+}
+
+export interface TurnSpec {
+  conversation?: string;
+  /** Null if its spans do not say. */
+  revision?: string | null;
+  calls?: CallSpec[];
+  at?: number;
+  took?: number;
+  root?: Partial<Span>;
+}
+
+let turns = 0;
+
+/** The spans of one turn in the order in which they end: its calls, and then the agent's span. Each is later than the last. */
+export function turn({ conversation, revision = "v2", calls = [], took = 900, root, at }: TurnSpec = {}): Span[] {
+  const traceId = (++turns).toString(16).padStart(32, "a0");
+  const startMs = at ?? 1_700_000_000_000 + turns * 1000;
+  const shared = { traceId, resource: { "service.name": "agent", ...(revision && { "service.version": revision }) } };
+  const made = calls.map(({ tool = "refund", args = { order: "A", amount: 5 }, result, error, attributes }, index) =>
+    toolSpan(`call${index}`, "root", tool, {
+      ...{ ...shared, startMs: startMs + 10 + index * 50, endMs: startMs + 40 + index * 50 },
+      ...(error && { status: "error", statusMessage: error }),
+      attributes: {
+        ...(args && { "gen_ai.tool.call.arguments": JSON.stringify(args) }),
+        ...(!error && { "gen_ai.tool.call.result": JSON.stringify(result ?? { id: "re_1" }) }),
+        ...attributes,
+      },
+    }),
+  );
+  const attributes = {
+    "gen_ai.operation.name": "invoke_agent",
+    ...(conversation && { "gen_ai.conversation.id": conversation }),
+    ...root?.attributes,
+  };
+  return [...made, span("root", undefined, { ...shared, startMs, endMs: startMs + took, ...root, attributes })];
+}
+
+export interface Setting {
+  suite?: object;
+  compared?: boolean;
+  limits?: Partial<Limits>;
+}
+
+export function engineFor({ suite: more, compared, limits: own }: Setting = {}) {
+  const suite = liveSuite(more);
+  const revisions = { of: byAttribute("service.version"), roles: compared ? roles : undefined };
+  const engine = new Engine({ rules: suite, revisions, limits: { ...limits, ...own } });
+  const context = { suite, inputs: { env: {}, vars: {} }, startedAt: "2026-01-01T00:00:00.000Z", durationMs: 1000 };
+  return { engine, report: () => reportOf(engine.judge, { command: "scan", ...context }) };
+}
+
+/** The report of a scan of these batches. */
+export function scanned(batches: Span[][], setting?: Setting) {
+  const { engine, report } = engineFor(setting);
+  for (const batch of batches) engine.add(batch, 0);
+  engine.finish(0);
+  return report();
+}
+
+/** A watch of v2 beside v1, on a clock that the test moves. Both steps give the findings that they set off. */
+export function watching(setting?: Setting) {
+  const { engine, report } = engineFor({ compared: true, ...setting });
+  let now = 0;
+  const wait = (ms: number) => {
+    now += ms;
+    engine.advance(now);
+    return engine.judge.findings.rule();
+  };
+  wait(0);
+  const send = (...batches: Span[][]) => {
+    for (const batch of batches) engine.add(batch, now);
+    return wait(50);
+  };
+  return { engine, send, wait, report, counts: () => engine.judge.counts() };
+}
