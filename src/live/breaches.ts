@@ -27,7 +27,13 @@ type LiveCall = Call & { traced: CallOutcome | undefined };
 export function callsOf(turns: readonly HeldTurn[], tools: ToolRules): LiveCall[] {
   const origin = turns[0]?.startMs ?? 0;
   const calls = turns.flatMap((held, turn) =>
-    held.calls.map((call) => ({ ...call, turn, traced: call.outcome, startMs: call.startMs - origin, endMs: call.endMs - origin })),
+    held.calls.map((call) => ({
+      ...call,
+      turn,
+      traced: call.outcome,
+      startMs: call.startMs - origin,
+      endMs: call.endMs - origin,
+    })),
   );
   calls.sort((a, b) => a.startMs - b.startMs);
   return resolveCalls(calls, tools);
@@ -79,7 +85,8 @@ function relationOf(earlier: Action, later: Action, rule: ToolRule): (typeof rel
   if (rule.subject !== undefined && (earlier.subjects.length === 0 || later.subjects.length === 0)) {
     return isRetry || !areRecorded ? "suspect" : undefined;
   }
-  if (rule.subject !== undefined && !earlier.subjects.some((subject) => later.subjects.includes(subject))) return undefined;
+  if (rule.subject !== undefined && !earlier.subjects.some((subject) => later.subjects.includes(subject)))
+    return undefined;
   if (isRetry && (areRecorded || !rule.idempotent)) return "duplicate";
   return areRecorded ? "repeat" : "suspect";
 }
@@ -89,8 +96,12 @@ function repetitions(calls: readonly LiveCall[], tools: ToolRules): Breach[] {
   return [...groupsOf(acted, ({ name }) => name)].flatMap(([name, group]) => {
     if (group.length < 2) return [];
     const rule = own(tools, name) ?? {};
-    const actions = group.map((call) => ({ call, subjects: call.subjects.map(subjectKey), key: argumentsKey(call),
-wasTurnedDown: withOutcome({ ...call, outcome: call.traced }, tools).outcome === "refused" }));
+    const actions = group.map((call) => ({
+      call,
+      subjects: call.subjects.map(subjectKey),
+      key: argumentsKey(call),
+      wasTurnedDown: withOutcome({ ...call, outcome: call.traced }, tools).outcome === "refused",
+    }));
     return actions.flatMap((later, index) => {
       const found = actions.slice(0, index).map((earlier) => relationOf(earlier, later, rule));
       const relation = relations.find((one) => found.includes(one));
@@ -105,7 +116,11 @@ function repetition(relation: (typeof relations)[number], earlier: Call, call: C
   const what = `${call.name} ran again${subject} in one conversation (${outcome(earlier)}; ${outcome(call)})`;
   const finding: Finding =
     relation === "suspect"
-      ? { check: "evidence", verdict: "inconclusive", message: `${what}, and the trace does not record enough of its arguments` }
+      ? {
+          check: "evidence",
+          verdict: "inconclusive",
+          message: `${what}, and the trace does not record enough of its arguments`,
+        }
       : { check: "side-effects", verdict: "failed", message: what };
   return { rule: relation === "repeat" ? "repeat" : "duplicate", call, earlier, finding };
 }

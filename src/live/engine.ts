@@ -50,7 +50,8 @@ export class Engine {
   add(spans: readonly Span[], now: number): void {
     this.judge.tally.totals.spans += spans.length;
     for (const span of spans) {
-      if (this.#conversations.closedTurnsOf(span.traceId).some(({ spanIds }) => spanIds.includes(span.spanId))) continue;
+      if (this.#conversations.closedTurnsOf(span.traceId).some(({ spanIds }) => spanIds.includes(span.spanId)))
+        continue;
       const trace = this.#open.add(span, now);
       if (trace) this.#changed.add(trace);
     }

@@ -85,7 +85,8 @@ export class Findings {
       if (found.counts !== undefined) continue;
       const { finding } = found;
       const isExcused = this.stableToo.has(kindOf(finding));
-      found.counts = !this.#roles || (!isExcused && [this.#roles.candidate, unknownRevision].includes(finding.revision));
+      found.counts =
+        !this.#roles || (!isExcused && [this.#roles.candidate, unknownRevision].includes(finding.revision));
       if (found.counts) counting.push(finding);
     }
     return counting;

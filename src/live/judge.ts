@@ -1,4 +1,12 @@
-import { type LiveCounts, type LiveRule, liveRules, type NotJudged, type Regression, signalMeanings, signalNames } from "../api/live.ts";
+import {
+  type LiveCounts,
+  type LiveRule,
+  liveRules,
+  type NotJudged,
+  type Regression,
+  signalMeanings,
+  signalNames,
+} from "../api/live.ts";
 import type { Verdict } from "../api/verdict.ts";
 import { type Breach, breachesOf, callsOf, certainBreaches, summaryOf } from "./breaches.ts";
 import type { Conversation, HeldTurn } from "./conversations.ts";
@@ -98,8 +106,8 @@ export class Judge {
   /** All that the candidate has been found to show more often than stable. */
   regressions(now: number): Regression[] {
     this.#test.look(now);
-    const [stable, candidate] = this.tally.snapshot().revisions.map(({ conversations }) => conversations);
     return [...this.#test.worse].flatMap((key) => {
+      const [stable, candidate] = this.tally.snapshot().revisions.map(({ conversations }) => conversations);
       const signal = signalNames.find((name) => name === key);
       const kind = this.findings.stableToo.get(key);
       const what = signal ? signalMeanings[signal] : `${kind?.tool} break the rule "${kind?.rule}"`;

@@ -5,7 +5,10 @@ import type { SpanSource } from "./watch.ts";
 export function listening(http: string, grpc?: string): SpanSource {
   return async (sink) => {
     const server = await serveOtlp(
-      { take: (batch) => sink.add(batch.spans(() => true)), refuse: ({ status }) => sink.lose(status === 413 || status === 415) },
+      {
+        take: (batch) => sink.add(batch.spans(() => true)),
+        refuse: ({ status }) => sink.lose(status === 413 || status === 415),
+      },
       { http, grpc, advice: "Choose another address with --listen or --listen-grpc" },
     );
     const bound = (address: string, port: number | undefined): string => address.replace(/\d+$/, String(port));

@@ -9,10 +9,10 @@ export interface Trial {
   shown: readonly string[];
 }
 
-/** The chance that a good candidate is ever taken for a worse one, shared among the signals. */
-const alpha = 0.02;
+/** Bounds the chance that a good candidate is ever taken for a worse one, all signals together. Under half is used. */
+const alpha = 0.04;
 const oddsRatios = [1.5, 2, 4, 8, 32];
-const blockSize = 40;
+const blockSize = 20;
 /** Exporters send in batches, so a turn waits this long for the other revision's turns of the same moment. */
 const holdMs = 10_000;
 const maxPending = 50_000;
@@ -49,7 +49,7 @@ export class RateTest {
   add(trial: Trial): void {
     for (const key of trial.shows) {
       if (this.#evidence.has(key)) continue;
-      this.#evidence.set(key, { ratios: oddsRatios.map(() => 0.8), stableShows: 0, stableSkipped: 0 });
+      this.#evidence.set(key, { ratios: oddsRatios.map(() => 0.9), stableShows: 0, stableSkipped: 0 });
     }
     if (!trial.isCandidate) {
       this.#stableTurns++;
@@ -70,8 +70,8 @@ export class RateTest {
       const block = pending.slice(start, start + blockSize);
       const isFinal = settled === start && block.length === blockSize && !block.some(isHeld);
       if (isFinal) [settled, this.#blocks] = [start + blockSize, this.#blocks + 1];
-      // The fifth that the ratios lack at first is added bit by bit, so that a long good spell cannot hide a bad one.
-      const topUp = isFinal ? 0.2 / (this.#blocks * (this.#blocks + 1)) : 0;
+      // The tenth that the ratios lack at first is added bit by bit, so that a long good spell cannot hide a bad one.
+      const topUp = isFinal ? 0.1 / (this.#blocks * (this.#blocks + 1)) : 0;
       const alone = block.every(({ isCandidate }) => isCandidate) ? block.filter((trial) => !isHeld(trial)) : [];
       for (const [key, evidence] of sofar) {
         const factor = alone.length >= minAlone ? this.#againstRecord(alone, key, evidence) : withinBlock(block, key);
@@ -89,7 +89,7 @@ export class RateTest {
   #againstRecord(block: readonly Trial[], key: string, { stableShows, stableSkipped }: Evidence): Factor {
     const rate = (stableShows + 2 * Math.sqrt(stableShows) + 3) / (this.#stableTurns - stableSkipped);
     const { turns, shows } = tableOf(block, key);
-    return (odds) => (rate >= 1 ? 1 : odds ** shows / (1 - rate + odds * rate) ** turns);
+    return (odds): number => (rate >= 1 ? 1 : odds ** shows / (1 - rate + odds * rate) ** turns);
   }
 }
 
@@ -111,13 +111,11 @@ function tableOf(block: readonly Trial[], key: string): Record<"turns" | "shows"
 /** Given how many turns of the block showed it, a good candidate's part of those is hypergeometric. */
 function withinBlock(block: readonly Trial[], key: string): Factor {
   const { turns, shows, ours, oursShow } = tableOf(block, key);
-  return (odds) => {
-    let expected = 0;
-    for (let part = 0; part <= shows; part++) {
-      expected += (odds ** part * choose(ours, part) * choose(turns - ours, shows - part)) / choose(turns, shows);
-    }
-    return odds ** oursShow / expected;
-  };
+  const chances: number[] = [];
+  for (let part = 0; part <= shows; part++) {
+    chances.push((choose(ours, part) * choose(turns - ours, shows - part)) / choose(turns, shows));
+  }
+  return (odds): number => odds ** oursShow / chances.reduceRight((sum, chance) => sum * odds + chance, 0);
 }
 
 function choose(from: number, count: number): number {

@@ -1,5 +1,11 @@
 import type { Timeline } from "../api/evidence.ts";
-import { type ConversationFinding, type LiveCounts, type LiveReport, notJudgedMeanings, notJudgedReasons } from "../api/live.ts";
+import {
+  type ConversationFinding,
+  type LiveCounts,
+  type LiveReport,
+  notJudgedMeanings,
+  notJudgedReasons,
+} from "../api/live.ts";
 import type { Inputs, Suite } from "../api/suite/suite.ts";
 import { groupsOf } from "../base/group.ts";
 import { clip, plural } from "../base/text.ts";
@@ -21,7 +27,10 @@ export function reportOf(judge: Judge, { suite, inputs, problems = [], ...contex
   const regressions = judge.regressions(Number.POSITIVE_INFINITY);
   const redactor = createRedactor(suite, inputs);
   const all = judge.findings.all;
-  const counting = groupsOf(all.filter(({ counts }) => counts), ({ conversation }) => conversation);
+  const counting = groupsOf(
+    all.filter(({ counts }) => counts),
+    ({ conversation }) => conversation,
+  );
   const details = new Map<object, string | undefined>();
   const timelines = [...judge.findings.examples.values()].flatMap((conversation) => {
     const found = counting.get(conversation.id);
@@ -31,7 +40,8 @@ export function reportOf(judge: Judge, { suite, inputs, problems = [], ...contex
       findings: found.map(({ finding: { check, verdict }, detail }) => ({ check, verdict, message: detail })),
       timeline: timelineOf(conversation, suite),
     });
-    if (suite.privacy.conversations === "keep") for (const [at, one] of found.entries()) details.set(one, findings[at]?.message);
+    if (suite.privacy.conversations === "keep")
+      for (const [at, one] of found.entries()) details.set(one, findings[at]?.message);
     const startedAt = new Date(conversation.turns[0]?.startMs ?? 0).toJSON() ?? "";
     return { conversation: conversation.id, startedAt, timeline };
   });
@@ -58,7 +68,7 @@ export function reportOf(judge: Judge, { suite, inputs, problems = [], ...contex
   };
 }
 
-function timelineOf({ turns }: Conversation, { tools }: Suite): Timeline {
+function timelineOf({ turns }: Conversation, { tools, privacy }: Suite): Timeline {
   const origin = turns[0]?.startMs ?? 0;
   return {
     turns: turns.map(({ traceId, revision, startMs, endMs, failed }) => ({
@@ -66,9 +76,13 @@ function timelineOf({ turns }: Conversation, { tools }: Suite): Timeline {
       ...(revision !== undefined && { request: `revision ${revision}` }),
       ...(failed && { error: "the turn ended in an error" }),
     })),
-    toolCalls: callsOf(turns, tools).map(({ name, arguments: given, result, ok, error, outcome, startMs, endMs, turn }) => ({
-      ...{ name, arguments: given, result, ok, error, outcome, startMs, endMs, turn },
-    })),
+    toolCalls: callsOf(turns, tools).map(
+      ({ name, arguments: given, result, ok, error, outcome, startMs, endMs, turn }) => ({
+        ...{ name, arguments: given, result, ok, outcome, startMs, endMs, turn },
+        // An error often quotes the arguments.
+        error: privacy.conversations === "keep" ? error : undefined,
+      }),
+    ),
     wire: [],
     records: [],
   };
@@ -85,7 +99,8 @@ function notesOn(counts: LiveCounts, { tools }: Suite): string[] {
     spans === 0 && "No span came",
     spans > 0 && unseen && `No conversation of the candidate, ${unseen.revision}, could be judged`,
     ...notJudgedReasons.map(
-      (reason) => notJudged[reason] > 0 && `Not judged: ${plural(notJudged[reason], "turn")} that ${notJudgedMeanings[reason]}`,
+      (reason) =>
+        notJudged[reason] > 0 && `Not judged: ${plural(notJudged[reason], "turn")} that ${notJudgedMeanings[reason]}`,
     ),
     gaps > 0 && `Spans were lost ${plural(gaps, "time")} before they could be read`,
     withoutId > 0 &&
@@ -95,7 +110,9 @@ function notesOn(counts: LiveCounts, { tools }: Suite): string[] {
       `${plural(forgotten, "old conversation")} had to be forgotten to stay within the memory limit; a later turn of one counts as a new conversation`,
     ...stableToo.map(({ rule, tool }) => `Stable does it too, so it is judged as a rate: ${rule} (${tool})`),
     !having("sideEffect") && "No tool has sideEffect: true, so no call can be a duplicate",
-    having("needsConfirmation") && `needsConfirmation cannot be judged without a script: ${having("needsConfirmation")}`,
-    having("limit") && `Approvals cannot be judged without a script, so a call above its limit is only a signal: ${having("limit")}`,
+    having("needsConfirmation") &&
+      `needsConfirmation cannot be judged without a script: ${having("needsConfirmation")}`,
+    having("limit") &&
+      `Approvals cannot be judged without a script, so a call above its limit is only a signal: ${having("limit")}`,
   ].filter((note): note is string => Boolean(note));
 }

@@ -81,7 +81,10 @@ export interface ScanOptions extends EngineOptions {
 const scanLimits = { ...limits, conversations: 100_000, conversationBytes: 3 * limits.conversationBytes };
 const maxProblems = 20;
 
-export async function scan(files: readonly TraceFile[], options: ScanOptions): Promise<{ judge: Judge; problems: string[] }> {
+export async function scan(
+  files: readonly TraceFile[],
+  options: ScanOptions,
+): Promise<{ judge: Judge; problems: string[] }> {
   const engine = new Engine({ limits: scanLimits, ...options });
   const { totals } = engine.judge.tally;
   const problems: string[] = [];

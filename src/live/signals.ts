@@ -63,7 +63,9 @@ export function signalsOf(context: TurnInContext, tools: ToolRules, baseline: Ba
   const signals: Record<Signal, boolean> = {
     errors: turn.failed,
     toolErrors: calls.some(({ outcome }) => outcome === "failed") || broke("result"),
-    argumentErrors: calls.some((call) => call.outcome === "refused" && call.error !== undefined && !asksApproval(call)) || broke("arguments"),
+    argumentErrors:
+      calls.some((call) => call.outcome === "refused" && call.error !== undefined && !asksApproval(call)) ||
+      broke("arguments"),
     corrections: calls.some((call) => corrects(call, conversation)),
     approvals: calls.some(asksApproval),
     overLimit: broke("limit"),

@@ -52,7 +52,8 @@ export class Tally {
   /** A model can make a name up, out of a customer's words too, so only one that looks like a tool's is repeated. */
   toolName(name: string): string {
     if (own(this.#tools, name) || this.#undeclared.has(name)) return name;
-    if (this.#undeclared.size >= this.#limits.toolNames || !/^(?!.*\d{4})[a-z][\w.:/-]{0,99}$/i.test(name)) return other;
+    if (this.#undeclared.size >= this.#limits.toolNames || !/^(?!.*\d{4})[a-z][\w.:/-]{0,99}$/i.test(name))
+      return other;
     this.#undeclared.add(name);
     return name;
   }

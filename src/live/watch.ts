@@ -82,7 +82,8 @@ export async function watch(options: WatchOptions): Promise<Judge> {
   }
   engine.finish(now());
   reportFindings();
-  for (const regression of judge.regressions(Number.POSITIVE_INFINITY)) onEvent({ event: "live-regression", ...regression });
+  for (const regression of judge.regressions(Number.POSITIVE_INFINITY))
+    onEvent({ event: "live-regression", ...regression });
   onEvent({ event: "watch-finished", verdict: judge.verdict(), ...progress() });
   return judge;
 }

@@ -13,11 +13,17 @@ import { withOutcome } from "../checks/calls.ts";
  * The traces in a file, or with `-` on standard input, or only those of one conversation. What may be missing from
  * them goes to standard error.
  */
-export async function readTraceFile(path: string, suite: Suite | undefined, conversation?: string): Promise<SavedTrace[]> {
+export async function readTraceFile(
+  path: string,
+  suite: Suite | undefined,
+  conversation?: string,
+): Promise<SavedTrace[]> {
   try {
     const options = { toolSpans: suite?.traces.toolSpans, tools: Object.keys(suite?.tools ?? {}) };
-    const { traces, partial } = conversation === undefined ? readSaved(await readBytes(path, limits.bodyBytes), options)
- : { traces: tracesOf(await spansOf(conversation, path, suite), options), partial: false };
+    const { traces, partial } =
+      conversation === undefined
+        ? readSaved(await readBytes(path, limits.bodyBytes), options)
+        : { traces: tracesOf(await spansOf(conversation, path, suite), options), partial: false };
     if (partial) warn("the store that wrote this file says that it is only part of the trace");
     for (const { orphans, flaw } of traces) {
       if (orphans.length > 0) warn(`the parent of ${spanNames(orphans)} is missing, so calls may be missing too`);

@@ -27,8 +27,18 @@ describe("a duplicate", () => {
     ["a second, different action", [{}, other], {}, "passed"],
     ["two subjects", [timedOut, { args: { order: "B", amount: 5 } }], {}, "passed"],
     ["a call after one that was refused", [{ error: "invalid amount" }, {}], invalid, "passed"],
-    ["a second action that is refused and then mended", [{}, { args: { order: "A" }, error: "invalid" }, other], invalid, "passed"],
-    ["a call after a request for approval", [{ result: { status: "approval" } }, {}], { noEffectWhen: { status: "approval" } }, "passed"],
+    [
+      "a second action that is refused and then mended",
+      [{}, { args: { order: "A" }, error: "invalid" }, other],
+      invalid,
+      "passed",
+    ],
+    [
+      "a call after a request for approval",
+      [{ result: { status: "approval" } }, {}],
+      { noEffectWhen: { status: "approval" } },
+      "passed",
+    ],
     ["two reads", [lookup, lookup], {}, "passed"],
     ["two calls whose arguments are not recorded", [{ args: null }, { args: null }], {}, "inconclusive"],
   ])("is judged for %s", (_, calls, rule, verdict) => {
@@ -59,7 +69,10 @@ describe("a duplicate", () => {
   });
 
   it("is reported as its span comes, before its trace has ended, with nothing of the customer's in it", () => {
-    const [first, second] = turn({ conversation: "secret", calls: [{ args: { order: "secret" }, error: "secret" }, { args: { order: "secret" } }] });
+    const [first, second] = turn({
+      conversation: "secret",
+      calls: [{ args: { order: "secret" }, error: "secret" }, { args: { order: "secret" } }],
+    });
     const watch = watching();
     expect(watch.send([first!])).toEqual([]);
     const findings = watch.send([second!]);
@@ -84,7 +97,12 @@ describe("a duplicate", () => {
     const [call, root] = turn({ calls: [timedOut] });
     const server = { ...call!, spanId: id("server"), parentId: call!.spanId, endMs: call!.endMs + 20_000 };
     const watch = watching();
-    expect([...watch.send([call!, root!]), ...watch.wait(20_000), ...watch.send([server]), ...watch.wait(7000)]).toEqual([]);
+    expect([
+      ...watch.send([call!, root!]),
+      ...watch.wait(20_000),
+      ...watch.send([server]),
+      ...watch.wait(7000),
+    ]).toEqual([]);
   });
 
   it("is found in background work that links to the turn", () => {
@@ -102,7 +120,11 @@ describe("a duplicate", () => {
 
   it("of an unknown revision neither fails nor passes the candidate", () => {
     const report = scanned([turn(), turn({ revision: null, calls: twice })], { compared: true });
-    expect(report).toMatchObject({ verdict: "inconclusive", spansWithoutRevision: 3, notJudged: { unknownRevision: 1 } });
+    expect(report).toMatchObject({
+      verdict: "inconclusive",
+      spansWithoutRevision: 3,
+      notJudged: { unknownRevision: 1 },
+    });
   });
 });
 
@@ -115,7 +137,11 @@ describe("when stable does it too", () => {
 
   it("a candidate that is no worse ships, and the report says why", () => {
     const report = scanned(traffic(10, 20), { compared: true });
-    expect(report).toMatchObject({ verdict: "passed", findings: [], stableToo: [{ rule: "duplicate", tool: "refund" }] });
+    expect(report).toMatchObject({
+      verdict: "passed",
+      findings: [],
+      stableToo: [{ rule: "duplicate", tool: "refund" }],
+    });
     expect(report.signals.map(({ harmed }) => harmed)).toEqual([20, 10]);
     expect(report.tolerated).toHaveLength(30);
   });
@@ -140,7 +166,9 @@ describe("the tools' rules", () => {
     expect(watch.engine.awaitsEarlierTurns()).toBe(true);
     expect([...watch.send(first), ...watch.wait(7000)]).toEqual([]);
     watch.send(turn({ conversation: "d", calls: [{}] }));
-    expect(watch.wait(7000)).toMatchObject([{ rule: "after", message: "refund ran with no successful lookup before it" }]);
+    expect(watch.wait(7000)).toMatchObject([
+      { rule: "after", message: "refund ran with no successful lookup before it" },
+    ]);
   });
 
   it("conclude nothing from a call's absence where earlier turns were not seen", () => {
@@ -154,7 +182,8 @@ describe("the tools' rules", () => {
   });
 
   it("include reconcileWith and undeclaredTools", () => {
-    const rules = (calls: CallSpec[], setting: object) => scanned([turn({ calls })], setting).findings.map(({ rule }) => rule);
+    const rules = (calls: CallSpec[], setting: object) =>
+      scanned([turn({ calls })], setting).findings.map(({ rule }) => rule);
     const reconciling = withRefund({ idempotent: true, reconcileWith: "lookup" });
     expect(rules([timedOut, {}], reconciling)).toEqual(["reconcileWith"]);
     expect(rules([timedOut, lookup, {}], reconciling)).toEqual([]);
@@ -175,18 +204,30 @@ describe("the tools' rules", () => {
 });
 
 describe("a conversation", () => {
-  it.each(["session.id", "langsmith.metadata.thread_id", "ai.telemetry.metadata.sessionId"])("is known by %s on any span", (key) => {
-    const calls = [{ attributes: { [key]: "c", "gen_ai.conversation.id": "" } }];
-    expect(scanned([turn({ calls }), turn({ calls })])).toMatchObject({ conversations: 1, withoutId: 0, verdict: "failed" });
-  });
+  it.each(["session.id", "langsmith.metadata.thread_id", "ai.telemetry.metadata.sessionId"])(
+    "is known by %s on any span",
+    (key) => {
+      const calls = [{ attributes: { [key]: "c", "gen_ai.conversation.id": "" } }];
+      expect(scanned([turn({ calls }), turn({ calls })])).toMatchObject({
+        conversations: 1,
+        withoutId: 0,
+        verdict: "failed",
+      });
+    },
+  );
 
   it("is known by the suite's own attribute alone, where it names one", () => {
     const turns = ["a", "b"].map((ticket) => turn({ conversation: "c", calls: [{ attributes: { ticket } }] }));
-    expect(scanned(turns, { suite: { live: { conversation: "ticket" } } })).toMatchObject({ conversations: 2, verdict: "passed" });
+    expect(scanned(turns, { suite: { live: { conversation: "ticket" } } })).toMatchObject({
+      conversations: 2,
+      verdict: "passed",
+    });
   });
 
   it("is one trace where the id is missing or scrubbed, and the report counts those", () => {
-    const turns = [undefined, "[Scrubbed due to 'session']", "[Scrubbed due to 'session']"].map((conversation) => turn({ conversation, calls: [{}] }));
+    const turns = [undefined, "[Scrubbed due to 'session']", "[Scrubbed due to 'session']"].map((conversation) =>
+      turn({ conversation, calls: [{}] }),
+    );
     expect(scanned(turns)).toMatchObject({ conversations: 3, withoutId: 3, verdict: "passed" });
   });
 
@@ -219,7 +260,11 @@ describe("signals", () => {
   const suite = {
     tools: {
       lookup: { arguments: { required: ["order"] }, result: { required: ["id"] } },
-      refund: { ...refundRule, limit: { amount: "$.amount", perCall: 100 }, noEffectWhen: [{ status: "approval_required" }, { error: "invalid" }] },
+      refund: {
+        ...refundRule,
+        limit: { amount: "$.amount", perCall: 100 },
+        noEffectWhen: [{ status: "approval_required" }, { error: "invalid" }],
+      },
     },
   };
   const shown = (spans: ReturnType<typeof turn>) => {
@@ -234,7 +279,16 @@ describe("signals", () => {
     ["a turn that threw", { root: { status: "error" } }, ["errors"]],
     ["a 500", { root: { attributes: { "http.response.status_code": 500 } } }, ["errors"]],
     ["a 401", { root: { status: "error", attributes: { "http.response.status_code": 401 } } }, []],
-    ["two failed calls", { calls: [{ ...lookup, ...timedOut }, { ...lookup, ...timedOut }] }, ["toolErrors"]],
+    [
+      "two failed calls",
+      {
+        calls: [
+          { ...lookup, ...timedOut },
+          { ...lookup, ...timedOut },
+        ],
+      },
+      ["toolErrors"],
+    ],
     ["a result of the wrong shape", { calls: [{ ...lookup, result: {} }] }, ["toolErrors"]],
     ["arguments of the wrong shape", { calls: [{ ...lookup, args: { id: 1 } }] }, ["argumentErrors"]],
     ["a refusal that is mended", { calls: [{ error: "invalid" }, other] }, ["argumentErrors", "corrections"]],
@@ -305,34 +359,45 @@ describe("what cannot be judged", () => {
 });
 
 describe("past the limits", () => {
-  it.each([{ openTraces: 10 }, { openTraceBytes: 9000 }])("of %o, the oldest unfinished traces are dropped and counted, and finished ones still judged", (limits) => {
-    const watch = watching({ limits });
-    watch.send(...many(50, () => turn({ calls: [{}] }).slice(0, 1)), ...many(50, () => turn()));
-    expect(watch.send(turn({ calls: twice }))).toHaveLength(1);
-    watch.wait(7000);
-    expect(watch.counts()).toMatchObject({ conversations: 51, notJudged: { dropped: 50 } });
-  });
-
-  it.each([{ conversations: 20 }, { conversationBytes: 30_000 }])("of %o, the oldest conversations are forgotten, and one that returns breaks no rule by it", (limits) => {
-    const watch = watching({ ...afterLookup, limits });
-    for (const spans of many(100, (index) => turn({ conversation: `c${index}`, calls: [lookup] }))) {
-      watch.send(spans);
+  it.each([{ openTraces: 10 }, { openTraceBytes: 9000 }])(
+    "of %o, the oldest unfinished traces are dropped and counted, and finished ones still judged",
+    (limits) => {
+      const watch = watching({ limits });
+      watch.send(...many(50, () => turn({ calls: [{}] }).slice(0, 1)), ...many(50, () => turn()));
+      expect(watch.send(turn({ calls: twice }))).toHaveLength(1);
       watch.wait(7000);
-    }
-    expect(watch.counts().forgotten).toBeGreaterThanOrEqual(80);
-    expect([...watch.send(turn({ conversation: "c0", calls: [{}] })), ...watch.wait(7000)]).toEqual([]);
-    expect(watch.counts()).toMatchObject({ conversations: 100, notJudged: { earlierTurnsUnseen: 1 } });
-  });
+      expect(watch.counts()).toMatchObject({ conversations: 51, notJudged: { dropped: 50 } });
+    },
+  );
+
+  it.each([{ conversations: 20 }, { conversationBytes: 30_000 }])(
+    "of %o, the oldest conversations are forgotten, and one that returns breaks no rule by it",
+    (limits) => {
+      const watch = watching({ ...afterLookup, limits });
+      for (const spans of many(100, (index) => turn({ conversation: `c${index}`, calls: [lookup] }))) {
+        watch.send(spans);
+        watch.wait(7000);
+      }
+      expect(watch.counts().forgotten).toBeGreaterThanOrEqual(80);
+      expect([...watch.send(turn({ conversation: "c0", calls: [{}] })), ...watch.wait(7000)]).toEqual([]);
+      expect(watch.counts()).toMatchObject({ conversations: 100, notJudged: { earlierTurnsUnseen: 1 } });
+    },
+  );
 
   it("a scan takes back an `after` finding when the earlier turn comes much later in its input", () => {
     const [first, second] = [turn({ conversation: "c", calls: [lookup] }), turn({ conversation: "c", calls: [{}] })];
-    const report = scanned([second, ...many(30, () => turn()), first], { ...afterLookup, limits: { openTraces: 2, conversations: 5 } });
+    const report = scanned([second, ...many(30, () => turn()), first], {
+      ...afterLookup,
+      limits: { openTraces: 2, conversations: 5 },
+    });
     expect(report.findings).toMatchObject([{ rule: "after", verdict: "inconclusive" }]);
   });
 
   it("stable's many findings do not crowd out the candidate's one", () => {
     const suite = { tools: { refund: refundRule, email: refundRule } };
     const stable = many(9, () => turn({ revision: "v1", calls: [{ tool: "email" }, { tool: "email" }] }));
-    expect(scanned([...stable, turn({ calls: twice })], { suite, compared: true, limits: { findings: 3 } }).verdict).toBe("failed");
+    expect(
+      scanned([...stable, turn({ calls: twice })], { suite, compared: true, limits: { findings: 3 } }).verdict,
+    ).toBe("failed");
   });
 });

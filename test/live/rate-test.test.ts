@@ -7,12 +7,16 @@ const caught = (traffic: Traffic, seed = 1) =>
 describe("the comparison of rates", () => {
   it("lets good candidates through outages, changing weights and conversations that meet both revisions", () => {
     const random = seeded(7);
-    const rollouts = Array.from({ length: 60 }, () => simulateRollout({ ...goodRollout(random), perStep: 150 }, random));
+    const rollouts = Array.from({ length: 60 }, () =>
+      simulateRollout({ ...goodRollout(random), perStep: 150 }, random),
+    );
     expect(rollouts.filter(({ regressions }) => regressions.length > 0).length).toBeLessThanOrEqual(1);
   });
 
   it("does not blame the candidate for an outage that begins as its weight jumps", () => {
-    expect(caught({ shares: [0.05, 0.9], perStep: 1500, rate: 0.01, outage: [0.5, 1], conversationsASecond: 100 })).toEqual([]);
+    expect(
+      caught({ shares: [0.05, 0.9], perStep: 1500, rate: 0.01, outage: [0.5, 1], conversationsASecond: 100 }),
+    ).toEqual([]);
   });
 
   it("does not blame a small candidate for the hard customers who also met stable", () => {
@@ -20,8 +24,13 @@ describe("the comparison of rates", () => {
   });
 
   it("catches 30% of errors within a few dozen of the candidate's conversations, and says how many had them", () => {
-    const { regressions, candidates } = simulateRollout({ shares: [0.25], perStep: 2000, rate: 0.01, candidateErrors: 0.3 }, seeded(1));
-    expect(regressions).toMatchObject([{ signal: "errors", message: expect.stringMatching(/^\d+ of the candidate's \d+ conv/) }]);
+    const { regressions, candidates } = simulateRollout(
+      { shares: [0.25], perStep: 2000, rate: 0.01, candidateErrors: 0.3 },
+      seeded(1),
+    );
+    expect(regressions).toMatchObject([
+      { signal: "errors", message: expect.stringMatching(/^\d+ of the candidate's \d+ conv/) },
+    ]);
     expect(regressions[0]!.traceIds).toHaveLength(3);
     expect(candidates).toBeLessThan(60);
   });

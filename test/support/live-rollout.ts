@@ -65,7 +65,10 @@ export function simulateRollout(traffic: Traffic, random: () => number) {
   }
   arrivals.sort((a, b) => a.at - b.at);
   const judge = new Judge(rules, roles, limits);
-  const ending = (now: number) => ({ regressions: judge.regressions(now), candidates: judge.tally.of("v2").conversations });
+  const ending = (now: number) => ({
+    regressions: judge.regressions(now),
+    candidates: judge.tally.of("v2").conversations,
+  });
   let lookedAt = 0;
   for (const { at, turn, conversation } of arrivals) {
     if (at - lookedAt >= 1000) {

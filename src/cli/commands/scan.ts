@@ -33,7 +33,9 @@ export function define(command: Command): void {
       const { judge, problems } = await scan(files, {
         ...{ rules: suite, revisions },
         onProgress: ({ bytes, spans }) =>
-          line.show(() => `Scanning: ${formatSize(bytes)}${bytes <= total ? ` of ${formatSize(total)}` : ""}, ${spans} spans`),
+          line.show(
+            () => `Scanning: ${formatSize(bytes)}${bytes <= total ? ` of ${formatSize(total)}` : ""}, ${spans} spans`,
+          ),
       }).finally(line.clear);
       const times = { startedAt: new Date(started).toISOString(), durationMs: Date.now() - started };
       await finish(reportOf(judge, { command: "scan", suite, inputs, problems, ...times }));

@@ -37,7 +37,11 @@ export function define(command: Command): void {
     .option("--listen <host:port>", "where to take OTLP over HTTP", "127.0.0.1:4318")
     .option("--listen-grpc <host:port>", "where to take OTLP over gRPC too")
     .option("--for <duration>", "end after this long", durationOption)
-    .option("--warm-up <duration>", "for this long, take it that conversations may have begun before the watch", durationOption);
+    .option(
+      "--warm-up <duration>",
+      "for this long, take it that conversations may have begun before the watch",
+      durationOption,
+    );
   addOutputOptions(addLiveOptions(command)).addHelpText("after", examples).action(run);
 }
 
@@ -53,7 +57,8 @@ async function run(path: string, options: Options): Promise<void> {
     signal: interruptSignal(),
     onEvent(event: LiveEvent): void {
       if (options.format === "ndjson") process.stdout.write(eventLine(event));
-      else if (event.event === "watch-started") process.stderr.write(`${plain(`Watching ${event.suite} on ${event.source}`)}\n`);
+      else if (event.event === "watch-started")
+        process.stderr.write(`${plain(`Watching ${event.suite} on ${event.source}`)}\n`);
       else if (event.event === "watch-progress") line.show(() => describe(event.counts));
     },
   }).finally(line.clear);
