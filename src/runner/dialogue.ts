@@ -11,6 +11,7 @@ import { messageOf } from "../base/errors.ts";
 import { asText, own } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { now } from "../base/time.ts";
+import { suiteTraceId } from "../base/trace-id.ts";
 import { ifKnown, type Scope } from "../suite/variables.ts";
 import { answersAfter, coversAnswer, firstToFit, maxAnswers } from "./answers.ts";
 import { capture } from "./capture.ts";
@@ -155,7 +156,7 @@ export class Dialogue {
     const index = this.#sent.length;
     const scope = this.#scope.withVars(turn.vars).with(this.#said(turn));
     const ready = this.#prepare(turn, scope, status);
-    const ids = { traceId: randomBytes(16).toString("hex"), spanId: randomBytes(8).toString("hex") };
+    const ids = { traceId: suiteTraceId(), spanId: randomBytes(8).toString("hex") };
     const shown = { ...ready.shown, ...(isAnswer && { answer: true }) };
     const unsent = {
       record: { conversation: this.#conversation, ...ids, ...shown, startMs: 0, endMs: 0 },

@@ -126,7 +126,7 @@ describe("a file that is too large to read whole", () => {
   it("says so when it is cut short", async () => {
     const bytes = Buffer.from(JSON.stringify({ resourceSpans: groups }));
     for (const cut of [1, 2, 500])
-      await expect(piecesOf(bytes.subarray(0, -cut))).rejects.toThrow("it is not valid JSON");
+      await expect(piecesOf(bytes.subarray(0, -cut)).then(() => "read")).rejects.toThrow("it is not valid JSON");
   });
 });
 

@@ -109,6 +109,7 @@ async function readLarge(texts: AsyncIterable<string>, sink: PieceSink): Promise
     sink.take(readDocument(document, all));
   };
   let taken: unknown;
+  let isOpen = false;
   await parseChunked(texts, {
     mode: "jsonl",
     onRootValue(root): void {
@@ -117,7 +118,8 @@ async function readLarge(texts: AsyncIterable<string>, sink: PieceSink): Promise
     },
     onChunk(parsed, _chunk, pending, { currentRootValue: root }): void {
       held += parsed;
-      const finished = root === taken ? undefined : cutFinished(root);
+      isOpen = root !== taken;
+      const finished = isOpen && cutFinished(root);
       if (finished) take(finished);
       if (held + (pending?.length ?? 0) > limits.bodyBytes) throw tooLarge("one item of it");
     },
@@ -126,6 +128,7 @@ async function readLarge(texts: AsyncIterable<string>, sink: PieceSink): Promise
     const place = error instanceof SyntaxError && (/position \d+/.exec(error.message)?.[0] ?? "its end");
     throw place ? new TraceDataError(`it is not valid JSON (at ${place})`) : error;
   });
+  if (isOpen) throw new TraceDataError("it is not valid JSON (at its end)");
 }
 
 /** The lists of spans, and all that holds them. Jaeger's `spans` need the `processes` after them, so they stay whole. */
