@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:9eaebd00
+    smokegate.dev/schema: sha256:41b8ac9a
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -434,6 +434,99 @@ spec:
                       rule: "!has(self.route) || !has(self.httpRoute)"
                     - message: affinity needs route
                       rule: "!has(self.affinity) || has(self.route)"
+                watch:
+                  description: Judges customers' conversations while a candidate has traffic.
+                  properties:
+                    maxWait:
+                      default: 10m
+                      description: How long a step waits for them after its run has passed.
+                      maxLength: 40
+                      pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
+                      type: string
+                    metrics:
+                      default: []
+                      description: Prometheus queries that must stay within bounds.
+                      items:
+                        properties:
+                          interval:
+                            default: 30s
+                            description: How often to ask.
+                            maxLength: 40
+                            pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
+                            type: string
+                          max:
+                            description: A value above this rolls the candidate back.
+                            type: number
+                          min:
+                            description: A value below this rolls the candidate back.
+                            type: number
+                          name:
+                            description: What the status calls it.
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                          prometheus:
+                            properties:
+                              query:
+                                description: PromQL, in which ${revision} is the candidate's revision.
+                                maxLength: 4000
+                                minLength: 1
+                                type: string
+                              tokenSecret:
+                                description: A bearer token for the server.
+                                properties:
+                                  key:
+                                    default: token
+                                    description: The key that holds the token.
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                  name:
+                                    description: A Secret in the rollout's namespace.
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                  - name
+                                type: object
+                              url:
+                                description: The server, without /api/v1/query.
+                                maxLength: 2000
+                                pattern: ^https?:\/\/[^\s@]+$
+                                type: string
+                            required:
+                              - url
+                              - query
+                            type: object
+                          whenEmpty:
+                            default: wait
+                            description: What an empty result or NaN counts as.
+                            enum:
+                              - wait
+                              - pass
+                              - fail
+                            type: string
+                        required:
+                          - name
+                          - prometheus
+                        type: object
+                      maxItems: 20
+                      type: array
+                    minConversations:
+                      default: 10
+                      description: A step does not end until this many more of the candidate's conversations have been judged.
+                      maximum: 1000000
+                      minimum: 0
+                      type: integer
+                    whenQuiet:
+                      default: pause
+                      description: What follows maxWait. `proceed` is for want of customers only, never for evidence that is broken.
+                      enum:
+                        - pause
+                        - proceed
+                        - rollBack
+                      type: string
+                  type: object
               required:
                 - template
                 - smoke
@@ -783,6 +876,91 @@ spec:
                       tookOver:
                         description: It was given all the traffic because stable had no ready pod.
                         type: boolean
+                      watch:
+                        description: What `spec.watch` saw of it.
+                        properties:
+                          asking:
+                            description: It is paused for want of evidence, and the next `promote` ends the step.
+                            type: boolean
+                          conversations:
+                            description: The candidate's that were judged.
+                            minimum: 0
+                            type: integer
+                          doubt:
+                            description: A possible duplicate that waits for a `promote`.
+                            type: string
+                          doubts:
+                            description: Possible duplicates that its present Job has reported.
+                            minimum: 0
+                            type: integer
+                          dueAt:
+                            description: When the step would have ended, but for the spans in flight.
+                            type: string
+                          harmed:
+                            description: Of those, the ones with a duplicate or a broken rule.
+                            minimum: 0
+                            type: integer
+                          jobUid:
+                            type: string
+                          notJudged:
+                            description: Turns that could not be judged.
+                            minimum: 0
+                            type: integer
+                          order:
+                            description: The `promote` that was last seen.
+                            type: string
+                          restarts:
+                            minimum: 0
+                            type: integer
+                          sawCandidate:
+                            description: Spans have come that were known to be the candidate's.
+                            type: boolean
+                          startedAt:
+                            description: When its present Job was first seen.
+                            type: string
+                          stretch:
+                            description: The time since the step began or spans were last lost. Only what was judged in it ends the step.
+                            properties:
+                              after:
+                                description: What ended the stretch before it, in the same step.
+                                enum:
+                                  - restart
+                                  - gap
+                                type: string
+                              conversations:
+                                description: The candidate's that had been judged when it began.
+                                minimum: 0
+                                type: integer
+                              gaps:
+                                minimum: 0
+                                type: integer
+                              notJudged:
+                                minimum: 0
+                                type: integer
+                              since:
+                                type: string
+                              step:
+                                minimum: 0
+                                type: integer
+                            required:
+                              - step
+                              - since
+                              - gaps
+                              - conversations
+                              - notJudged
+                            type: object
+                          waived:
+                            description: The step that such a `promote` was given for.
+                            minimum: 0
+                            type: integer
+                        required:
+                          - conversations
+                          - harmed
+                          - notJudged
+                          - startedAt
+                          - restarts
+                          - stretch
+                        type: object
                     required:
                       - number
                       - revision
@@ -797,6 +975,153 @@ spec:
                       - runs
                     type: object
                   type: array
+                live:
+                  description: Customers' conversations during the latest attempt, if it was watched.
+                  properties:
+                    attempt:
+                      minimum: 0
+                      type: integer
+                    candidate:
+                      properties:
+                        conversations:
+                          description: Judged.
+                          minimum: 0
+                          type: integer
+                        harmed:
+                          description: Conversations with a duplicate or a broken rule.
+                          minimum: 0
+                          type: integer
+                        revision:
+                          type: string
+                        signals:
+                          additionalProperties:
+                            minimum: 0
+                            type: integer
+                          description: Conversations with each signal.
+                          type: object
+                        tools:
+                          additionalProperties:
+                            minimum: 0
+                            type: integer
+                          description: Conversations that used each tool.
+                          type: object
+                      required:
+                        - revision
+                        - conversations
+                        - harmed
+                        - signals
+                        - tools
+                      type: object
+                    conversations:
+                      description: Judged, of both revisions, since the watch last started.
+                      minimum: 0
+                      type: integer
+                    job:
+                      description: The Job that runs `smoke watch`.
+                      type: string
+                    metrics:
+                      description: Each query's latest result.
+                      items:
+                        properties:
+                          name:
+                            type: string
+                          result:
+                            type: string
+                        required:
+                          - name
+                          - result
+                        type: object
+                      type: array
+                    notJudged:
+                      additionalProperties:
+                        minimum: 0
+                        type: integer
+                      description: Turns that could not be judged, by reason.
+                      type: object
+                    silence:
+                      description: Why the watch cannot vouch for this step.
+                      properties:
+                        message:
+                          type: string
+                        reason:
+                          enum:
+                            - NoTraffic
+                            - NoSpans
+                            - NoRevision
+                            - NotJudged
+                            - WatchDown
+                            - RelayDown
+                            - PossibleDuplicate
+                            - MetricEmpty
+                            - MetricError
+                          type: string
+                      required:
+                        - reason
+                        - message
+                      type: object
+                    stable:
+                      properties:
+                        conversations:
+                          description: Judged.
+                          minimum: 0
+                          type: integer
+                        harmed:
+                          description: Conversations with a duplicate or a broken rule.
+                          minimum: 0
+                          type: integer
+                        revision:
+                          type: string
+                        signals:
+                          additionalProperties:
+                            minimum: 0
+                            type: integer
+                          description: Conversations with each signal.
+                          type: object
+                        tools:
+                          additionalProperties:
+                            minimum: 0
+                            type: integer
+                          description: Conversations that used each tool.
+                          type: object
+                      required:
+                        - revision
+                        - conversations
+                        - harmed
+                        - signals
+                        - tools
+                      type: object
+                    stableToo:
+                      description: Rules that stable breaks too, and that are therefore judged as a rate.
+                      items:
+                        properties:
+                          rule:
+                            type: string
+                          tool:
+                            type: string
+                        required:
+                          - rule
+                          - tool
+                        type: object
+                      type: array
+                    traceIds:
+                      description: The traces that show the harm.
+                      items:
+                        type: string
+                      type: array
+                    updatedAt:
+                      description: When the counts were taken.
+                      type: string
+                  required:
+                    - attempt
+                    - job
+                    - updatedAt
+                    - conversations
+                    - notJudged
+                    - stable
+                    - candidate
+                    - stableToo
+                    - metrics
+                  type: object
                 message:
                   type: string
                 observedGeneration:

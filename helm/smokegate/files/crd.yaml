@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:9eaebd00
+    smokegate.dev/schema: sha256:41b8ac9a
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -369,6 +369,99 @@ spec:
                     allowCommands:
                       description: Let the suite run commands in the Job.
                       type: boolean
+                watch:
+                  description: Judges customers' conversations while a candidate has traffic.
+                  type: object
+                  properties:
+                    minConversations:
+                      default: 10
+                      description: A step does not end until this many more of the candidate's conversations have been judged.
+                      type: integer
+                      minimum: 0
+                      maximum: 1000000
+                    maxWait:
+                      default: 10m
+                      description: How long a step waits for them after its run has passed.
+                      type: string
+                      maxLength: 40
+                      pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
+                    whenQuiet:
+                      default: pause
+                      description: What follows maxWait. `proceed` is for want of customers only, never for evidence that is broken.
+                      type: string
+                      enum:
+                        - pause
+                        - proceed
+                        - rollBack
+                    metrics:
+                      default: []
+                      description: Prometheus queries that must stay within bounds.
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - prometheus
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                            description: What the status calls it.
+                          prometheus:
+                            type: object
+                            required:
+                              - url
+                              - query
+                            properties:
+                              url:
+                                type: string
+                                maxLength: 2000
+                                pattern: ^https?:\/\/[^\s@]+$
+                                description: The server, without /api/v1/query.
+                              query:
+                                type: string
+                                minLength: 1
+                                maxLength: 4000
+                                description: PromQL, in which ${revision} is the candidate's revision.
+                              tokenSecret:
+                                description: A bearer token for the server.
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 253
+                                    description: A Secret in the rollout's namespace.
+                                  key:
+                                    default: token
+                                    description: The key that holds the token.
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 253
+                          max:
+                            description: A value above this rolls the candidate back.
+                            type: number
+                          min:
+                            description: A value below this rolls the candidate back.
+                            type: number
+                          interval:
+                            default: 30s
+                            description: How often to ask.
+                            type: string
+                            maxLength: 40
+                            pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
+                          whenEmpty:
+                            default: wait
+                            description: What an empty result or NaN counts as.
+                            type: string
+                            enum:
+                              - wait
+                              - pass
+                              - fail
                 steps:
                   default: []
                   description: A last step of 100 is implied.
@@ -650,6 +743,153 @@ spec:
                     refused:
                       description: Why nothing was done.
                       type: string
+                live:
+                  description: Customers' conversations during the latest attempt, if it was watched.
+                  type: object
+                  required:
+                    - attempt
+                    - job
+                    - updatedAt
+                    - conversations
+                    - notJudged
+                    - stable
+                    - candidate
+                    - stableToo
+                    - metrics
+                  properties:
+                    attempt:
+                      type: integer
+                      minimum: 0
+                    job:
+                      type: string
+                      description: The Job that runs `smoke watch`.
+                    updatedAt:
+                      type: string
+                      description: When the counts were taken.
+                    conversations:
+                      type: integer
+                      minimum: 0
+                      description: Judged, of both revisions, since the watch last started.
+                    notJudged:
+                      type: object
+                      description: Turns that could not be judged, by reason.
+                      additionalProperties:
+                        type: integer
+                        minimum: 0
+                    stable:
+                      type: object
+                      required:
+                        - revision
+                        - conversations
+                        - harmed
+                        - signals
+                        - tools
+                      properties:
+                        revision:
+                          type: string
+                        conversations:
+                          type: integer
+                          minimum: 0
+                          description: Judged.
+                        harmed:
+                          type: integer
+                          minimum: 0
+                          description: Conversations with a duplicate or a broken rule.
+                        signals:
+                          type: object
+                          description: Conversations with each signal.
+                          additionalProperties:
+                            type: integer
+                            minimum: 0
+                        tools:
+                          type: object
+                          description: Conversations that used each tool.
+                          additionalProperties:
+                            type: integer
+                            minimum: 0
+                    candidate:
+                      type: object
+                      required:
+                        - revision
+                        - conversations
+                        - harmed
+                        - signals
+                        - tools
+                      properties:
+                        revision:
+                          type: string
+                        conversations:
+                          type: integer
+                          minimum: 0
+                          description: Judged.
+                        harmed:
+                          type: integer
+                          minimum: 0
+                          description: Conversations with a duplicate or a broken rule.
+                        signals:
+                          type: object
+                          description: Conversations with each signal.
+                          additionalProperties:
+                            type: integer
+                            minimum: 0
+                        tools:
+                          type: object
+                          description: Conversations that used each tool.
+                          additionalProperties:
+                            type: integer
+                            minimum: 0
+                    stableToo:
+                      type: array
+                      description: Rules that stable breaks too, and that are therefore judged as a rate.
+                      items:
+                        type: object
+                        required:
+                          - rule
+                          - tool
+                        properties:
+                          rule:
+                            type: string
+                          tool:
+                            type: string
+                    metrics:
+                      type: array
+                      description: Each query's latest result.
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - result
+                        properties:
+                          name:
+                            type: string
+                          result:
+                            type: string
+                    silence:
+                      description: Why the watch cannot vouch for this step.
+                      type: object
+                      required:
+                        - reason
+                        - message
+                      properties:
+                        reason:
+                          type: string
+                          enum:
+                            - NoTraffic
+                            - NoSpans
+                            - NoRevision
+                            - NotJudged
+                            - WatchDown
+                            - RelayDown
+                            - PossibleDuplicate
+                            - MetricEmpty
+                            - MetricError
+                        message:
+                          type: string
+                    traceIds:
+                      description: The traces that show the harm.
+                      type: array
+                      items:
+                        type: string
                 pending:
                   description: A change that is being debounced.
                   type: object
@@ -847,6 +1087,91 @@ spec:
                                 - passed
                                 - failed
                                 - inconclusive
+                      watch:
+                        description: What `spec.watch` saw of it.
+                        type: object
+                        required:
+                          - conversations
+                          - harmed
+                          - notJudged
+                          - startedAt
+                          - restarts
+                          - stretch
+                        properties:
+                          conversations:
+                            type: integer
+                            minimum: 0
+                            description: The candidate's that were judged.
+                          harmed:
+                            type: integer
+                            minimum: 0
+                            description: Of those, the ones with a duplicate or a broken rule.
+                          notJudged:
+                            type: integer
+                            minimum: 0
+                            description: Turns that could not be judged.
+                          jobUid:
+                            type: string
+                          startedAt:
+                            type: string
+                            description: When its present Job was first seen.
+                          restarts:
+                            type: integer
+                            minimum: 0
+                          sawCandidate:
+                            description: Spans have come that were known to be the candidate's.
+                            type: boolean
+                          doubts:
+                            description: Possible duplicates that its present Job has reported.
+                            type: integer
+                            minimum: 0
+                          doubt:
+                            description: A possible duplicate that waits for a `promote`.
+                            type: string
+                          order:
+                            description: The `promote` that was last seen.
+                            type: string
+                          asking:
+                            description: It is paused for want of evidence, and the next `promote` ends the step.
+                            type: boolean
+                          waived:
+                            description: The step that such a `promote` was given for.
+                            type: integer
+                            minimum: 0
+                          dueAt:
+                            description: When the step would have ended, but for the spans in flight.
+                            type: string
+                          stretch:
+                            type: object
+                            required:
+                              - step
+                              - since
+                              - gaps
+                              - conversations
+                              - notJudged
+                            description: The time since the step began or spans were last lost. Only what was judged in it ends the step.
+                            properties:
+                              step:
+                                type: integer
+                                minimum: 0
+                              since:
+                                type: string
+                              after:
+                                description: What ended the stretch before it, in the same step.
+                                type: string
+                                enum:
+                                  - restart
+                                  - gap
+                              gaps:
+                                type: integer
+                                minimum: 0
+                              conversations:
+                                type: integer
+                                minimum: 0
+                                description: The candidate's that had been judged when it began.
+                              notJudged:
+                                type: integer
+                                minimum: 0
                       rerunId:
                         description: The latest `retry` that had a step run again.
                         type: string

@@ -8,6 +8,8 @@ export const labels = {
   revision: "smokegate.dev/revision",
   /** On a Job's pod, and on its kept report. Its value is the Job's name. */
   run: "smokegate.dev/run",
+  /** On the Job that watches an attempt, and on its pod. Its value is the Job's name. */
+  watch: "smokegate.dev/watch",
   /** On a frozen suite. Its value is the suite's hash. */
   suite: "smokegate.dev/suite",
 } as const;
@@ -34,6 +36,7 @@ export const names = {
     `${rollout}-${revision}-${source.length <= 150 ? source : digest(source)}`,
   frozenSuite: (rollout: string, suite: string): string => `${rollout}-suite-${suite}`,
   job: (rollout: string, uid: string, run: number): string => `${rollout}-${digest(uid)}-${run}`,
+  watch: (rollout: string, uid: string, attempt: number): string => `${rollout}-${digest(uid)}-w${attempt}`,
   keptReport: (job: string): string => `${job}-report`,
   /** The annotation that a rollback leaves where it cut the traffic. Several rollouts may share one route. */
   failureMark: (rollout: string): string => `failed.smokegate.dev/${rollout}`,

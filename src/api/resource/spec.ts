@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { durationPattern } from "../../base/duration.ts";
+import { watchSchema } from "./watch.ts";
 
 export const resource = {
   group: "smokegate.dev",
@@ -108,6 +109,7 @@ export const specSchema = z.object({
   service: serviceSchema.prefault({}),
   traffic: trafficSchema.prefault({}),
   smoke: smokeSchema,
+  watch: watchSchema.optional().describe("Judges customers' conversations while a candidate has traffic."),
   steps: z.array(stepSchema).max(20).default([]).describe("A last step of 100 is implied."),
   debounce: duration.default("5s").describe("How long the inputs must be still before a rollout starts."),
   progressDeadline: duration.default("10m").describe("For pods to become ready, and a route to be accepted."),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { verdicts } from "../verdict.ts";
 import { stepSchema, targetPortSchema } from "./spec.ts";
+import { attemptWatchSchema, liveStatusSchema } from "./watch.ts";
 
 export const phases = ["Healthy", "Progressing", "Paused", "RollingBack", "RolledBack", "Degraded"] as const;
 export type Phase = (typeof phases)[number];
@@ -51,7 +52,10 @@ const runSchema = z.object({
 });
 
 export const failureSchema = z.object({
-  /** CaseFailed, CaseInconclusive, JobFailed, SuiteInvalid, PodsNotReady, RouteNotReady, InvalidSpec, Aborted, Superseded. */
+  /**
+   * CaseFailed, CaseInconclusive, JobFailed, SuiteInvalid, PodsNotReady, RouteNotReady, InvalidSpec, Aborted, Superseded,
+   * and with `spec.watch` LiveFinding, LiveRegression, MetricFailed, WatchQuiet.
+   */
   reason: z.string(),
   verdict: z.enum(["failed", "inconclusive"]),
   message: z.string(),
@@ -95,6 +99,7 @@ const attemptSchema = z.object({
   finishedAt: time.optional(),
   retries: count.describe("Inconclusive attempts that led straight to this one."),
   runs: z.array(runSchema).describe("The runs of its steps. A step may have several."),
+  watch: attemptWatchSchema.optional().describe("What `spec.watch` saw of it."),
   rerunId: z.string().optional().describe("The latest `retry` that had a step run again."),
   tookOver: z.boolean().optional().describe("It was given all the traffic because stable had no ready pod."),
   switchedAt: time.optional().describe("When the stable Service came to list only its pods."),
@@ -163,6 +168,7 @@ export const statusSchema = z.object({
   run: runSchema.optional().describe("The one Job that may be running."),
   request: requestSchema.optional().describe("The answer to the latest `smoke run --rollout`."),
   order: answerSchema.optional().describe("The answer to the latest undo, forced promotion or restart."),
+  live: liveStatusSchema.optional().describe("Customers' conversations during the latest attempt, if it was watched."),
   pending: z.object({ inputs: z.string(), since: time }).optional().describe("A change that is being debounced."),
   draining: z.array(drainingSchema).default([]),
   routed: z.boolean().optional().describe("A gateway has accepted its route, now or before."),

@@ -1,0 +1,118 @@
+import * as z from "zod";
+import { durationPattern } from "../../base/duration.ts";
+
+const duration = z.string().max(40).regex(new RegExp(durationPattern));
+const time = z.string();
+const count = z.int().min(0);
+const counts = z.record(z.string(), count);
+
+export const metricSchema = z.object({
+  name: z.string().min(1).max(63).describe("What the status calls it."),
+  prometheus: z.object({
+    url: z
+      .string()
+      .max(2000)
+      .regex(/^https?:\/\/[^\s@]+$/)
+      .describe("The server, without /api/v1/query."),
+    query: z.string().min(1).max(4000).describe("PromQL, in which ${revision} is the candidate's revision."),
+    tokenSecret: z
+      .object({
+        name: z.string().min(1).max(253).describe("A Secret in the rollout's namespace."),
+        key: z.string().min(1).max(253).default("token").describe("The key that holds the token."),
+      })
+      .optional()
+      .describe("A bearer token for the server."),
+  }),
+  max: z.number().optional().describe("A value above this rolls the candidate back."),
+  min: z.number().optional().describe("A value below this rolls the candidate back."),
+  interval: duration.default("30s").describe("How often to ask."),
+  whenEmpty: z.enum(["wait", "pass", "fail"]).default("wait").describe("What an empty result or NaN counts as."),
+});
+
+export const watchSchema = z.object({
+  minConversations: z
+    .int()
+    .min(0)
+    .max(1_000_000)
+    .default(10)
+    .describe("A step does not end until this many more of the candidate's conversations have been judged."),
+  maxWait: duration.default("10m").describe("How long a step waits for them after its run has passed."),
+  whenQuiet: z
+    .enum(["pause", "proceed", "rollBack"])
+    .default("pause")
+    .describe("What follows maxWait. `proceed` is for want of customers only, never for evidence that is broken."),
+  metrics: z.array(metricSchema).max(20).default([]).describe("Prometheus queries that must stay within bounds."),
+});
+
+/** Why the watch cannot vouch for a step. */
+export const silences = [
+  "NoTraffic",
+  "NoSpans",
+  "NoRevision",
+  "NotJudged",
+  "WatchDown",
+  "RelayDown",
+  "PossibleDuplicate",
+  "MetricEmpty",
+  "MetricError",
+] as const;
+
+const sideSchema = z.object({
+  revision: z.string(),
+  conversations: count.describe("Judged."),
+  harmed: count.describe("Conversations with a duplicate or a broken rule."),
+  signals: counts.describe("Conversations with each signal."),
+  tools: counts.describe("Conversations that used each tool."),
+});
+
+export const liveStatusSchema = z.object({
+  attempt: count,
+  job: z.string().describe("The Job that runs `smoke watch`."),
+  updatedAt: time.describe("When the counts were taken."),
+  conversations: count.describe("Judged, of both revisions, since the watch last started."),
+  notJudged: counts.describe("Turns that could not be judged, by reason."),
+  stable: sideSchema,
+  candidate: sideSchema,
+  stableToo: z
+    .array(z.object({ rule: z.string(), tool: z.string() }))
+    .describe("Rules that stable breaks too, and that are therefore judged as a rate."),
+  metrics: z.array(z.object({ name: z.string(), result: z.string() })).describe("Each query's latest result."),
+  silence: z
+    .object({ reason: z.enum(silences), message: z.string() })
+    .optional()
+    .describe("Why the watch cannot vouch for this step."),
+  traceIds: z.array(z.string()).optional().describe("The traces that show the harm."),
+});
+
+/** What an attempt keeps of its watch. */
+export const attemptWatchSchema = z.object({
+  conversations: count.describe("The candidate's that were judged."),
+  harmed: count.describe("Of those, the ones with a duplicate or a broken rule."),
+  notJudged: count.describe("Turns that could not be judged."),
+  jobUid: z.string().optional(),
+  startedAt: time.describe("When its present Job was first seen."),
+  restarts: count,
+  sawCandidate: z.boolean().optional().describe("Spans have come that were known to be the candidate's."),
+  doubts: count.optional().describe("Possible duplicates that its present Job has reported."),
+  doubt: z.string().optional().describe("A possible duplicate that waits for a `promote`."),
+  order: z.string().optional().describe("The `promote` that was last seen."),
+  asking: z.boolean().optional().describe("It is paused for want of evidence, and the next `promote` ends the step."),
+  waived: count.optional().describe("The step that such a `promote` was given for."),
+  dueAt: time.optional().describe("When the step would have ended, but for the spans in flight."),
+  stretch: z
+    .object({
+      step: count,
+      since: time,
+      after: z.enum(["restart", "gap"]).optional().describe("What ended the stretch before it, in the same step."),
+      gaps: count,
+      conversations: count.describe("The candidate's that had been judged when it began."),
+      notJudged: count,
+    })
+    .describe("The time since the step began or spans were last lost. Only what was judged in it ends the step."),
+});
+
+export type WatchSettings = z.output<typeof watchSchema>;
+export type Metric = z.output<typeof metricSchema>;
+export type LiveStatus = z.output<typeof liveStatusSchema>;
+export type Silence = NonNullable<LiveStatus["silence"]>;
+export type AttemptWatch = z.output<typeof attemptWatchSchema>;
