@@ -4,6 +4,7 @@ import { mergeCalls } from "./calls.ts";
 import { adoptSuspendedSteps } from "./dialects/mastra.ts";
 import { readToolSpans, type ToolSpan, type ToolSpansConfig } from "./dialects/tool-span.ts";
 import { findLookalike, unreadSpans } from "./dialects/unread.ts";
+import { alignClocks } from "./skew.ts";
 import type { Span } from "./span.ts";
 import { buildTree, type SpanNode } from "./tree.ts";
 import { isModelOrAgent, usageOf } from "./usage.ts";
@@ -29,6 +30,7 @@ export interface Reading {
 /** What the spans of one trace say. `callerId` is the span that the trace hangs from, which is not among them. */
 export function readSpans(spans: readonly Span[], callerId: string | undefined, options: ReadOptions = {}): Reading {
   const { nodes, flaw } = buildTree(adoptSuspendedSteps(spans));
+  alignClocks(nodes);
   const tools = readToolSpans(nodes, options.toolSpans);
   const isDetached = ({ top }: SpanNode): boolean => top !== "" && top !== callerId;
   const toolCalls = mergeCalls(nodes, tools, new Set(options.tools), isDetached);
