@@ -12,7 +12,7 @@ import { pathProblem } from "../../base/json-path.ts";
 import { clip } from "../../base/text.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
 import { type Context, type Expecting, entriesOf, isEmpty, type Outline } from "./outline.ts";
-import { matchesAnything, patternProblem } from "./patterns.ts";
+import { matchesAnything, patternProblem, withSampleValues } from "./patterns.ts";
 
 /** One thing that a case expects. */
 interface Check {
@@ -75,7 +75,7 @@ function replyChecks(
     }),
     ...notContains.map((_, index) => ({ path: [...path, "notContains", index] })),
     ...matches.map((template, index): Check => {
-      const source = template.replace(/\$\$\{|\$\{[^}]*\}/g, (found) => (found === "$${" ? "${" : "value"));
+      const source = withSampleValues(template);
       const wrong = patternProblem(source);
       // A pattern such as \S refuses an empty reply, which is worth checking.
       const idle = !wrong && matchesAnything(source, [""]) && "it matches any text";
@@ -101,7 +101,9 @@ function toolCheck(expected: ToolExpectation, path: Path): Check {
 
 function ledgerCheck(expected: LedgerExpectation, ledger: LedgerConfig | undefined, path: Path): Check {
   const { min, max, changed, removed, each, sum, where } = expected;
-  const saysMore = (max ?? changed ?? removed ?? ledger?.watch) !== undefined || !isEmpty(each) || !isEmpty(sum);
+  const record = ledger?.type === "http" ? ledger.record : undefined;
+  const saysMore =
+    (max ?? changed ?? removed ?? ledger?.watch ?? record) !== undefined || !isEmpty(each) || !isEmpty(sum);
   const allowsNone = leastEffects(expected) === 0 && min === undefined && !max;
   const notAmount = entriesOf(sum).find(([, amount]) => !decimalOf(amount) && !String(amount).includes("${"));
   const needsRecords = each !== undefined || entriesOf(sum).some(([, amount]) => decimalOf(amount)?.eq(0) === false);

@@ -5,10 +5,12 @@ import { error, type Problem } from "../problem.ts";
 import { type Selection, selectCases } from "../select.ts";
 import { addresses } from "./addresses.ts";
 import { agent } from "./agent.ts";
+import { answers } from "./answers.ts";
 import { budget } from "./budget.ts";
 import { expectations } from "./expectations.ts";
 import { guards } from "./guards.ts";
 import { ledgers } from "./ledgers.ts";
+import { matchers } from "./matchers.ts";
 import { names } from "./names.ts";
 import { type Context, outline } from "./outline.ts";
 import { schemas } from "./schemas.ts";
@@ -28,8 +30,9 @@ export async function checkRules({
   const chosen = new Set(selected(suite, selection));
   return [
     ...(suite.cases.length === 0 ? [error(["cases"], "the suite has no case, and no case is never a pass")] : []),
-    ...[names, agent, traces, tools, expectations, addresses].flatMap((rule) => rule(context)),
+    ...[names, agent, traces, tools, expectations, matchers, addresses].flatMap((rule) => rule(context)),
     ...variables(context, usages, chosen),
+    ...answers(context, usages),
     ...guards(context, usages),
     ...ledgers(context, usages),
     ...budget(

@@ -1,4 +1,4 @@
-import { type Case, type Turn, turnsOf } from "../../api/suite/case.ts";
+import { type Answer, type Case, type Turn, turnsOf } from "../../api/suite/case.ts";
 import { type Expectation, leastEffects } from "../../api/suite/expect.ts";
 import type { Inputs, Suite } from "../../api/suite/suite.ts";
 import type { Path } from "../problem.ts";
@@ -37,6 +37,13 @@ export function outline(testCase: Case, index: number): Outline {
     { expect: testCase.expect, path },
   ].flatMap(({ expect, path }) => (expect ? [{ expect, path: [...path, "expect"] }] : []));
   return { testCase, path, turns, expectations, talks: turns.some(({ turn }) => turn.say !== undefined) };
+}
+
+/** The answers that a case and its turns have of their own. */
+export function answersOf({ testCase, path, turns }: Outline): { answer: Answer; path: Path }[] {
+  return [...turns, { turn: testCase, path }].flatMap(({ turn, path }) =>
+    (turn.answers ?? []).map((answer, index) => ({ answer, path: [...path, "answers", index] })),
+  );
 }
 
 export function entriesOf<T>(record: Readonly<Record<string, T>> | undefined): [string, T][] {

@@ -5,6 +5,11 @@ import { compilePattern } from "../../base/pattern.ts";
 const samples = ["cus_NffrFeUfNV2Hib", "Ana@example.org", "48151623", "z"];
 const trial = new Script("samples.every((sample) => pattern.test(sample))");
 
+/** A pattern with a word in place of each variable. */
+export function withSampleValues(template: string): string {
+  return template.replace(/\$\$\{|\$\{[^}]*\}/g, (found) => (found === "$${" ? "${" : "value"));
+}
+
 export function patternProblem(source: string): string | undefined {
   try {
     compilePattern(source);

@@ -1,8 +1,9 @@
 import { rangeOf } from "../../api/suite/expect.ts";
+import type { Suite } from "../../api/suite/suite.ts";
 import type { ToolRules } from "../../api/suite/tool.ts";
 import { own } from "../../base/json.ts";
 import { error, type Problem, warning } from "../problem.ts";
-import { type Context, type Expecting, entriesOf, ledgersExpectedToGrow, type Outline } from "./outline.ts";
+import { answersOf, type Context, type Expecting, entriesOf, ledgersExpectedToGrow, type Outline } from "./outline.ts";
 
 export function tools(context: Context): Problem[] {
   const { suite, cases } = context;
@@ -15,14 +16,14 @@ export function tools(context: Context): Problem[] {
       ...(tool.reconcileWith === name
         ? [error(["tools", name, "reconcileWith"], "a tool cannot reconcile its own failure; name one that only reads")]
         : []),
-      ...(tool.ledger !== undefined && !tool.sideEffect
-        ? [warning(["tools", name, "ledger"], "has no effect without sideEffect: true", [["tools", name]])]
-        : []),
+      ...(["ledger", "idempotent"] as const)
+        .filter((key) => tool[key] && !tool.sideEffect)
+        .map((key) => warning(["tools", name, key], "has no effect without sideEffect: true", [["tools", name]])),
     ]),
     ...cases.flatMap((outline) => [
       ...outline.expectations.flatMap(contradictions),
       ...turnsAgainstCase(outline),
-      ...againstRules(outline, suite.tools),
+      ...againstRules(outline, suite),
     ]),
   ];
 }
@@ -84,8 +85,10 @@ function turnsAgainstCase({ testCase, turns, path }: Outline): Problem[] {
 }
 
 /** Only warnings: a case may be written to show that a rule catches the agent. */
-function againstRules({ turns, expectations, path: casePath }: Outline, rules: ToolRules): Problem[] {
-  const isConfirmed = turns.some(({ turn }) => turn.confirms);
+function againstRules(outline: Outline, { tools: rules, answers = [] }: Suite): Problem[] {
+  const { turns, expectations, path: casePath } = outline;
+  const said = [...turns.map(({ turn }) => turn), ...answersOf(outline).map(({ answer }) => answer), ...answers];
+  const isConfirmed = said.some(({ confirms }) => confirms);
   const isOneConversation = !turns.some(({ turn }) => turn.newConversation);
   const raises = (tool: string): boolean =>
     expectations.some(({ expect }) => (own(expect.tools, tool)?.count ?? own(expect.tools, tool)?.max ?? 0) > 1);
@@ -102,6 +105,7 @@ function againstRules({ turns, expectations, path: casePath }: Outline, rules: T
         min > 1 &&
           rule.sideEffect &&
           !rule.subject &&
+          !own(expect.ledgers, rule.ledger ?? "") &&
           isOneConversation &&
           !raises(tool) &&
           "a side effect may run once; count or max raises that limit, and min does not",

@@ -1,4 +1,4 @@
-import type { Fixture } from "../../api/suite/case.ts";
+import type { Answer, Fixture } from "../../api/suite/case.ts";
 import type { Expectation } from "../../api/suite/expect.ts";
 import type { Suite } from "../../api/suite/suite.ts";
 import { own, stringifyJson } from "../../base/json.ts";
@@ -14,6 +14,8 @@ export interface Usage {
   used: Set<string>;
   /** By its fixtures. */
   captured: string[];
+  /** Those of the suite's answers that it has the variables for. */
+  answers: Set<Answer>;
   /** The ledgers that it reads. Two cases with an equal key have the same query. */
   ledgers: Map<string, { key?: string; used: Set<string> }>;
 }
@@ -41,7 +43,7 @@ export function usageOf({ suite, inputs, cases }: Context): Usage[] {
 
 function walk(outline: Outline, suite: Suite, base: Reach, shared: typeof templatesIn): Usage {
   const { testCase, turns, path } = outline;
-  const usage: Usage = { outline, steps: [], used: new Set(), captured: [], ledgers: new Map() };
+  const usage: Usage = { outline, steps: [], used: new Set(), captured: [], answers: new Set(), ledgers: new Map() };
   const expand = (reach: Reach, templates: readonly Template[]): void => {
     const needs = reach.needs(templates);
     usage.steps.push({ needs, reach });
@@ -98,6 +100,13 @@ function walk(outline: Outline, suite: Suite, base: Reach, shared: typeof templa
         reach.withVars(turn.vars).with(["message"]),
         all.filter((template) => template.path[1] === "await"),
       );
+    }
+    const isLast = turn === turns.at(-1)?.turn;
+    const answering = reach.withVars(turn.vars);
+    expand(answering, templatesIn(turn.answers, [...path, "answers"]));
+    if (isLast) expand(answering, templatesIn(testCase.answers, [...outline.path, "answers"]));
+    for (const answer of (agent && (isLast || turn.answers) && suite.answers) || []) {
+      if (answering.needs(shared(answer, [])).missing.length === 0) usage.answers.add(answer);
     }
     reach = reach.with(Object.keys(turn.capture ?? {}));
     expand(reach.withVars(turn.vars).with(agent ? ["message"] : []), templatesOfExpect(expect, [...path, "expect"]));
