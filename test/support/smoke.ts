@@ -7,11 +7,13 @@ export const smokePath = `${root}dist/smoke.js`;
 interface Options {
   env?: Record<string, string | undefined>;
   cwd?: string;
+  /** Another build of the command. */
+  program?: string;
 }
 
 /** Starts the built command. `output` grows as it prints, and `exited` gives the end result. */
-export function startSmoke(args: string[], { env, cwd = root }: Options = {}) {
-  const child = spawn(process.execPath, [smokePath, ...args], {
+export function startSmoke(args: string[], { env, cwd = root, program = smokePath }: Options = {}) {
+  const child = spawn(process.execPath, [program, ...args], {
     cwd,
     env: { ...process.env, NO_COLOR: "1", FORCE_COLOR: undefined, GITHUB_STEP_SUMMARY: undefined, ...env },
     stdio: ["ignore", "pipe", "pipe"],

@@ -7,10 +7,12 @@ export function startController(
   identity: string,
   env: Record<string, string> = {},
   more: string[] = [],
+  program?: string,
 ) {
   const flags = ["--job-image", image, "--listen", "127.0.0.1:0", "--lease-duration", "4s", "--log-level", "debug"];
   const started = startSmoke(["controller", ...flags, ...more], {
     env: { POD_NAME: identity, POD_NAMESPACE: namespace, ...env },
+    program,
   });
   const log = () =>
     started.output.stdout

@@ -1,4 +1,4 @@
-import { Agent, request } from "node:http";
+import { Agent, type IncomingHttpHeaders, request } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { eventually, setting } from "./cluster.ts";
@@ -19,6 +19,7 @@ export interface Answer {
   status: number;
   /** From the header x-revision. */
   revision?: string;
+  headers?: IncomingHttpHeaders;
   body: string;
 }
 
@@ -36,7 +37,10 @@ export function throughGateway({ host, path = "/", headers, body, method = body 
     const failed = (error: Error) => resolve({ sentAt, status: 0, body: error.message });
     request(new URL(path, setting("SMOKEGATE_GATEWAY_URL")), options, (response) => {
       const revision = response.headers["x-revision"] as string | undefined;
-      text(response).then((body) => resolve({ sentAt, status: response.statusCode!, revision, body }), failed);
+      text(response).then(
+        (body) => resolve({ sentAt, status: response.statusCode!, revision, headers: response.headers, body }),
+        failed,
+      );
     })
       .on("error", failed)
       .end(body && JSON.stringify(body(index)));
@@ -70,6 +74,44 @@ export async function startCustomers(call: Call, perSecond = 20) {
     async stop() {
       stopped = true;
       await Promise.all(sent);
+    },
+  };
+}
+
+/** The headers that bring a stamp back, and how to read one from an answer. */
+export const stampings = {
+  cookie: {
+    affinity: { cookie: "revision" },
+    send: (stamp: string) => ({ cookie: `theme=dark; revision=${stamp}; cart=1` }),
+    read: ({ headers }: Answer) => /revision=(\w+)/.exec(`${headers?.["set-cookie"]}`)?.[1],
+  },
+  header: {
+    affinity: { header: "x-stamp" },
+    send: (stamp: string) => ({ "x-stamp": stamp }),
+    read: ({ headers }: Answer) => headers?.["x-stamp"] as string | undefined,
+  },
+};
+
+/** Customers who each take three turns, and bring back the stamp of the answer before. */
+export function startConversations(
+  host: string,
+  { send, read }: (typeof stampings)[keyof typeof stampings],
+  perSecond = 5,
+) {
+  const conversations: Promise<Answer[]>[] = [];
+  async function converse() {
+    const turns = [await throughGateway({ host })];
+    while (turns.length < 3) {
+      await setTimeout(700);
+      turns.push(await throughGateway({ host, headers: send(read(turns.at(-1)!) ?? "") }));
+    }
+    return turns;
+  }
+  const timer = setInterval(() => conversations.push(converse()), 1000 / perSecond).unref();
+  return {
+    stop() {
+      clearInterval(timer);
+      return Promise.all(conversations);
     },
   };
 }

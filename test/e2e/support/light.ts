@@ -66,6 +66,8 @@ export interface LightOptions {
   blueGreen?: boolean;
   /** `false` names the route in the spec but does not create it. */
   route?: boolean;
+  /** The controller makes the route. */
+  ownRoute?: boolean;
 }
 
 export type Light = Awaited<ReturnType<typeof createLight>>;
@@ -73,7 +75,13 @@ export type Light = Awaited<ReturnType<typeof createLight>>;
 /** A rollout of the light agent, with its prompt, suite and route. By default it has one step of 50%, then 100%. */
 export async function createLight(site: Pick<Site, "namespace">, name: string, options: LightOptions = {}) {
   const { namespace } = site;
-  const { spec = {}, suite = lightSuite, blueGreen = false, route = !blueGreen } = options;
+  const {
+    spec = {},
+    suite = lightSuite,
+    blueGreen = false,
+    ownRoute = false,
+    route = !blueGreen && !ownRoute,
+  } = options;
   const host = `${name}.${namespace}.test`;
   const rollout = rolloutIn(namespace, name);
   await api.create(kinds.configMap, namespace, {
@@ -90,7 +98,14 @@ export async function createLight(site: Pick<Site, "namespace">, name: string, o
       steps: blueGreen ? [] : [{ weight: 50 }],
       debounce: "0s",
       ...spec,
-      traffic: { httpRoute: blueGreen ? undefined : name, propagation: "0s", drain: "5s", ...spec.traffic },
+      traffic: {
+        ...(ownRoute
+          ? { route: { parentRefs: [gateway], hostnames: [host] } }
+          : { httpRoute: blueGreen ? undefined : name }),
+        propagation: "0s",
+        drain: "5s",
+        ...spec.traffic,
+      },
       smoke: { suite: { configMap: `${name}-cases` }, diagnose: false, resources: {}, ...spec.smoke },
     },
   });

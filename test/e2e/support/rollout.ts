@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+import { type Intervention, interventionPatch } from "../../../src/api/resource/interventions.ts";
 import { labels } from "../../../src/api/resource/names.ts";
 import { type OrderName, orderPatch } from "../../../src/api/resource/orders.ts";
 import { type RolloutStatus, statusSchema } from "../../../src/api/resource/status.ts";
@@ -48,6 +50,12 @@ export function rolloutIn(namespace: string, name: string) {
     async order(...orders: (OrderName | "resume")[]) {
       const now = await status();
       await patch({ metadata: { annotations: Object.assign({}, ...orders.map((order) => orderPatch(order, now))) } });
+    },
+    /** Gives the order, and waits for the controller's answer. */
+    async intervene(order: Intervention) {
+      const id = randomUUID();
+      await patch({ metadata: { annotations: interventionPatch(order, await status(), id) } });
+      return (await until(`an answer to ${order.order}`, (now) => now.order?.id === id)).order!;
     },
     /** The weights of the route's first rule. The route has the rollout's name. */
     weights: async () =>
