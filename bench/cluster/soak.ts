@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { formerStable, type Intervention } from "../../src/api/resource/interventions.ts";
 import { labels } from "../../src/api/resource/names.ts";
 import type { RolloutStatus } from "../../src/api/resource/status.ts";
 import { kinds } from "../../src/kubernetes/kinds.ts";
 import { api, eventually, signalApiServer } from "../../test/e2e/support/cluster.ts";
 import { startController } from "../../test/e2e/support/controller.ts";
+import { stampings, startConversations } from "../../test/e2e/support/customers.ts";
 import { type Light, servedLight } from "../../test/e2e/support/light.ts";
 import { openSite, type Site } from "../../test/e2e/support/site.ts";
 import { type Figure, repeat } from "../figure.ts";
@@ -12,9 +14,13 @@ import { record } from "./watch.ts";
 
 const seed = process.env.BENCH_SEED ?? "1";
 const lanes = 4;
-const releasesInALane = 8;
+const releasesInALane = Number(process.env.BENCH_ROUNDS ?? 8);
 const releases = ["pass", "pass", "pass", "fail", "pass,fail", "pass,pass,fail"];
+/** Every lane has each in turn. An order undoes a release that was promoted, and forces one that was not. */
+const troubles = ["none", "dead stable", "none", "order"] as const;
 const made = [kinds.deployment, kinds.service, kinds.configMap, kinds.job, kinds.pod];
+
+const stampingOf = (lane: number) => [stampings.cookie, stampings.header].at(lane);
 
 /** Its one case needs a trace, so that the relay matters. */
 const suite = JSON.stringify({
@@ -61,27 +67,66 @@ function superviseControllers({ namespace }: Site, signal: AbortSignal) {
   };
 }
 
-async function runLane(light: Light) {
-  return repeat(releasesInALane, async (index) => {
-    const checks = choose(`${light.name} ${index}`, releases);
-    await eventually("the API server to take a release", () => light.release(`${index + 2}`, checks));
-    const done = await light.until(
-      `release ${index + 2} to end`,
-      ({ history: [latest] }) => latest?.number === index + 2 && latest.stage === "done",
+async function runLane(light: Light, lane: number, customers: Awaited<ReturnType<Light["customers"]>>) {
+  const ended = (attempt: number) =>
+    light.until(
+      `attempt ${attempt} to end`,
+      ({ phase, history: [latest] }) => latest?.number === attempt && (latest.stage === "done" || phase === "Paused"),
       400_000,
     );
-    const { outcome, failure } = done.history[0]!;
-    if (checks === "pass" && outcome !== "Promoted")
-      console.error(`${light.name}: a good release was ${outcome}: ${failure?.message}`);
-    return { isGood: checks === "pass", isPromoted: outcome === "Promoted" };
+  async function order(intervention: Intervention) {
+    const { attempt, refused } = await eventually("an answer", () => light.intervene(intervention));
+    if (refused) throw new Error(`${light.name}: ${intervention.order} was refused: ${refused}`);
+    return (await light.ended(attempt!)).history[0]!.outcome === "Promoted";
+  }
+
+  return repeat(releasesInALane, async (index) => {
+    const trouble = troubles[(lane + index) % troubles.length];
+    const checks = trouble === "dead stable" ? "pass" : choose(`${light.name} ${index}`, releases);
+    const began = Date.now();
+    const before = await eventually("the status", light.status);
+    if (trouble === "dead stable") {
+      await eventually("stable to fall ill", () => light.control(before.stableRevision, { healthy: "false" }));
+      await light.until("stable to be down", ({ phase }) => phase === "Degraded");
+    }
+    await eventually("the API server to take a release", () => light.release(`${index + 2}`, checks));
+    // Requests fail from stable's death until the fix first answers, and that is nobody's fault.
+    let outageUntil = began;
+    if (trouble === "dead stable") {
+      const { history } = await light.until(
+        "the fix to take over",
+        ({ history }) => history[0]!.number > before.history[0]!.number && history[0]!.tookOver,
+      );
+      await eventually("the fix to answer", async () => `${await customers.next(10)}` === history[0]!.revision);
+      outageUntil = Date.now();
+    }
+    const { revision, outcome, failure, setback } = (await ended(before.history[0]!.number + 1)).history[0]!;
+    const isPromoted = outcome === "Promoted";
+    if (checks === "pass" && !isPromoted)
+      console.error(`${light.name}: a good release was ${outcome ?? "paused"}: ${(failure ?? setback)?.message}`);
+
+    const intervention: Intervention = isPromoted
+      ? { order: "undo" }
+      : { order: "promote-full", revision, reason: "soak" };
+    const isObeyed = trouble === "order" || !outcome ? await order(intervention) : undefined;
+    return {
+      isGood: checks === "pass",
+      isPromoted,
+      isObeyed,
+      lane,
+      began,
+      outageUntil,
+      isCalm: trouble === "none",
+      until: Date.now(),
+    };
   });
 }
 
-/** At rest only stable runs, and all else belongs to an attempt that the history still holds. */
+/** At rest only stable runs, and all else belongs to an attempt that the history still holds, or can be brought back. */
 function strayAfter(statuses: RolloutStatus[]) {
   const stable = statuses.map(({ stableRevision }) => stableRevision);
   const attempts = statuses.flatMap(({ history }) => history);
-  const revisions = [...stable, ...attempts.map(({ revision }) => revision)];
+  const revisions = [...stable, ...[...attempts, ...statuses.flatMap(formerStable)].map(({ revision }) => revision)];
   const jobs = attempts.flatMap(({ runs }) => runs.map(({ job }) => job));
   return ({ metadata, spec, status }) => {
     const { [labels.revision]: revision, [labels.run]: run } = metadata.labels;
@@ -108,9 +153,17 @@ export async function measure(): Promise<Figure[]> {
     const pods = record(kinds.pod, site.namespace, over.signal);
     const spec = { historyLimit: 2, traffic: { propagation: "3s", drain: "5s" } };
     const lights = await Promise.all(
-      Array.from({ length: lanes }, (_, lane) => servedLight(site, `agent-${lane}`, { suite, spec })),
+      Array.from({ length: lanes }, (_, lane) => {
+        const traffic = { ...spec.traffic, affinity: stampingOf(lane)?.affinity };
+        return servedLight(site, `agent-${lane}`, {
+          suite,
+          spec: { ...spec, traffic },
+          ownRoute: stampingOf(lane) !== undefined,
+        });
+      }),
     );
     const crowds = await Promise.all(lights.map((light) => light.customers(10)));
+    const talks = lights.map(({ host }, lane) => stampingOf(lane) && startConversations(host, stampingOf(lane)!, 2));
     const kills = {
       controller: controllers.killLeader,
       relay: () =>
@@ -129,13 +182,16 @@ export async function measure(): Promise<Figure[]> {
         );
       }
     })();
-    const results = (await Promise.all(lights.map(runLane)).finally(() => calm.abort())).flat();
+    const results = (
+      await Promise.all(lights.map((light, lane) => runLane(light, lane, crowds[lane]!))).finally(() => calm.abort())
+    ).flat();
     await chaos;
 
     const owned = async (kind) => (await api.list(kind, site.namespace, { labelSelector: labels.owner })).items;
-    const isStray = strayAfter(await Promise.all(lights.map((light) => light.ended(releasesInALane + 1))));
+    const isStray = strayAfter(await Promise.all(lights.map((light) => light.status())));
     const strays = await lingering(async () => (await Promise.all(made.map(owned))).flat().filter(isStray));
     await Promise.all(crowds.map((crowd) => crowd.stop()));
+    const conversations = await Promise.all(talks.map((talk) => talk?.stop() ?? []));
     await Promise.all(lights.map((light) => light.remove()));
     const orphans = await lingering(async () => (await Promise.all(made.map(owned))).flat());
 
@@ -144,7 +200,20 @@ export async function measure(): Promise<Figure[]> {
     const restarts = runners.filter((pod) => pod.status.containerStatuses?.[0].restartCount > 0).length;
     const runs = distinct((pod) => pod.metadata.labels[labels.run]);
     const [good, bad] = [true, false].map((kind) => results.filter(({ isGood }) => isGood === kind));
-    const failures = crowds.flatMap((crowd) => crowd.failures());
+    const releaseAt = (lane: number, time: number) =>
+      results.find((each) => each.lane === lane && each.began <= time && time < each.until);
+    const failures = crowds.flatMap((crowd, lane) =>
+      crowd.failures().filter(({ sentAt }) => sentAt >= (releaseAt(lane, sentAt)?.outageUntil ?? 0)),
+    );
+    // A rollback, an undo and a death rightly end a revision's pins, and the gateway may take 5 s to follow.
+    const undisturbed = conversations.flatMap((all, lane) =>
+      all.filter((turns) =>
+        [turns[0]!.sentAt - 5000, turns.at(-1)!.sentAt]
+          .map((time) => releaseAt(lane, time))
+          .every((release) => release?.isCalm && release.isPromoted),
+      ),
+    );
+    const orders = results.filter(({ isObeyed }) => isObeyed !== undefined);
     for (const failure of failures.slice(0, 20)) console.error("a request failed:", failure);
     const tally = Object.keys(kills).map((victim) => `${victim} ${killed.filter((name) => name === victim).length}`);
     return [
@@ -157,6 +226,17 @@ export async function measure(): Promise<Figure[]> {
       {
         name: `Soak: good releases rolled back, of ${good!.length}`,
         samples: [good!.filter(({ isPromoted }) => !isPromoted).length],
+        atMost: 0,
+      },
+      {
+        name: `Soak: undos and forced promotions that failed, of ${orders.length}`,
+        samples: [orders.filter(({ isObeyed }) => !isObeyed).length],
+        atMost: 0,
+      },
+      {
+        name: `Soak: pinned conversations that met two revisions in a good release, of ${undisturbed.length}`,
+        samples: [undisturbed.filter((turns) => new Set(turns.map(({ revision }) => revision)).size > 1).length],
+        atMost: 0,
       },
       {
         name: `Soak: suite runs that happened twice, of ${runs}`,

@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { observeRoute, weightSteps } from "../../src/kubernetes/route.ts";
+import { routeFor } from "../../src/kubernetes/manifests/route.ts";
+import { cutSteps, observeOwnRoute, observeRoute, weightSteps } from "../../src/kubernetes/route.ts";
+import { Stage } from "../support/stage.ts";
 
 const pair = (stable, canary) => ({
   backendRefs: [
@@ -43,6 +45,13 @@ describe("a route", () => {
     ["accepted", [answer("one"), { ...answer("two"), conditions: answer("two").conditions.slice(0, 1) }]],
     ["pending", [answer("one"), { ...answer("two"), conditions: [] }]],
     ["pending", [answer("one"), answer("two", { resolved: "Unknown" })]],
+    [
+      "pending",
+      [
+        answer("one"),
+        { ...answer("two"), conditions: [...answer("two").conditions, { type: "Reconciled", status: "False" }] },
+      ],
+    ],
   ])("is %s by what each of its parents says of its present generation (%#)", (state, parents) => {
     expect(observeRoute(route([pair(100, 0)], parents), "a").state).toBe(state);
   });
@@ -80,5 +89,39 @@ describe("a route", () => {
       ["/spec/rules/3/backendRefs/1/weight", 25],
       ["/spec/rules/3/backendRefs/2/weight", 75],
     ]);
+  });
+});
+
+describe("the controller's own route", () => {
+  const redirect = { matches: [{ path: { value: "/old" } }], filters: [{ type: "RequestRedirect" }] };
+  const traffic = {
+    route: { parentRefs: [{ name: "one" }], rules: [{ name: "chat" }, redirect] },
+    affinity: { cookie: "rev" },
+  };
+  const { rollout } = new Stage({ traffic }).seen;
+  const stamps = { stable: "aaaa", canary: "bbbb", pinned: ["aaaa", "bbbb"] };
+  const made = () => JSON.parse(JSON.stringify(routeFor(rollout, 25, stamps)));
+  const backends = (rules) => rules.map(({ backendRefs }) => backendRefs?.map(({ name }) => name).join());
+
+  it("reads back as it was written, and as outdated once somebody has edited it", () => {
+    const live = made();
+    expect(observeOwnRoute(live, rollout, 25)).toMatchObject({ stamps, outdated: false });
+    live.spec.rules[3].matches[0].headers = [];
+    expect(observeOwnRoute(live, rollout, 25).outdated).toBe(true);
+  });
+
+  it("loses the candidate's pins and its weight in one patch", () => {
+    const [{ value: rules }, ...weights] = cutSteps(made(), "agent", "bbbb");
+    expect(backends(rules)).toEqual(["agent-stable,agent-canary", undefined, "agent-aaaa"]);
+    expect(weights.filter(({ op }) => op === "add").map(({ value }) => value)).toEqual([100, 0]);
+  });
+
+  it.each([
+    ["rev=bbbb", true],
+    ["a=1; rev=bbbb; b=2", true],
+    ["prev=bbbb", false],
+    ["rev=bbbbc", false],
+  ])("takes the cookies %j for the candidate's stamp: %s", (cookies, matches) => {
+    expect(new RegExp(made().spec.rules[3].matches[0].headers[0].value).test(cookies)).toBe(matches);
   });
 });

@@ -4,6 +4,7 @@ import { statusSchema } from "../../src/api/resource/status.ts";
 import type { Action } from "../../src/rollout/actions.ts";
 import { decide, sameStatus } from "../../src/rollout/decide.ts";
 import type { Observed } from "../../src/rollout/observed.ts";
+import { annotationsFor, type Order } from "../../src/rollout/status/orders.ts";
 
 export const finding = (verdict = "failed", name = "refund-once") => ({
   case: name,
@@ -111,6 +112,15 @@ export class Stage {
     return this;
   }
 
+  /** Gives an order as the command line does. */
+  give(order: Order) {
+    Object.assign(this.seen.rollout.metadata.annotations!, annotationsFor(order, this.status, `o${this.now++}`));
+    return this;
+  }
+  intervene(order: Order) {
+    return this.give(order).settle();
+  }
+
   exit(code: number, said: object) {
     this.job.state = { is: "exited", code, message: JSON.stringify({ run: this.job.name, findings: [], ...said }) };
     return this;
@@ -131,6 +141,12 @@ export class Stage {
         const change = action.type === "cut-route" ? { weight: 0, mark: action.mark } : { weight: action.weight };
         return Object.assign(seen.route!, change, this.stuck.route ? { state: "pending" } : {});
       }
+      case "set-route": {
+        const own = { stamps: action.stamps, outdated: false, answered: true };
+        return Object.assign(seen, { route: { version: "1", state: "accepted", weight: action.weight, own } });
+      }
+      case "restart-revision":
+        return Object.assign(this.pods(action.revision), { restart: { at: action.at, replaced: false } });
       case "cut-service":
       case "set-service":
         if (!this.service(action.name)) seen.services.push({ ...action, endpoints: [] });
@@ -138,7 +154,9 @@ export class Stage {
       case "create-revision":
       case "scale-revision": {
         const { revision, replicas } = action;
-        if (!this.pods(revision)) seen.revisions.push({ revision, replicas, ready: 0, labels: { app: "agent" } });
+        const fingerprint = action.type === "create-revision" ? action.fingerprint : undefined;
+        if (!this.pods(revision))
+          seen.revisions.push({ revision, replicas, ready: 0, labels: { app: "agent" }, fingerprint });
         const ready = this.stuck.pods ? Math.min(replicas, this.pods(revision).ready) : replicas;
         return Object.assign(this.pods(revision), { replicas, ready, incomplete: false });
       }
