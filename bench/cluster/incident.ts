@@ -17,7 +17,6 @@ type Scenario = (site: Site, host: string) => Promise<(payments: Payments) => Pr
 const rollingUpdate: Scenario = async (site, host) => {
   const [{ metadata, spec }] = sampleManifest("rollout.yaml");
   const selector = spec.template.metadata.labels;
-  const [route] = sampleManifest("route.yaml");
   await site.apply(
     ...["secret.yaml", "prompt.yaml", "payments.yaml"].flatMap(sampleManifest),
     {
@@ -28,7 +27,9 @@ const rollingUpdate: Scenario = async (site, host) => {
     },
     { apiVersion: "v1", kind: "Service", metadata, spec: { selector, ports: [spec.service] } },
     {
-      ...route,
+      apiVersion: "gateway.networking.k8s.io/v1",
+      kind: "HTTPRoute",
+      metadata,
       spec: { parentRefs: [gateway], hostnames: [host], rules: [{ backendRefs: [{ name: metadata.name, port: 80 }] }] },
     },
   );

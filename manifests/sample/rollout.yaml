@@ -6,11 +6,19 @@ spec:
   replicas: 2
   service: { port: 80, targetPort: 8080 }
   traffic:
-    httpRoute: support-agent
+    # The controller makes this HTTPRoute, so no tool that applies your manifests fights it over the weights.
+    route:
+      parentRefs:
+        - { name: gateway, namespace: default } # your Gateway
+      rules:
+        - matches:
+            - path: { type: PathPrefix, value: /chat }
   steps:
     - { weight: 5 }
     - { weight: 25 }
     - { weight: 100 }
+  # Going back to the last stable revision takes no steps, and works while the payments sandbox is down.
+  rollbackWindow: 1
   smoke:
     suite: { configMap: support-agent-cases }
     env:

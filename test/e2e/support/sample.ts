@@ -36,7 +36,6 @@ export async function installSample(
 ) {
   const host = `support-agent.${site.namespace}.test`;
   const [payments, service] = sampleManifest("payments.yaml");
-  const [route] = sampleManifest("route.yaml");
   const [manifest] = sampleManifest("rollout.yaml");
   const [ledger] = payments.spec.template.spec.containers;
   const [agent] = manifest.spec.template.spec.containers;
@@ -46,10 +45,10 @@ export async function installSample(
     SMOKE_SETTLE: timings.settle,
     SMOKE_QUIET: timings.quiet,
   });
-  Object.assign(route.spec, { parentRefs: [gateway], hostnames: [host] });
+  Object.assign(manifest.spec.traffic.route, { parentRefs: [gateway], hostnames: [host] });
   edit(manifest.spec);
 
-  await site.apply(...["secret.yaml", "prompt.yaml", "suite.yaml"].flatMap(sampleManifest), payments, service, route);
+  await site.apply(...["secret.yaml", "prompt.yaml", "suite.yaml"].flatMap(sampleManifest), payments, service);
   await waitFor("Available", ["-n", site.namespace, "deployment/payments"]);
   await site.apply(manifest);
 
