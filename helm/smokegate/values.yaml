@@ -22,7 +22,7 @@ notifications: []
 #    # In the release's namespace.
 #    urlSecret: { name: chat-webhook, key: url }
 #    # These are the default.
-#    events: [Promoted, RolledBack, Forced, Undone, Degraded]
+#    events: [Promoted, RolledBack, Forced, Undone, Degraded, TookOver]
 
 # For the Prometheus Operator. Without it, scrape the controller's port 8080 and load files/alerts.yaml.
 monitoring:

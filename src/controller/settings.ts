@@ -31,7 +31,7 @@ export interface Webhook {
   events: readonly string[];
 }
 
-const usualEvents = ["Promoted", "RolledBack", "Forced", "Undone", "Degraded"];
+const usualEvents = ["Promoted", "RolledBack", "Forced", "Undone", "Degraded", "TookOver"];
 const otherEvents = [
   "Started",
   "RunStarted",
