@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { jsonOrText } from "../../base/json.ts";
 import type { SmokeRollout } from "./rollout.ts";
 import { activeAttempt, type FormerStable, type RolloutStatus } from "./status.ts";
 
@@ -27,12 +28,9 @@ export function interventionPatch(order: Intervention, status: RolloutStatus, id
 
 /** The intervention that has had no answer yet. */
 export function openIntervention({ metadata, status }: SmokeRollout): GivenIntervention | undefined {
-  try {
-    const given = givenSchema.parse(JSON.parse(metadata.annotations?.[interventionAnnotation] ?? ""));
-    return given.id === status.order?.id ? undefined : given;
-  } catch {
-    return undefined;
-  }
+  const text = metadata.annotations?.[interventionAnnotation];
+  const given = text === undefined ? undefined : givenSchema.safeParse(jsonOrText(text)).data;
+  return given?.id === status.order?.id ? undefined : given;
 }
 
 /** The revisions that were stable before, newest first. A status from before they were listed has them in its history. */
