@@ -1,6 +1,5 @@
 import type { RunEvent } from "../../api/event.ts";
 import { eventIn } from "../../api/event-line.ts";
-import { labels } from "../../api/resource/names.ts";
 import { pause } from "../../base/backoff.ts";
 import { hasStatus } from "../api.ts";
 import { kinds } from "../kinds.ts";
@@ -17,7 +16,7 @@ export async function followJobLog(
   let pod: string | undefined;
   while (!signal.aborted) {
     try {
-      const { items } = await api.list(kinds.pod, namespace, { labelSelector: `${labels.run}=${job}` });
+      const { items } = await api.list(kinds.pod, namespace, { labelSelector: `job-name=${job}` });
       pod = items[0]?.metadata.name;
     } catch (error) {
       if (hasStatus(error, 403)) return;

@@ -1,7 +1,7 @@
 // What somebody needs to know first: what happened, whether customers were harmed, and what to do next.
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, activeAttempt, weightAt } from "../../api/resource/status.ts";
-import { clip, sentence } from "../../base/text.ts";
+import { clip, plural, sentence } from "../../base/text.ts";
 import { gateOf } from "../../rollout/attempt.ts";
 import { progressOf, subjectOf } from "../../rollout/status/progress.ts";
 import type { Briefing, RolloutSummary, Tone } from "./views.ts";
@@ -32,20 +32,35 @@ function harmOf(attempt: Attempt): Harm {
   if (attempt.step === 0 && !attempt.bypass) {
     return { answer: "No.", tone: "passed", detail: "It was stopped before it got any customer's request." };
   }
-  return {
-    answer: "Possibly.",
-    tone: "inconclusive",
-    detail: `It had traffic until it was rolled back ${placeOf(attempt)}, and none of its customers' conversations was judged.`,
-  };
+  const { conversations = 0, harmed = 0, notJudged = 0 } = attempt.watch ?? {};
+  const rest = notJudged > 0 ? `, and ${plural(notJudged, "turn")} could not be` : "";
+  const judged = `${plural(conversations, "conversation")} of its own ${conversations === 1 ? "was" : "were"} judged${rest}.`;
+  const reason = attempt.failure?.reason;
+  if (harmed > 0 || reason === "LiveFinding") {
+    const detail = `${plural(Math.max(1, harmed), "conversation")} had a duplicate or broke a rule. ${judged}`;
+    return { answer: "Yes.", tone: "failed", detail };
+  }
+  if (reason === "LiveRegression")
+    return { answer: "Yes.", tone: "failed", detail: `Its customers fared worse than stable's. ${judged}` };
+  if (conversations > 0 && reason !== "MetricFailed") {
+    return {
+      answer: "None seen.",
+      tone: "inconclusive",
+      detail: `${judged} The last few may have ended too late for that.`,
+    };
+  }
+  const seen = conversations > 0 ? judged : "None of its customers' conversations was judged.";
+  return { answer: "Possibly.", tone: "inconclusive", detail: `It had traffic until it was rolled back. ${seen}` };
 }
 
-function nextAfter({ failure, diagnosis, step }: Attempt): string {
+function nextAfter({ failure, diagnosis, step }: Attempt, traceIds: string[] = []): string {
   if (failure?.reason === "Aborted") return "Ship another revision, or retry this one.";
   if (diagnosis?.fault === "environment")
     return "Stable fails the same way. Mend the dependency or the suite, then retry.";
   if (failure?.verdict === "inconclusive")
     return "Nothing was shown to be wrong with the revision. Mend what kept it from being checked, then retry.";
-  const effects = step > 0 ? " A rollback reverses no effect, so check what it did for customers." : "";
+  const where = traceIds.length > 0 ? `, starting with the trace ${traceIds[0]}` : "";
+  const effects = step > 0 ? ` A rollback reverses no effect, so check what it did for customers${where}.` : "";
   return `Fix or revert the change, and ship again.${effects}`;
 }
 
@@ -62,7 +77,10 @@ export function briefingOf(rollout: SmokeRollout, now: number): Briefing & { ton
     const gate = gateOf(rollout, active, now);
     const needsPerson = status.phase === "Paused" && gate !== "hold";
     const title = `${active.revision} is ${status.phase === "Paused" ? "waiting" : "rolling out"}, ${placeOf(active)}`;
-    const next = gate ? gateAdvice[gate] : "Nothing. If a check fails, it is rolled back by itself.";
+    const idle = needsPerson
+      ? "Mend what it waits for, promote to go on without that, or abort."
+      : "Nothing. If a check fails, it is rolled back by itself.";
+    const next = gate && gate in gateAdvice ? gateAdvice[gate] : idle;
     return { title, happened: status.message, next, needsPerson, tone: needsPerson ? "inconclusive" : "running" };
   }
   if (progress.is === "refused") {
@@ -76,7 +94,7 @@ export function briefingOf(rollout: SmokeRollout, now: number): Briefing & { ton
   if (latest?.failure && (active || progress.is === "rolled-back")) {
     const title = `${latest.revision} ${active ? "is being" : "was"} rolled back ${placeOf(latest)}`;
     const happened = [causeOf(latest), ...(latest.diagnosis ? [sentence(latest.diagnosis.message)] : [])].join(" ");
-    return { ...attention, title, happened, harm: harmOf(latest), next: nextAfter(latest) };
+    return { ...attention, title, happened, harm: harmOf(latest), next: nextAfter(latest, status.live?.traceIds) };
   }
   if (progress.is === "rolled-back") {
     return {

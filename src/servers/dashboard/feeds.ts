@@ -6,10 +6,13 @@ import { messageOf } from "../../base/errors.ts";
 import { firstProblem, reportBody } from "../../reports/html/page.ts";
 import { sourceOf } from "../../reports/markup.ts";
 import { RunningCases } from "../../rollout/status/cases.ts";
+import type { Difference } from "../../rollout/status/diff.ts";
+import { Latest, LogFollower } from "./background.ts";
 import { summaryOf } from "./briefing.ts";
+import { addSample, type Sample } from "./live-view.ts";
 import { rolloutView, shownAttempt } from "./rollout-view.ts";
 import { type Source, SourceError } from "./source.ts";
-import type { ListView, RolloutView, RunView, Update } from "./views.ts";
+import type { ListView, PodView, RolloutView, RunView, Update } from "./views.ts";
 
 /** Gives the view as it is now, or undefined while it is not known. The signal ends with the page's connection. */
 export type Feed<T> = (signal: AbortSignal) => Promise<T | undefined>;
@@ -65,57 +68,17 @@ export function listFeed(source: Source): Feed<ListView> {
   };
 }
 
-/** What was last read for a key. Reading goes on in the background, so that a slow answer holds up no status. */
-class Latest<T> {
-  #key: string | undefined;
-  #value: T | undefined;
-  #isReading = false;
-
-  /** `again` is for what keeps changing. Without it, reading stops at the first answer. */
-  get(key: string, read: () => Promise<T | undefined>, again = false): T | undefined {
-    if (key !== this.#key) [this.#key, this.#value] = [key, undefined];
-    if (!this.#isReading && (again || this.#value === undefined)) void this.#read(key, read);
-    return this.#value;
-  }
-
-  async #read(key: string, read: () => Promise<T | undefined>): Promise<void> {
-    this.#isReading = true;
-    const value = await read().catch(() => undefined);
-    if (key === this.#key) this.#value = value;
-    this.#isReading = false;
-  }
-}
-
-/** What the log of one Job at a time has said so far. */
-class LogFollower<T> {
-  #current: { job: string; state: T; stop: AbortController } | undefined;
-  readonly #source: Source;
-  readonly #start: (job: string) => [state: T, line: (text: string) => void];
-
-  constructor(source: Source, start: (job: string) => [state: T, line: (text: string) => void]) {
-    this.#source = source;
-    this.#start = start;
-  }
-
-  get(rollout: SmokeRollout, job: string | undefined, signal: AbortSignal): T | undefined {
-    if (job === this.#current?.job) return this.#current?.state;
-    this.#current?.stop.abort();
-    this.#current = undefined;
-    if (job === undefined) return undefined;
-    const [state, line] = this.#start(job);
-    this.#current = { job, state, stop: new AbortController() };
-    this.#source.followLog(rollout, job, line, AbortSignal.any([signal, this.#current.stop.signal]));
-    return state;
-  }
-}
-
 export function rolloutFeed(source: Source, name: RolloutName, readOnly: boolean): Feed<RolloutView> {
-  const pods = new Latest<Awaited<ReturnType<Source["pods"]>>>();
-  const differences = new Latest<Awaited<ReturnType<Source["differences"]>>>();
+  const pods = new Latest<PodView[]>();
+  const differences = new Latest<Difference[]>();
   const failure = new Latest<string>();
   const cases = new LogFollower(source, (job) => {
     const running = new RunningCases();
     return [running, (line): void => running.add(eventIn(line, job))];
+  });
+  const samples = new LogFollower(source, () => {
+    const all: Sample[] = [];
+    return [all, (line): void => addSample(all, line)];
   });
   return async (signal) => {
     const rollout = findRollout(source, name);
@@ -127,13 +90,14 @@ export function rolloutFeed(source: Source, name: RolloutName, readOnly: boolean
       const report = await source.report(rollout, job);
       return report && sourceOf(firstProblem(report));
     };
-    const { run } = rollout.status;
+    const { run, live } = rollout.status;
     return rolloutView(rollout, Date.now(), {
       readOnly,
       noController: source.controllerAbsence(rollout),
       pods: pods.get("", () => source.pods(rollout), true),
       differences: from ? differences.get(`${from} ${to}`, () => source.differences(rollout, from, to)) : undefined,
       failure: failedJob && failure.get(failedJob, () => readFailure(failedJob)),
+      samples: samples.get(rollout, live?.job, signal),
       cases: cases.get(rollout, run?.purpose === "step" ? run.job : undefined, signal),
     });
   };

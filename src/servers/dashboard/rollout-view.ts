@@ -6,6 +6,7 @@ import type { Difference } from "../../rollout/status/diff.ts";
 import { objectionTo } from "../../rollout/status/orders.ts";
 import { stepsOf } from "../../rollout/status/view.ts";
 import { briefingOf, noteOn, outcomeWords, summaryOf } from "./briefing.ts";
+import { liveView, type Sample } from "./live-view.ts";
 import {
   type AttemptView,
   type ChangeView,
@@ -25,6 +26,7 @@ export interface Details {
   differences?: Difference[];
   failure?: string;
   cases?: RunningCases;
+  samples?: Sample[];
 }
 
 const maxChangedLines = 200;
@@ -123,6 +125,7 @@ export function rolloutView(rollout: SmokeRollout, now: number, details: Details
       tone: verdict ?? (stage ? "running" : "stopped"),
     })),
     revisions: revisionsOf(status, details.pods),
+    live: status.live && status.live.attempt === attempt?.number ? liveView(status.live, details.samples) : undefined,
     changes: details.differences?.map(changeView) ?? [],
     failure: details.failure,
     history: status.history.map(attemptView),

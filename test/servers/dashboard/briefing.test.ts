@@ -37,3 +37,17 @@ it("is green only when the spec's revision is stable and ready", () => {
   expect(briefing(served, { generation: 2 }).tone).toBe("running");
   expect(briefing({ ...served, conditions: [condition("Valid", false, "no port")] }).happened).toBe("no port");
 });
+
+it.each([
+  ["LiveFinding", { conversations: 12, harmed: 1 }, "Yes."],
+  ["LiveFinding", { conversations: 0, harmed: 0 }, "Yes."],
+  ["LiveRegression", { conversations: 30, harmed: 0 }, "Yes."],
+  ["MetricFailed", { conversations: 30, harmed: 0 }, "Possibly."],
+  ["CaseFailed", { conversations: 30, harmed: 0 }, "None seen."],
+  ["CaseFailed", { conversations: 0, harmed: 0 }, "Possibly."],
+])("after %s with %o judged live, whether customers were harmed is: %s", (reason, counts, answer) => {
+  const since = "2026-01-01T00:00:00.000Z";
+  const stretch = { step: 2, since, gaps: 0, conversations: 0, notJudged: 0 };
+  const watch = { ...counts, notJudged: 0, startedAt: since, restarts: 0, stretch };
+  expect(after(rolledBack(2, "bbbb", { reason }, { watch })).harm?.answer).toBe(answer);
+});
