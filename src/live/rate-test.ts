@@ -13,6 +13,8 @@ export interface Trial {
 const alpha = 0.04;
 const oddsRatios = [1.5, 2, 4, 8, 32];
 const blockSize = 20;
+/** No one block decides, since an outage may begin in the very block in which the weight goes up. */
+const maxFactor = 20;
 /** Exporters send in batches, so a turn waits this long for the other revision's turns of the same moment. */
 const holdMs = 10_000;
 const maxPending = 50_000;
@@ -115,7 +117,7 @@ function withinBlock(block: readonly Trial[], key: string): Factor {
   for (let part = 0; part <= shows; part++) {
     chances.push((choose(ours, part) * choose(turns - ours, shows - part)) / choose(turns, shows));
   }
-  return (odds): number => odds ** oursShow / chances.reduceRight((sum, chance) => sum * odds + chance, 0);
+  return (odds): number => Math.min(maxFactor, odds ** oursShow / chances.reduceRight((sum, chance) => sum * odds + chance, 0));
 }
 
 function choose(from: number, count: number): number {

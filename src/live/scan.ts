@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { glob } from "tinyglobby";
 import { type Span, TraceDataError } from "../adapters/traces/span.ts";
 import { streamSaved } from "../adapters/traces/stream.ts";
-import { UsageError } from "../base/errors.ts";
+import { messageOf, UsageError } from "../base/errors.ts";
 import { fileProblem } from "../base/files.ts";
 import { inputName } from "../base/read.ts";
 import { Engine, type EngineOptions } from "./engine.ts";
@@ -66,9 +66,11 @@ async function readFiles(files: readonly TraceFile[], { onSpans, onProblem, onBy
       },
       skip: (line, problem) => onProblem(`${name}, line ${line}: ${problem}`),
     }).catch((error: unknown) => {
+      const { code = "", errno } = error as NodeJS.ErrnoException;
       // Anything else is a fault of ours, and must not pass for a bad file.
-      if (!(error instanceof TraceDataError || (error as NodeJS.ErrnoException).errno)) throw error;
-      onProblem(`${name}: ${fileProblem(error)}`);
+      if (!(error instanceof TraceDataError) && errno === undefined) throw error;
+      const problem = code.startsWith("Z_") ? `it cannot be decompressed (${messageOf(error)})` : fileProblem(error);
+      onProblem(`${name}: ${problem}`);
     });
   }
 }

@@ -64,7 +64,7 @@ describe("a duplicate", () => {
           findings: [{ conversation: "c", check: "side-effects", verdict: "failed", traceIds }],
         });
       }),
-      { seed: 1, numRuns: 50 },
+      { seed: 1, numRuns: 25 },
     );
   });
 

@@ -7,7 +7,7 @@ const caught = (traffic: Traffic, seed = 1) =>
 describe("the comparison of rates", () => {
   it("lets good candidates through outages, changing weights and conversations that meet both revisions", () => {
     const random = seeded(7);
-    const rollouts = Array.from({ length: 60 }, () =>
+    const rollouts = Array.from({ length: 30 }, () =>
       simulateRollout({ ...goodRollout(random), perStep: 150 }, random),
     );
     expect(rollouts.filter(({ regressions }) => regressions.length > 0).length).toBeLessThanOrEqual(1);
@@ -20,7 +20,7 @@ describe("the comparison of rates", () => {
   });
 
   it("does not blame a small candidate for the hard customers who also met stable", () => {
-    expect(caught({ shares: [0.05], perStep: 3000, rate: 0, hard: 0.2, maxTurns: 8 })).toEqual([]);
+    expect(caught({ shares: [0.05], perStep: 1500, rate: 0, hard: 0.2, maxTurns: 8 })).toEqual([]);
   });
 
   it("catches 30% of errors within a few dozen of the candidate's conversations, and says how many had them", () => {

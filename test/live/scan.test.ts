@@ -50,7 +50,7 @@ describe("a scan", () => {
     expect(result.problems.map((problem) => problem.replace(/^.*\//, "").slice(0, 37))).toEqual([
       "a.jsonl, line 2: it is not valid JSON",
       "b.txt: it is neither JSON nor OTLP pr",
-      expect.stringMatching(/^c.gz: /),
+      "c.gz: it cannot be decompressed (unex",
     ]);
     expect(result.problems.join()).not.toContain("secret");
   });
