@@ -21,7 +21,7 @@ export const signalNames = Object.keys(signalMeanings) as Signal[];
 
 /** Why a turn was not judged. The text completes "turns that ...". */
 export const notJudgedMeanings = {
-  incomplete: "never ended or lacked some spans",
+  incomplete: "never ended, or lacked some spans (see traces.missingParents)",
   malformed: "had spans that contradict each other, hide a call or pass a limit",
   unknownRevision: "did not show that they were stable's or the candidate's",
   notRecorded: "did not record the arguments that a rule needs",

@@ -8,6 +8,8 @@ export interface HeldTurn extends Turn {
   spanIds: string;
   /** Only calls that came after their turn was closed. */
   isLate: boolean;
+  /** How many of the user's messages its spans hold. They are counted only where a call that must come first is absent. */
+  messages?: number;
 }
 
 export interface Conversation {

@@ -1,5 +1,6 @@
 import type { Span } from "../adapters/traces/span.ts";
 import type { ToolCall } from "../api/evidence.ts";
+import { own } from "../base/json.ts";
 import { isSuiteTrace } from "../base/trace-id.ts";
 import { type Conversation, Conversations, type HeldTurn } from "./conversations.ts";
 import { Judge } from "./judge.ts";
@@ -155,6 +156,12 @@ export class Engine {
     const related = [closed[0]?.traceId, ...spans.flatMap(({ links = [] }) => links.map(({ traceId }) => traceId))];
     const known = related.map((traceId) => this.#conversations.ofTrace(traceId ?? "")).find(Boolean);
     const conversation = this.#conversations.place(reading.conversation ?? known?.id ?? trace.id, trace.id, turns);
+    for (const turn of turns) {
+      const needed = turn.calls.flatMap(({ name }) => own(this.#options.rules.tools, name)?.after ?? []);
+      const isAbsent = (tool: string): boolean =>
+        !conversation.turns.some(({ calls }) => calls.some(({ name }) => name === tool));
+      if (needed.some(isAbsent)) turn.messages = reading.countMessages();
+    }
     if (now < this.#blindUntil) conversation.isPartial = true;
     if (conversation.isPartial) this.judge.findings.doubt(conversation.id);
     const placed = { conversation, turns };

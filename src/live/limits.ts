@@ -25,6 +25,6 @@ export function sizeOf(value: unknown): number {
   if (typeof value === "string") return 24 + value.length;
   if (typeof value !== "object" || value === null) return 8;
   let size = 40;
-  for (const item of Object.values(value)) size += 16 + sizeOf(item);
+  for (const key in value) size += 16 + sizeOf(value[key as keyof typeof value]);
   return size;
 }

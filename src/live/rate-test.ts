@@ -117,7 +117,8 @@ function withinBlock(block: readonly Trial[], key: string): Factor {
   for (let part = 0; part <= shows; part++) {
     chances.push((choose(ours, part) * choose(turns - ours, shows - part)) / choose(turns, shows));
   }
-  return (odds): number => Math.min(maxFactor, odds ** oursShow / chances.reduceRight((sum, chance) => sum * odds + chance, 0));
+  return (odds): number =>
+    Math.min(maxFactor, odds ** oursShow / chances.reduceRight((sum, chance) => sum * odds + chance, 0));
 }
 
 function choose(from: number, count: number): number {

@@ -1,7 +1,7 @@
 import { userMessages } from "../adapters/traces/messages.ts";
 import { readSpans } from "../adapters/traces/reading.ts";
 import { first, firstText, type Span } from "../adapters/traces/span.ts";
-import { isModelOrAgent } from "../adapters/traces/usage.ts";
+import { isModelOrAgent, roleOf } from "../adapters/traces/usage.ts";
 import type { ToolCall } from "../api/evidence.ts";
 import type { NotJudged } from "../api/live.ts";
 import type { Suite } from "../api/suite/suite.ts";
@@ -24,8 +24,6 @@ export interface Turn {
   failed: boolean;
   tokens: number;
   proposedNotTaken: boolean;
-  /** How many messages of the user's its spans hold, its own included. Only counted where a rule needs it. */
-  messages: number;
 }
 
 export interface TraceReading {
@@ -34,6 +32,8 @@ export interface TraceReading {
   /** False for a health check, say. */
   isTurn: boolean;
   conversation: string | undefined;
+  /** How many of the user's messages the spans hold, the turn's own included. */
+  countMessages(): number;
 }
 
 const conversationKeys = [
@@ -69,13 +69,14 @@ export function readTrace(unordered: readonly Span[], rules: LiveRules, revision
 
   const inCalls = new Set(toolCalls.flatMap(({ spanIds = [] }) => spanIds));
   const thinking = spans.filter((span) => !inCalls.has(span.spanId) && isModelOrAgent(span));
-  const lead = thinking[0] ?? spans.find(({ spanId }) => inCalls.has(spanId));
+  const lead = spans.find((span) => span === thinking[0] || inCalls.has(span.spanId));
   const conversation = conversationIdOf(spans, rules);
   const isStep = (span: Span): boolean =>
+    span.localParent ||
     inCalls.has(span.spanId) ||
     (thinking.includes(span) && !isAgent(span) && !thinking.some(({ parentId }) => parentId === span.spanId));
   const hidesCall = unread.some(({ tools }) => tools.some((tool) => own(rules.tools, tool)?.sideEffect));
-  const hasEnded = isWhole(tops, isStep, rules.traces.missingParents ?? 0);
+  const hasEnded = isWhole(tops, isStep, rules.traces.missingParents);
   const problem = flaw !== undefined || hidesCall ? "malformed" : hasEnded ? undefined : "incomplete";
 
   const shares = byRevision(spans, lead, revisionOf);
@@ -84,7 +85,6 @@ export function readTrace(unordered: readonly Span[], rules: LiveRules, revision
     const calls = toolCalls.filter(({ spanIds = [] }) => isOurs(spanIds[0] ?? ""));
     const entry = part.find((span) => lead && serviceOf(span) === serviceOf(lead));
     const ours = thinking.filter(({ spanId }) => isOurs(spanId));
-    const hasPrerequisite = calls.some(({ name }) => own(rules.tools, name)?.after);
     return {
       traceId: part[0]?.traceId ?? "",
       revision,
@@ -97,12 +97,12 @@ export function readTrace(unordered: readonly Span[], rules: LiveRules, revision
       ),
       tokens: index === 0 ? usage.reduce((sum, used) => sum + used.inputTokens + used.outputTokens, 0) : 0,
       proposedNotTaken: ours.flatMap(proposedTools).some((tool) => !calls.some(({ name }) => tool.endsWith(name))),
-      messages: hasPrerequisite ? userMessages(spans, inCalls).length : 0,
     };
   });
   // A release may fail before its agent starts, and then the request's own span is all there is.
   const isFailedRequest = tops.some((span) => isWrite(span) && hasFailed(span));
-  return { turns, conversation, isTurn: lead !== undefined || conversation !== undefined || isFailedRequest };
+  const isTurn = lead !== undefined || conversation !== undefined || isFailedRequest;
+  return { turns, conversation, isTurn, countMessages: (): number => userMessages(spans, inCalls).length };
 }
 
 /**
@@ -113,7 +113,9 @@ function isWhole(tops: readonly Span[], isStep: (span: Span) => boolean, missing
   const hanging = tops.filter(({ parentId }) => parentId !== undefined);
   const holes = new Set(hanging.map(({ parentId }) => parentId)).size - (hanging.length === tops.length ? 1 : 0);
   if (holes > missingParents || hanging.some(isStep)) return false;
-  return hanging.length === 1 || hanging.every((span) => isAgent(span) || isWrite(span));
+  return (
+    hanging.length < tops.length || hanging.length === 1 || hanging.every((span) => isAgent(span) || isWrite(span))
+  );
 }
 
 function serviceOf({ resource }: Span): unknown {
@@ -136,9 +138,8 @@ function byRevision(spans: Span[], lead: Span | undefined, revisionOf: RevisionO
   return shares.size > 0 ? shares : shares.set(undefined, spans);
 }
 
-function isAgent({ attributes }: Span): boolean {
-  const kind = firstText(attributes, "gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind");
-  return /^(invoke_)?(agent|workflow)$/i.test(kind ?? "");
+function isAgent(span: Span): boolean {
+  return roleOf(span) === "agent";
 }
 
 function isWrite({ attributes, name }: Span): boolean {

@@ -42,8 +42,8 @@ export class TraceDataError extends Error {
 
 /** The first of these attributes that has a value. */
 export function first(attributes: Attributes, ...keys: string[]): unknown {
-  const key = keys.find((name) => Object.hasOwn(attributes, name) && (attributes[name] ?? "") !== "");
-  return key === undefined ? undefined : attributes[key];
+  for (const key of keys) if (Object.hasOwn(attributes, key) && (attributes[key] ?? "") !== "") return attributes[key];
+  return undefined;
 }
 
 export function firstText(attributes: Attributes, ...keys: string[]): string | undefined {

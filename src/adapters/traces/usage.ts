@@ -23,7 +23,8 @@ const kindKeys = [
 
 /** What the span's tracer calls it, if that is an agent's run or a model's call. */
 export function roleOf({ attributes }: Span): "agent" | "model" | undefined {
-  const is = (kind: RegExp): boolean => kindKeys.some((key) => kind.test(firstText(attributes, key) ?? ""));
+  const kinds = kindKeys.map((key) => attributes[key]).filter((kind) => typeof kind === "string");
+  const is = (pattern: RegExp): boolean => kinds.some((kind) => pattern.test(kind));
   if (is(/^(invoke_agent|agent)$/i)) return "agent";
   return is(/^(chat|llm|generation|generate_content|text_completion|model_(step|inference|chunk))$/i)
     ? "model"
@@ -35,9 +36,10 @@ export function isModelOrAgent(span: Span): boolean {
 }
 
 function tokensOf({ attributes }: Span): Omit<Usage, "model"> {
-  const parsed = jsonOrText(firstText(attributes, "langfuse.observation.usage_details") ?? "{}");
+  const text = firstText(attributes, "langfuse.observation.usage_details");
+  const parsed = text && jsonOrText(text);
   const details = isObject(parsed) ? parsed : {};
-  const count = (value: unknown): number => Math.max(0, numberOf(value));
+  const count = (value: unknown): number => (value === undefined ? 0 : Math.max(0, numberOf(value)));
   return {
     inputTokens: count(first(attributes, ...inputKeys) ?? first(details, "input", "input_tokens", "prompt_tokens")),
     outputTokens: count(

@@ -12,6 +12,9 @@ const nameKey = /(name|tool|function|action|operation|target|resource|tool[._]?i
 const otherKey = /\.\d+\.|definition|choice|agent[._]?name|workflow|^(db|http|url|service|peer)\./i;
 const definition = /^((register|define|load|list)[ _.]?tools?\b|tools\/list)/i;
 
+/** The pattern for each declared tool, made once. */
+const words = new Map<string, RegExp>();
+
 /** The spans that name a declared tool, but that are neither its call, nor in or around one. */
 export function unreadSpans(
   nodes: readonly SpanNode[],
@@ -21,7 +24,11 @@ export function unreadSpans(
   if (declared.length === 0) return [];
   const byId = new Map(nodes.map((node) => [node.span.spanId, node]));
   const byName = groupsOf(calls, ({ name }) => name);
-  const tools = declared.map((name) => ({ name, word: asWord(name), near: spansNear(byName.get(name) ?? [], byId) }));
+  const tools = declared.map((name) => ({
+    name,
+    word: words.get(name) ?? asWord(name),
+    near: spansNear(byName.get(name) ?? [], byId),
+  }));
   // A call of a declared tool is that tool's, whatever other name its own contains.
   const known = new Set(declared.flatMap((name) => byName.get(name) ?? []).map(({ spanIds }) => spanIds?.[0]));
   const undeclared = new Map(calls.map(({ name, spanIds }) => [spanIds?.[0], name]));
@@ -48,6 +55,7 @@ export function findLookalike(
     if (!declared.some((tool) => names.includes(tool)) || isNoCall(span) || isModelOrAgent(span)) return false;
     return !Object.keys(span.attributes).some((key) => /\.span\.kind$|^langfuse\.observation\.type$/.test(key));
   });
+  if (alike.length === 0) return undefined;
   const near = spansNear(calls, new Map(nodes.map((node) => [node.span.spanId, node])));
   return alike.find(({ span }) => !near.has(span.spanId))?.span;
 }
@@ -74,16 +82,19 @@ function namesOn({ span, parent }: SpanNode): string[] {
 }
 
 function namesIn(attributes: Attributes): string[] {
-  return Object.entries(attributes).flatMap(([key, value]) =>
-    typeof value === "string" && /^[^[{]{1,200}$/.test(value) && nameKey.test(key) && !otherKey.test(key) ? value : [],
-  );
+  return Object.keys(attributes)
+    .filter((key) => nameKey.test(key) && !otherKey.test(key))
+    .map((key) => attributes[key])
+    .filter((value): value is string => typeof value === "string" && /^[^[{]{1,200}$/.test(value));
 }
 
 /** Finds `refund` in "tool_call refund", "Tool: refund" and "mcp__pay__refund", but not in "get_refund". */
 function asWord(tool: string): RegExp {
   const dash = tool.includes("_") ? "|-" : "";
   const escaped = tool.replace(/[^\w]/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return new RegExp(`(^|[\\s.:/(["']|__${dash})${escaped}($|[\\s.:/()\\]"'])`, "i");
+  const word = new RegExp(`(^|[\\s.:/(["']|__${dash})${escaped}($|[\\s.:/()\\]"'])`, "i");
+  words.set(tool, word);
+  return word;
 }
 
 /** Frameworks put a server's or a plugin's name before a tool's. After one word, that is more likely another tool. */

@@ -27,7 +27,7 @@ export function decodeJson(document: unknown, wanted: Wanted): Span[] {
       const links = messages(span, "links").flatMap((link) => linkTo(field(link, "traceId"), field(link, "spanId")));
       if (!wanted(traceId, links)) return [];
       resource ??= isObject(group.resource) ? pairs(messages(group.resource, "attributes")) : {};
-      return [{ ...spanOf(span, traceId, resource), ...relations(links, numberOf(span.flags)) }];
+      return [Object.assign(spanOf(span, traceId, resource), relations(links, numberOf(span.flags)))];
     });
   });
 }
@@ -36,8 +36,9 @@ const snakeNames = new Map<string, string>();
 
 /** Protobuf's JSON mapping also allows the field names as the schema spells them. */
 export function field(message: Message, name: string): unknown {
+  if (message[name] !== undefined && message[name] !== null) return message[name];
   if (!snakeNames.has(name)) snakeNames.set(name, name.replace(/[A-Z]/g, "_$&").toLowerCase());
-  return message[name] ?? message[snakeNames.get(name) ?? name] ?? undefined;
+  return message[snakeNames.get(name) ?? name] ?? undefined;
 }
 
 /** The items of these repeated fields. Anything but a list of objects would hide spans, so it is an error. */
