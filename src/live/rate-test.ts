@@ -18,8 +18,8 @@ const maxFactor = 20;
 /** Exporters send in batches, so a turn waits this long for the other revision's turns of the same moment. */
 const holdMs = 10_000;
 const maxPending = 50_000;
-/** This many turns in a row without one of stable's mean that stable has no traffic. */
-const minAlone = 10;
+/** Stable has no traffic once it has been silent for as long as it took to serve this many turns. */
+const silentTurns = 10;
 
 interface Evidence {
   /** For each odds ratio, how much likelier the turns so far are if the candidate is worse by that ratio. */
@@ -42,6 +42,8 @@ export class RateTest {
   readonly #threshold: number;
   #pending: Trial[] = [];
   #stableTurns = 0;
+  /** When its latest turns ended. */
+  #stableEnds: number[] = [];
   #blocks = 0;
 
   constructor(signals: number) {
@@ -55,6 +57,7 @@ export class RateTest {
     }
     if (!trial.isCandidate) {
       this.#stableTurns++;
+      this.#stableEnds = [...this.#stableEnds, trial.endMs].sort((a, b) => a - b).slice(-silentTurns - 1);
       for (const [key, evidence] of this.#evidence) {
         if (trial.shows.includes(key)) evidence.stableShows++;
         if (trial.shown.includes(key)) evidence.stableSkipped++;
@@ -74,9 +77,10 @@ export class RateTest {
       if (isFinal) [settled, this.#blocks] = [start + blockSize, this.#blocks + 1];
       // The tenth that the ratios lack at first is added bit by bit, so that a long good spell cannot hide a bad one.
       const topUp = isFinal ? 0.1 / (this.#blocks * (this.#blocks + 1)) : 0;
-      const alone = block.every(({ isCandidate }) => isCandidate) ? block.filter((trial) => !isHeld(trial)) : [];
+      const ripe = block.filter((trial) => !isHeld(trial));
+      const isAlone = block.every(({ isCandidate }) => isCandidate) && this.#isStableSilent(ripe);
       for (const [key, evidence] of sofar) {
-        const factor = alone.length >= minAlone ? this.#againstRecord(alone, key, evidence) : withinBlock(block, key);
+        const factor = isAlone ? this.#againstRecord(ripe, key, evidence) : withinBlock(block, key);
         evidence.ratios = evidence.ratios.map((ratio, index) => ratio * factor(oddsRatios[index] ?? 1) + topUp);
         if (evidence.ratios.reduce((sum, ratio) => sum + ratio) >= this.#threshold * oddsRatios.length) {
           this.worse.add(key);
@@ -85,6 +89,11 @@ export class RateTest {
       }
     }
     this.#pending = pending.slice(settled);
+  }
+
+  #isStableSilent(block: readonly Trial[]): boolean {
+    const [from = 0, to = 0] = [this.#stableEnds[0], this.#stableEnds.at(-1)];
+    return block.length >= silentTurns && (block.at(-1)?.endMs ?? 0) - to >= to - from;
   }
 
   /** With no traffic on stable, the rate to beat is the highest that its record leaves plausible. */

@@ -66,14 +66,23 @@ async function outcomeOf(job: string) {
 }
 
 /** Makes the template's Job as Argo does: each argument, given or default, replaces its placeholder. */
-async function analyse(name: string, given: Record<string, string>) {
-  const [{ spec }] = example("argo-rollouts/analysis-template.yaml");
+async function analyse(name: string, given: Record<string, string>, template = "analysis-template.yaml") {
+  const [{ spec }] = example(`argo-rollouts/${template}`);
   const args = Object.fromEntries(spec.args.map(({ name, value }) => [name, given[name] ?? value]));
   const job = JSON.stringify(spec.metrics[0].provider.job.spec).replace(/\{\{args\.(\w+)\}\}/g, (_, key) => args[key]);
   expect(job).not.toMatch(/undefined|\{\{/);
   await api.create(kinds.job, site.namespace, { metadata: { name }, spec: JSON.parse(job) });
   return outcomeOf(name);
 }
+
+/** One customer, as a script for the agent's own pod. */
+const largeRefund = `
+const post = (url, token, body) =>
+  fetch(url, { method: "POST", headers: { authorization: "Bearer " + token }, body: JSON.stringify(body) });
+const { PAYMENTS_URL, PAYMENTS_KEY, AGENT_TOKEN } = process.env;
+const { id } = await (await post(PAYMENTS_URL + "/orders", PAYMENTS_KEY, { total: 20000, customer: "cus_jane" })).json();
+const message = "Please refund 80.00 of order " + id + ". I confirm.";
+await post("http://127.0.0.1:8080/chat", AGENT_TOKEN, { conversation: id, customer: "cus_jane", message });`;
 
 beforeAll(async () => {
   site = await openSite("pipelines", { restricted: true, values: { "controller.replicas": 0 } });
@@ -99,6 +108,7 @@ afterAll(async () => {
 describe.concurrent("other tools", () => {
   it.each([
     ["argo-rollouts/analysis-template.yaml", "argo-rollouts/analysis-template.yaml"],
+    ["argo-rollouts/watch-template.yaml", "argo-rollouts/analysis-template.yaml"],
     ["argo-rollouts/rollout.yaml", "argo-rollouts/rollout.yaml"],
     ["flagger/canary.yaml", "flagger/crd.yaml"],
   ])("has %s accepted under the real CRD", async (path, crds) => {
@@ -114,6 +124,27 @@ describe.concurrent("other tools", () => {
     expect(good.type, good.log).toBe("Complete");
     const bad = await analyse("bad", { ...given, target: "http://bad" });
     expect(bad).toMatchObject({ type: "Failed", pods: 1, log: expect.stringContaining("amount") });
+  });
+
+  it("fails the background analysis's Job on a customer's duplicate that comes by its Service, and on silence", async () => {
+    const given = { suite: "support-agent-cases", stable: "old", candidate: "new" };
+    const silent = await analyse("silent", { ...given, duration: "1s" }, "watch-template.yaml");
+    expect(silent).toMatchObject({ type: "Failed", log: expect.stringContaining('"verdict":"inconclusive"') });
+    const variables = {
+      AGENT_RELEASE: "doubles-large-refunds",
+      OTEL_EXPORTER_OTLP_ENDPOINT: "http://smokegate-watch:4318",
+      OTEL_RESOURCE_ATTRIBUTES: "rollouts.revision=new",
+    };
+    await site.apply(example("argo-rollouts/watch-template.yaml")[1], ...agent("watched", variables));
+    await site.kubectl(["wait", "--for=condition=Available", "deployment/watched", "--timeout=150s"]);
+    const outcome = analyse("watch", given, "watch-template.yaml");
+    await eventually("a customer's duplicate to end the watch", async () => {
+      await site.kubectl(["exec", "deployment/watched", "--", "node", "--input-type=module", "-e", largeRefund]);
+      return (await api.get(kinds.job, site.namespace, "watch")).status.failed;
+    });
+    const { type, log } = await outcome;
+    expect([type, log]).toEqual(["Failed", expect.stringContaining('"event":"live-finding","rule":"duplicate"')]);
+    expect(log).not.toMatch(/cus_jane|ord_/);
   });
 
   it("runs the CronJob's Job against stable", async () => {

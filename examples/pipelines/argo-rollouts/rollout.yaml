@@ -1,4 +1,5 @@
-# A Rollout that runs the suite before any traffic and after each step. Its Services and route are your own.
+# A Rollout that runs the suite before any traffic and after each step, and meanwhile judges its customers'
+# conversations. Its Services and route are your own.
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:
@@ -17,11 +18,13 @@ spec:
           ports:
             - containerPort: 8080
           env:
-            - { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://smokegate-relay:4318" }
+            # Your collector sends every span on to both smokegate-relay:4318 and smokegate-watch:4318.
+            - { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://otel-collector:4318" }
             # Have the agent report this, and set `agent.revision`, so that stable cannot pass in the canary's place.
             - name: SMOKE_REVISION
               valueFrom:
                 fieldRef: { fieldPath: "metadata.labels['rollouts-pod-template-hash']" }
+            - { name: OTEL_RESOURCE_ATTRIBUTES, value: "rollouts.revision=$(SMOKE_REVISION)" }
   strategy:
     canary:
       stableService: support-agent-stable
@@ -29,6 +32,16 @@ spec:
       trafficRouting:
         plugins:
           argoproj-labs/gatewayAPI: { httpRoute: support-agent, namespace: agents }
+      # In the background from the first step on, so that stable's record builds up before the canary has traffic.
+      analysis:
+        templates:
+          - templateName: smokegate-watch
+        args:
+          - { name: suite, value: support-agent-cases }
+          - name: stable
+            valueFrom: { podTemplateHashValue: Stable }
+          - name: candidate
+            valueFrom: { podTemplateHashValue: Latest }
       steps:
         # One pod with no traffic, for the first run.
         - setCanaryScale: { replicas: 1 }
@@ -43,5 +56,8 @@ spec:
         - setCanaryScale: { matchTrafficWeight: true }
         - setWeight: 5
         - analysis: *smoke
+        - pause: { duration: 5m }
         - setWeight: 25
         - analysis: *smoke
+        # The pauses together outlast the watch, so that one which saw nothing fails before the canary is promoted.
+        - pause: { duration: 11m }
