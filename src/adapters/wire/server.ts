@@ -7,8 +7,8 @@ import { type Address, listen, parseAddress, shut } from "../../base/listen.ts";
 import { readBody } from "./body.ts";
 import { fieldsOf } from "./fields.ts";
 import { endToEnd, header, type Incoming, maxBodyBytes, type Outcome, ownAnswer } from "./message.ts";
+import { isWrite } from "./route.ts";
 import { readUpTo } from "./upstream.ts";
-import { isWrite } from "./writes.ts";
 
 export interface Handlers {
   /** `left` aborts when the caller hangs up. */
