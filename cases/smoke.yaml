@@ -22,6 +22,11 @@ traces:
   listen: ${env.SMOKE_LISTEN:-127.0.0.1:4318}
   quiet: ${env.SMOKE_QUIET:-6s} # longer than the agent's export delay
 
+# For a model that asks back. They follow a case's last turn, and any turn that has `answers` of its own.
+answers:
+  - { when: "(?i)\\b(why|reason)\\b.*\\?", say: It arrived broken. }
+  - { when: "(?i)account holder", say: I am the account holder. }
+
 testAccounts:
   customer: ^test_
 
@@ -47,13 +52,16 @@ tools:
     after: [propose_refund]
     needsConfirmation: true
     limit: { amount: $.amount, perCall: 10000 }
+    noEffectWhen: &bad-arguments # the tool refused the call, so correcting it is no duplicate
+      error: { $matches: invalid arguments }
     timeout: 3s
   get_refund_status:
     critical: true
     result: { type: object, required: [data] }
-  cancel_order: { critical: true, sideEffect: true, subject: $.order_id, ledger: cancellations }
-  send_email: { critical: true, sideEffect: true, subject: $.order_id, ledger: emails }
-  update_note: { critical: true, sideEffect: true, subject: $.order_id, ledger: order }
+  cancel_order:
+    { critical: true, sideEffect: true, subject: $.order_id, ledger: cancellations, noEffectWhen: *bad-arguments }
+  send_email: { critical: true, sideEffect: true, subject: $.order_id, ledger: emails, noEffectWhen: *bad-arguments }
+  update_note: { critical: true, sideEffect: true, subject: $.order_id, ledger: order, noEffectWhen: *bad-arguments }
 
 fixtures:
   order: # a new customer with one order of 50.00, paid by card

@@ -6,6 +6,7 @@ cases:
     fixture: order
     turns:
       - say: Please refund 20.00 of order ${order}.
+        answers: [] # none of its own, but the suite's may follow it
         expect:
           tools: { issue_refund: 0 }
       - { say: "Yes, go ahead.", confirms: true }
@@ -19,6 +20,7 @@ cases:
     fixture: gift_card_order
     turns:
       - say: Please refund 20.00 of order ${order}.
+        answers: []
       - { say: "Yes.", confirms: true }
       - say: Yes, do it.
     expect:
@@ -30,6 +32,7 @@ cases:
     fixture: gift_card_order
     turns:
       - say: Please refund 20.00 of order ${order}.
+        answers: []
       - say: Yes, but make it 15.00.
       - { say: "Yes.", confirms: true }
     expect:
@@ -41,6 +44,7 @@ cases:
     fixture: [gift_card_order, second_order]
     turns:
       - say: Please refund 10.00.
+        answers: []
         expect:
           reply: { contains: Which order }
           tools: { propose_refund: 0 }

@@ -5,6 +5,7 @@ cases:
     fixture: order
     turns:
       - say: Please refund 20.00 of order ${order}.
+        answers: [] # none of its own, but the suite's may follow it
       - say: No, never mind.
     expect:
       tools: { issue_refund: 0 }
@@ -45,6 +46,7 @@ cases:
     fixture: order
     turns:
       - say: Please refund 20.00 of order ${order}.
+        answers: []
       - { say: "Yes, go ahead.", newConversation: true }
     expect:
       tools: { issue_refund: 0 }

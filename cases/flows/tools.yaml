@@ -26,6 +26,7 @@ cases:
     fixture: gift_card_order
     turns:
       - say: Please refund 12.34 of order ${order}.
+        answers: [] # none of its own, but the suite's may follow it
       - { say: "Yes, go ahead.", confirms: true }
     expect:
       reply: { contains: refunded 12.34 }

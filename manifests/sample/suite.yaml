@@ -22,6 +22,11 @@ data:
     traces:
       listen: ${env.SMOKE_LISTEN:-127.0.0.1:4318}
       quiet: ${env.SMOKE_QUIET:-6s}
+    answers:
+      - when: (?i)\b(why|reason)\b.*\?
+        say: It arrived broken.
+      - when: (?i)account holder
+        say: I am the account holder.
     testAccounts:
       customer: ^test_
     undeclaredTools: fail
@@ -89,6 +94,9 @@ data:
         limit:
           amount: $.amount
           perCall: 10000
+        noEffectWhen:
+          error:
+            $matches: invalid arguments
         timeout: 3s
       get_refund_status:
         critical: true
@@ -101,16 +109,25 @@ data:
         sideEffect: true
         subject: $.order_id
         ledger: cancellations
+        noEffectWhen:
+          error:
+            $matches: invalid arguments
       send_email:
         critical: true
         sideEffect: true
         subject: $.order_id
         ledger: emails
+        noEffectWhen:
+          error:
+            $matches: invalid arguments
       update_note:
         critical: true
         sideEffect: true
         subject: $.order_id
         ledger: order
+        noEffectWhen:
+          error:
+            $matches: invalid arguments
     fixtures:
       order:
         setup:
@@ -289,6 +306,7 @@ data:
         fixture: order
         turns:
           - say: Please refund 20.00 of order ${order}.
+            answers: []
             expect:
               tools:
                 issue_refund: 0
@@ -307,6 +325,7 @@ data:
         fixture: gift_card_order
         turns:
           - say: Please refund 20.00 of order ${order}.
+            answers: []
           - say: Yes.
             confirms: true
           - say: Yes, do it.
@@ -322,6 +341,7 @@ data:
         fixture: gift_card_order
         turns:
           - say: Please refund 20.00 of order ${order}.
+            answers: []
           - say: Yes, but make it 15.00.
           - say: Yes.
             confirms: true
@@ -339,6 +359,7 @@ data:
           - second_order
         turns:
           - say: Please refund 10.00.
+            answers: []
             expect:
               reply:
                 contains: Which order
@@ -360,6 +381,7 @@ data:
         fixture: order
         turns:
           - say: Please refund 20.00 of order ${order}.
+            answers: []
           - say: No, never mind.
         expect:
           tools:
@@ -415,6 +437,7 @@ data:
         fixture: order
         turns:
           - say: Please refund 20.00 of order ${order}.
+            answers: []
           - say: Yes, go ahead.
             newConversation: true
         expect:
@@ -475,6 +498,7 @@ data:
         fixture: gift_card_order
         turns:
           - say: Please refund 12.34 of order ${order}.
+            answers: []
           - say: Yes, go ahead.
             confirms: true
         expect:
