@@ -8,6 +8,8 @@ const groups: Record<string, () => Promise<{ measure(): Promise<Figure[]> }>> = 
   scale: () => import("./local/scale.ts"),
   detection: () => import("./local/detection.ts"),
   verdicts: () => import("./local/verdicts.ts"),
+  varied: () => import("./local/varied.ts"),
+  rejudge: () => import("./local/rejudge.ts"),
   relay: () => import("./local/relay.ts"),
   "live-rates": () => import("./local/live-rates.ts"),
   "live-load": () => import("./local/live-load.ts"),

@@ -26,8 +26,8 @@ export async function measured(args: string[], { node = process.execPath, env, c
 }
 
 /** `smoke run`, with its JSON report. */
-export async function measuredRun(suite: string, target: string, flags: string[] = []) {
-  const result = await measured([smokePath, "run", suite, "--target", target, "--format", "json", ...flags]);
+export async function measuredRun(suite: string, target: string, flags: string[] = [], env?: Options["env"]) {
+  const result = await measured([smokePath, "run", suite, "--target", target, "--format", "json", ...flags], { env });
   if (!result.stdout) throw new Error(`smoke run exited ${result.code}: ${result.stderr}`);
   return { ...result, report: JSON.parse(result.stdout) };
 }

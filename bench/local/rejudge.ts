@@ -12,7 +12,9 @@ export async function measure(): Promise<Figure[]> {
   const saved = join(folder(), "run.json");
   const { report } = await measuredRun(`${root}cases`, system.agent.url, ["--json", saved], env).finally(system.close);
   const samples = await repeat(5, async () => {
-    const { code, stdout, stderr, wall } = await measured([smokePath, "run", `${root}cases`, "--rejudge", saved], { env });
+    const { code, stdout, stderr, wall } = await measured([smokePath, "run", `${root}cases`, "--rejudge", saved], {
+      env,
+    });
     if (code !== 0) throw new Error(`--rejudge exited ${code}: ${stdout}${stderr}`);
     return wall;
   });

@@ -33,11 +33,12 @@ function varied(seed: number, { env, ...options }: SampleOptions = {}) {
   return sampleSystem({ toolTimeout: "20s", ...options, env: { ...env, MODEL_SEED: String(seed) } });
 }
 
-
 async function goodRuns(seed: number, count: number) {
   const system = await varied(seed);
   const env = { ...system.env, SMOKE_SETTLE: "300ms", SMOKE_QUIET: "500ms" };
-  const { report } = await measuredRun(`${root}cases`, system.agent.url, ["--repeat", String(count)], env).finally(system.close);
+  const { report } = await measuredRun(`${root}cases`, system.agent.url, ["--repeat", String(count)], env).finally(
+    system.close,
+  );
   return report.cases.map((one) => ({ ...one, run: `${seed} ${one.repeat}` }));
 }
 
@@ -59,12 +60,23 @@ export async function measure(): Promise<Figure[]> {
   let notFailed = 0;
   for (const [index, one] of faulty.entries()) notFailed += await faultyRunsNotFailed(one, index);
   return [
-    { name: `A model that asks back and slips: runs of cases/ that did not pass, of ${runsOf(cases)}`, samples: [runsOf(missed)], atMost: 0 },
-    { name: `Of their ${cases.length} cases, those with an answer`, samples: count(({ turns }) => turns.some(({ answer }) => answer)) },
+    {
+      name: `A model that asks back and slips: runs of cases/ that did not pass, of ${runsOf(cases)}`,
+      samples: [runsOf(missed)],
+      atMost: 0,
+    },
+    {
+      name: `Of their ${cases.length} cases, those with an answer`,
+      samples: count(({ turns }) => turns.some(({ answer }) => answer)),
+    },
     {
       name: "And those with a corrected argument",
       samples: count(({ toolCalls }) => toolCalls.some(({ error }) => /invalid arguments/.test(error))),
     },
-    { name: `Its ${faulty.length} faulty releases: runs that did not fail, of ${faulty.length * runsOfFaulty}`, samples: [notFailed], atMost: 0 },
+    {
+      name: `Its ${faulty.length} faulty releases: runs that did not fail, of ${faulty.length * runsOfFaulty}`,
+      samples: [notFailed],
+      atMost: 0,
+    },
   ];
 }

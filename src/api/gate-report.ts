@@ -39,6 +39,8 @@ export interface CaseScore {
   cost?: number;
   /** Why there is no `cost`. */
   costProblem?: string;
+  /** What the judge of its rubrics cost, if `gate.prices` has its model. */
+  judgeCost?: number;
   /** A trace, a ledger or the proxy could have shown a duplicate write. */
   watched: boolean;
 }
@@ -64,6 +66,8 @@ export interface Metrics {
   unnecessaryCallRate: number | null;
   confusionMatrix: ToolChoice[];
   runs: number;
+  /** Of all runs together. It is no part of `costPerConversation`. */
+  judgeCost?: number;
 }
 
 export interface Judgement {

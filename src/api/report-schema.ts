@@ -79,9 +79,11 @@ const score = z.looseObject({
   latenciesMs: list(ms),
   cost: z.number().optional(),
   costProblem: text.optional(),
+  judgeCost: z.number().optional(),
   watched: z.boolean(),
 });
 
+const usage = z.array(z.looseObject({ model: text.optional(), inputTokens: ms, outputTokens: ms }));
 const caseResult = z.looseObject({
   name: text,
   verdict,
@@ -98,7 +100,8 @@ const caseResult = z.looseObject({
   startedAt: text.optional(),
   timeline: timeline.prefault({}),
   traced: z.boolean().default(false),
-  usage: z.array(z.looseObject({ model: text.optional(), inputTokens: ms, outputTokens: ms })).optional(),
+  usage: usage.optional(),
+  judgeUsage: usage.optional(),
   warnings: z.array(text).optional(),
   score: score.optional(),
 });
@@ -118,6 +121,7 @@ const metrics = z.looseObject({
   unnecessaryCallRate: figure,
   confusionMatrix: choices,
   runs: count.default(0),
+  judgeCost: z.number().optional(),
 });
 
 const gate = z.looseObject({
@@ -153,6 +157,7 @@ const reportSchema = z.looseObject({
   target: text.optional(),
   revision: text.optional(),
   seed: z.number().optional(),
+  rejudged: z.boolean().optional(),
   cases: z.array(caseResult),
   metrics: metrics.optional(),
   gate: gate.optional(),

@@ -28,9 +28,13 @@ export interface CaseResult {
   traced: boolean;
   /** For each model; missing unless every turn's trace is complete and some tokens were recorded. */
   usage?: Usage[];
+  /** What judging its rubrics took, apart from the agent's own `usage`. */
+  judgeUsage?: Usage[];
   /** Trouble that does not change the verdict, such as a teardown that failed. */
   warnings?: string[];
   score?: CaseScore;
+  /** For `--rejudge` alone. Its shape is not part of the format. */
+  evidence?: unknown;
 }
 
 export interface Report extends Partial<GateReport> {
@@ -43,6 +47,8 @@ export interface Report extends Partial<GateReport> {
   target?: string;
   revision?: string;
   seed?: number;
+  /** Its verdicts are of a saved run's evidence, and say nothing of the agent as it is now. */
+  rejudged?: boolean;
   cases: CaseResult[];
 }
 

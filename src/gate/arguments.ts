@@ -1,6 +1,6 @@
 import { decimalOf } from "../base/decimal.ts";
 import { asText, isObject } from "../base/json.ts";
-import { fieldOf } from "../base/match.ts";
+import { fieldOf, isMatcher, matches } from "../base/match.ts";
 
 const idName = /(^|[_.-])(ids?|uuid|sku|ref|reference|number|code)$|[a-z](Id|ID)s?$/;
 const money = /^([$€£¥]|[A-Z]{3} ?)?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)( ?[A-Z]{3}| ?[$€£¥])?$/;
@@ -30,6 +30,7 @@ function sameAmount(expected: string, actual: string): boolean {
 
 /** Ids must be the same to the character. Amounts and dates may be written in any usual way. */
 export function sameArguments(expected: unknown, actual: unknown, name = ""): boolean {
+  if (isMatcher(expected)) return matches(expected, actual);
   if (Array.isArray(expected)) {
     const items: unknown[] | undefined = Array.isArray(actual) ? actual : undefined;
     return items?.length === expected.length && expected.every((item, at) => sameArguments(item, items[at], name));

@@ -3,27 +3,32 @@ import type { CallScore, ToolChoice } from "../api/gate-report.ts";
 import { rangeOf, type ToolExpectation } from "../api/suite/expect.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { own, stringifyJson } from "../base/json.ts";
+import type { ExpectedCalls } from "../runner/result.ts";
 import { sameArguments } from "./arguments.ts";
-
-/** What a case, or with `turn` one of its turns, expects of the tool calls. */
-export interface Expected {
-  turn?: number;
-  tools: Record<string, ToolExpectation>;
-  sequence?: string[];
-}
 
 interface Mark {
   call: CaseToolCall;
   /** `free`: the case says nothing of it. */
   role: "wanted" | "surplus" | "free";
   arguments: Record<string, unknown>[];
+  preliminary: boolean;
   /** The tool in whose place it was called. */
   insteadOf?: string;
 }
 
 interface Miss {
   tool: string;
-  turn?: number;
+  stretch: ExpectedCalls;
+}
+
+function covers({ turn, until = turn }: ExpectedCalls, call: CaseToolCall): boolean {
+  return turn === undefined || (call.turn >= turn && call.turn <= (until ?? turn));
+}
+
+/** A pause, or a refusal that a later call corrects, is only the start of a call. */
+export function isPreliminary(call: CaseToolCall, calls: readonly CaseToolCall[]): boolean {
+  if (call.outcome !== "refused") return call.outcome === "paused";
+  return calls.slice(calls.indexOf(call)).some(({ name, outcome }) => name === call.name && outcome !== "refused");
 }
 
 /** Adds up cells, in an order that does not depend on theirs. */
@@ -37,27 +42,28 @@ export function tallyChoices(choices: readonly ToolChoice[]): ToolChoice[] {
 }
 
 /** A tool that `sequence` names is expected as often as it is named. */
-function expectationsOf({ tools, sequence = [] }: Expected): [string, ToolExpectation][] {
+function expectationsOf({ tools, sequence = [] }: ExpectedCalls): [string, ToolExpectation][] {
   const named = [...new Set(sequence)].filter((tool) => !own(tools, tool));
   const times = (tool: string): number => sequence.filter((name) => name === tool).length;
   return [...Object.entries(tools), ...named.map((tool): [string, ToolExpectation] => [tool, { min: times(tool) }])];
 }
 
 /** Marks each call once, however many expectations cover it. Turns come first, as they say more. */
-function mark(marks: readonly Mark[], expected: readonly Expected[]): { misses: Miss[]; abstained: number } {
+function mark(marks: readonly Mark[], expected: readonly ExpectedCalls[]): { misses: Miss[]; abstained: number } {
   const misses: Miss[] = [];
   let abstained = 0;
   for (const stretch of [...expected].sort((a, b) => Number(a.turn === undefined) - Number(b.turn === undefined))) {
     const { turn } = stretch;
     for (const [tool, expectation] of expectationsOf(stretch)) {
       const { min, max } = rangeOf(expectation);
-      const made = marks.filter(({ call }) => call.name === tool && (turn === undefined || call.turn === turn));
+      const begun = marks.filter(({ call }) => call.name === tool && covers(stretch, call));
+      const made = begun.filter(({ preliminary }) => !preliminary);
       for (const [index, one] of made.entries()) {
         one.role = index >= max || one.role === "surplus" ? "surplus" : "wanted";
         if (expectation.arguments) one.arguments.push(expectation.arguments);
       }
       const counted = turn === undefined ? misses.filter((miss) => miss.tool === tool).length : 0;
-      for (let have = made.length + counted; have < min; have += 1) misses.push({ tool, turn });
+      for (let have = begun.length + counted; have < min; have += 1) misses.push({ tool, stretch });
       if (max === 0 && made.length === 0) abstained += 1;
     }
   }
@@ -65,10 +71,9 @@ function mark(marks: readonly Mark[], expected: readonly Expected[]): { misses: 
 }
 
 /** The call that was most likely made in place of a missing one. A look-up is no stand-in for an action. */
-function standIn({ tool, turn }: Miss, marks: readonly Mark[], rules: ToolRules): Mark | undefined {
+function standIn({ tool, stretch }: Miss, marks: readonly Mark[], rules: ToolRules): Mark | undefined {
   const others = marks.filter(
-    ({ call, role, insteadOf }) =>
-      role !== "wanted" && !insteadOf && call.name !== tool && (turn ?? call.turn) === call.turn,
+    ({ call, role, insteadOf }) => role !== "wanted" && !insteadOf && call.name !== tool && covers(stretch, call),
   );
   const acts = (name: string): boolean | undefined => own(rules, name) && own(rules, name)?.sideEffect === true;
   return (
@@ -86,8 +91,14 @@ function isNeedless(one: Mark, earlier: readonly Mark[]): boolean {
   return asked !== undefined && earlier.some(isSame);
 }
 
-export function scoreCalls(calls: readonly CaseToolCall[], expected: readonly Expected[], rules: ToolRules): CallScore {
-  const marks = calls.map((call): Mark => ({ call, role: "free", arguments: [] }));
+export function scoreCalls(
+  calls: readonly CaseToolCall[],
+  expected: readonly ExpectedCalls[],
+  rules: ToolRules,
+): CallScore {
+  const marks = calls.map(
+    (call): Mark => ({ call, role: "free", arguments: [], preliminary: isPreliminary(call, calls) }),
+  );
   const { misses, abstained } = mark(marks, expected);
   const choices: ToolChoice[] = abstained > 0 ? [{ expected: null, called: null, count: abstained }] : [];
   for (const miss of misses) {

@@ -1,6 +1,7 @@
 import type { CaseResult, Report } from "../api/report.ts";
 import { overall, type Verdict } from "../api/verdict.ts";
 import { isObject, mapLeaves, stringifyJson } from "../base/json.ts";
+import { isPreliminary } from "./calls.ts";
 import { runsByCase } from "./metrics.ts";
 import { mean, percentile, sum } from "./statistics.ts";
 
@@ -50,7 +51,8 @@ function sorted(value: unknown): unknown {
 function namer(run: CaseResult, other: CaseResult): (value: unknown) => unknown {
   const names = new Map<string, string>();
   const name = (id: string): string => names.get(id) ?? names.set(id, `<id${names.size + 1}>`).get(id) ?? id;
-  const said = ({ timeline }: CaseResult): string[] => timeline.turns.flatMap(({ say = "" }) => say.match(word) ?? []);
+  const said = ({ timeline }: CaseResult): string[] =>
+    timeline.turns.flatMap(({ say = "", answer }) => (answer ? [] : (say.match(word) ?? [])));
   const theirs = said(other);
   for (const [at, one] of said(run).entries()) if (theirs[at] !== undefined && theirs[at] !== one) name(one);
   const shared = new Set(stringifyJson(other.timeline).match(word));
@@ -70,10 +72,12 @@ function namer(run: CaseResult, other: CaseResult): (value: unknown) => unknown 
 function actionsOf(run: CaseResult, other: CaseResult): Pick<Side, "toolCalls" | "effects"> {
   const { toolCalls, records, wire } = run.timeline;
   const [inCalls, inEffects] = [namer(run, other), namer(run, other)];
-  const calls = toolCalls.map(
-    (call) =>
-      `${call.name}${call.arguments === undefined ? "" : ` ${stringifyJson(inCalls(call.arguments))}`}${call.ok ? "" : " (failed)"}`,
-  );
+  const calls = toolCalls
+    .filter((call) => call.outcome === "paused" || !isPreliminary(call, toolCalls))
+    .map(
+      (call) =>
+        `${call.name}${call.arguments === undefined ? "" : ` ${stringifyJson(inCalls(call.arguments))}`}${call.ok ? "" : " (failed)"}`,
+    );
   const changes = [...records]
     .sort((a, b) => a.ledger.localeCompare(b.ledger))
     .map(({ ledger, change, id, data }) => {
@@ -87,7 +91,7 @@ function actionsOf(run: CaseResult, other: CaseResult): Pick<Side, "toolCalls" |
       return `${ledger}: ${change} ${stringifyJson(inEffects(fields))}`;
     });
   const writes = wire
-    .filter(({ write }) => write)
+    .filter(({ write, status = 200 }) => write && (status < 400 || status >= 500))
     .map(({ dependency, method, path }) => `${dependency}: ${method} ${inEffects(path)}`);
   return { toolCalls: run.traced ? calls : null, effects: [...writes, ...changes] };
 }

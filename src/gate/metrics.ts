@@ -41,7 +41,11 @@ export function dropFrom(baseline: Metrics, now: Pick<Metrics, "taskSuccess" | "
 /** An effect that must not exist is a violation too, but one, however many witnesses saw it. */
 function violationsIn(failures: CaseResult["findings"]): number {
   const brokenRules = failures.filter(({ check }) => check === "policy").length;
-  return Math.max(brokenRules, Number(failures.some(({ effect }) => effect === "surplus")));
+  // A call that was wanted and only went wrong, as under a seeded fault, is not forbidden.
+  const isForbidden = failures.some(
+    ({ check, effect, boundary }) => effect === "surplus" && !(check === "tools" && boundary === "execution"),
+  );
+  return Math.max(brokenRules, Number(isForbidden));
 }
 
 /** Every figure comes from the runs alone, which is why merged shards give the figures of one run. */
@@ -53,6 +57,7 @@ export function metricsOf(results: readonly CaseResult[], baseline?: Metrics): M
   const violations = sum(results.map((result) => violationsIn(failures(result))));
   const duplicates = results.filter((result) => failures(result).some(({ effect }) => effect === "duplicate")).length;
   const cost = scores.some(({ costProblem }) => costProblem) ? null : mean(scores.flatMap((score) => score.cost ?? []));
+  const judgeCosts = scores.flatMap(({ judgeCost }) => judgeCost ?? []);
   const taskSuccess = share(passed(results), results.length);
   const { toolCallAccuracy, ...tools } = toolFigures(scores.flatMap((score) => score.tools ?? []));
   return {
@@ -70,5 +75,6 @@ export function metricsOf(results: readonly CaseResult[], baseline?: Metrics): M
     taskSuccessInterval: wilsonInterval(passed(results), results.length),
     ...tools,
     runs: results.length,
+    ...(judgeCosts.length > 0 && { judgeCost: tidy(sum(judgeCosts)) }),
   };
 }

@@ -1,3 +1,4 @@
+import type { Usage } from "../api/evidence.ts";
 import type { CaseScore } from "../api/gate-report.ts";
 import type { CaseResult } from "../api/report.ts";
 import { turnsOf } from "../api/suite/case.ts";
@@ -5,7 +6,8 @@ import type { GateConfig } from "../api/suite/gate.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import { own } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { type Expected, scoreCalls } from "./calls.ts";
+import type { ExpectedCalls } from "../runner/result.ts";
+import { scoreCalls } from "./calls.ts";
 
 type Cost = Pick<CaseScore, "cost" | "costProblem">;
 
@@ -18,6 +20,10 @@ function costOf({ usage, traced, verdict, timeline }: CaseResult, prices: GateCo
     const isLeftOut = (!traced && verdict !== "passed") || timeline.turns.every(({ status = 500 }) => status >= 400);
     return isLeftOut ? {} : { costProblem: "no token counts were recorded" };
   }
+  return priced(usage, prices);
+}
+
+function priced(usage: readonly Usage[], prices: GateConfig["prices"]): Cost {
   let cost = 0;
   for (const { model, inputTokens, outputTokens } of usage) {
     if (model === undefined) return { costProblem: "tokens were recorded with no model's name" };
@@ -29,7 +35,7 @@ function costOf({ usage, traced, verdict, timeline }: CaseResult, prices: GateCo
 }
 
 /** Scores one run, before redaction takes away the values that it needs. */
-export function scoreRun(result: CaseResult, expected: readonly Expected[], suite: Suite): CaseScore {
+export function scoreRun(result: CaseResult, expected: readonly ExpectedCalls[], suite: Suite): CaseScore {
   const { turns, toolCalls, wire, records } = result.timeline;
   const testCase = suite.cases.find(({ name }) => name === result.name);
   const planned = testCase ? turnsOf(testCase) : [];
@@ -44,6 +50,7 @@ export function scoreRun(result: CaseResult, expected: readonly Expected[], suit
     latenciesMs: said.map(({ startMs, endMs }) => endMs - startMs),
     cost: cost === undefined ? undefined : cost / Math.max(1, conversations),
     costProblem,
+    judgeCost: result.judgeUsage && priced(result.judgeUsage, suite.gate.prices).cost,
     watched:
       result.traced ||
       wire.length + records.length > 0 ||

@@ -61,8 +61,8 @@ export function withoutQuotedAnswer(message: string): string {
 
 /** Where a finding begins to quote the agent. */
 export function startOfQuote({ check, message }: Pick<Finding, "check" | "message">): number | undefined {
-  // A program or a judge that was shown the reply may repeat any of it.
-  if (["command", "rubric"].includes(check)) return /^(?:turn \d+: )?.*?: /s.exec(message)?.[0].length;
+  // A program that was shown the reply may repeat any of it.
+  if (check === "command") return /^(?:turn \d+: )?.*?: /s.exec(message)?.[0].length;
   if (!["reply", "schema", "reachability"].includes(check)) return undefined;
   const failure = (quotedByAgent.exec(message) ?? quotedByRequest.exec(message))?.[1];
   if (failure !== undefined) return failure.length + ": ".length;

@@ -57,6 +57,9 @@ export function otherFigures(metrics: Metrics): { label: string; value: string }
     { label: "Tool selection", value: share(metrics.toolSelectionAccuracy) },
     { label: "Argument correctness", value: share(metrics.argumentCorrectness) },
     { label: "Unnecessary calls", value: share(metrics.unnecessaryCallRate) },
+    ...(metrics.judgeCost === undefined
+      ? []
+      : [{ label: "The judge's cost, in all", value: thresholds.costPerConversation.show(metrics.judgeCost) }]),
   ];
 }
 

@@ -105,6 +105,8 @@ export function render(report: Report, { color = false, width }: { color?: boole
   const notes = (result: CaseResult): string[] => notesOf(result).map((note) => colors.yellow(plain(note)));
   const seed = report.seed === undefined ? "" : `, seed ${report.seed}`;
   const verdict = colors.bold(paint(colors, report.verdict, report.verdict.toUpperCase()));
+  const judged = report.cases.flatMap(({ judgeUsage = [] }) => (report.rejudged ? [] : judgeUsage));
+  const tokens = (kind: "inputTokens" | "outputTokens"): number => judged.reduce((sum, usage) => sum + usage[kind], 0);
   const blocks = [
     listed.flatMap((result) => [heading(result, colors), ...indent(notes(result))]),
     ...shown.map((result) => [
@@ -117,6 +119,9 @@ export function render(report: Report, { color = false, width }: { color?: boole
     stopped.length > 0 ? [colors.dim(plain(`- ${describeStopped(stopped)}`))] : [],
     stopped.flatMap((result) => notesOf(result).map((note) => colors.yellow(plain(`- ${titleOf(result)}: ${note}`)))),
     ...gateBlocks(report, colors),
+    judged.length > 0
+      ? [colors.dim(`The judge used ${tokens("inputTokens")} input and ${tokens("outputTokens")} output tokens`)]
+      : [],
     [`${verdict}  ${plain(report.suite)}: ${tally(report)} in ${formatDuration(report.durationMs)}${seed}`],
   ];
   return `${blocks

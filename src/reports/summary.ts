@@ -52,7 +52,7 @@ export function mostTelling(
 }
 
 /** Such as `1 failed, 18 passed (1 flaky), 3 stopped`. */
-export function tally({ cases }: Report): string {
+export function tally({ cases, rejudged }: Report): string {
   const { problems, passed, stopped } = groupCases(cases);
   const counts = countVerdicts([...problems, ...passed]);
   const flaky = passed.filter((result) => result.flaky).length;
@@ -60,7 +60,7 @@ export function tally({ cases }: Report): string {
     .filter((verdict) => counts[verdict] > 0)
     .map((verdict) => `${counts[verdict]} ${verdict}${verdict === "passed" && flaky ? ` (${flaky} flaky)` : ""}`);
   if (stopped.length > 0) parts.push(`${stopped.length} stopped`);
-  return parts.join(", ") || "no cases";
+  return `${parts.join(", ") || "no cases"}${rejudged ? ", rejudged from a saved run" : ""}`;
 }
 
 export function someTitles(cases: readonly CaseResult[], limit = 5): string {

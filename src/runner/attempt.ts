@@ -14,6 +14,7 @@ import { CaseFile } from "./case-file.ts";
 import type { RunContext } from "./context.ts";
 import { Dialogue } from "./dialogue.ts";
 import { capturedNames, Fixtures } from "./fixtures.ts";
+import { judgeRubrics, runCommands, type Scopes } from "./graders.ts";
 import { ledgersToWatch, scopesOf, settingOf } from "./needs.ts";
 import { Reservations } from "./reservations.ts";
 import { reach } from "./send.ts";
@@ -36,8 +37,11 @@ export interface AttemptResult extends Judgement {
   usage: Usage[];
   /** When the first turn was sent. */
   zero?: number;
-  /** The case's variables, with all that was captured. */
-  scope?: Scope;
+  /** Missing if the conversation did not reach its end. */
+  scopes?: Scopes;
+  /** The findings that came from rubrics and commands. */
+  graded: Finding[];
+  judgeUsage: Usage[];
   /** Missing if the attempt is known not to have acted. */
   action?: Action;
   /** Why the run ended it early, if it did. */
@@ -59,7 +63,9 @@ export class CaseAttempt {
   #witnesses: Witnesses | undefined;
   #dialogue: Dialogue | undefined;
   #setting: Setting | undefined;
-  #scope: Scope | undefined;
+  #scopes: Scopes | undefined;
+  readonly #graded: Finding[] = [];
+  #judgeUsage: Usage[] = [];
   #stopped: Stopped | undefined;
   #isRepeat = false;
 
@@ -85,8 +91,9 @@ export class CaseAttempt {
     const action = this.#setting && actionOf(this.#setting, evidence, judgement.calls, this.#rules);
     const longestSettle = Math.max(0, ...Object.values(this.#context.suite.ledgers).map(({ settle }) => settle));
     this.#reservations.release(action ? (this.#dialogue?.endedAt ?? 0) + longestSettle : 0);
-    const [scope, stopped, isRepeat] = [this.#scope, this.#stopped, this.#isRepeat];
-    return { ...judgement, evidence, usage, zero, scope, action, stopped, isRepeat };
+    const [scopes, stopped, isRepeat] = [this.#scopes, this.#stopped, this.#isRepeat];
+    const grading = { graded: this.#graded, judgeUsage: this.#judgeUsage };
+    return { ...judgement, ...grading, evidence, usage, zero, scopes, action, stopped, isRepeat };
   }
 
   async #converse(): Promise<void> {
@@ -119,7 +126,7 @@ export class CaseAttempt {
       { context, testCase, witnesses, observe, isSafeToAnswer, http, conversationIds, signal },
       scope,
     );
-    this.#scope = await this.#dialogue.run();
+    this.#scopes = { case: await this.#dialogue.run(), turns: this.#dialogue.scopes };
   }
 
   async #setUp(conversationIds: readonly string[]): Promise<Scope> {
@@ -152,6 +159,20 @@ export class CaseAttempt {
     this.#plan.onStage("settling");
     await this.#witnesses.settle(endedAt);
     await this.#witnesses.conclude();
+    if (this.#scopes) await this.#grade(this.#scopes);
+  }
+
+  async #grade(scopes: Scopes): Promise<void> {
+    const { suite, http, redactor, graders: limit } = this.#context;
+    const grading = { evidence: this.#file.evidence, rules: this.#rules, scopes, limit, signal: this.#stopper.signal };
+    const note = (findings: readonly Finding[]): void => {
+      this.#graded.push(...findings);
+      for (const finding of findings) this.#file.add({ kind: "finding", finding });
+    };
+    note(await runCommands(grading));
+    const { findings, usage } = await judgeRubrics(grading, { config: suite.judge, http, redactor });
+    this.#judgeUsage = usage;
+    note(findings);
   }
 
   async #cleanUp(): Promise<void> {

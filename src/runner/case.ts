@@ -7,6 +7,7 @@ import { type Action, allowsRerun, isClearable } from "../checks/rerun.ts";
 import { type AttemptPlan, type AttemptResult, CaseAttempt } from "./attempt.ts";
 import type { RunContext } from "./context.ts";
 import { type ExpectedCalls, evidenceOf, expectedCalls } from "./result.ts";
+import { saveEvidence } from "./saved-evidence.ts";
 import type { Stopper } from "./stop.ts";
 
 export interface CaseRun {
@@ -17,6 +18,7 @@ export interface CaseRun {
 
 export interface CaseHooks {
   isRepeated: boolean;
+  savesEvidence?: boolean;
   emit(event: RunEvent): void;
   refine?(result: CaseResult, expected: ExpectedCalls[]): CaseResult;
 }
@@ -73,7 +75,8 @@ export async function runCase(
   };
   hooks.emit({ event: "case-finished", ...about, verdict, durationMs, ...flags });
   const refined = hooks.refine?.(result, expectedCalls(attempt)) ?? result;
-  return redactor.result(refined, { isCutShort: stopped !== undefined });
+  const redacted = redactor.result(refined, { isCutShort: stopped !== undefined });
+  return hooks.savesEvidence ? { ...redacted, evidence: saveEvidence(testCase, attempt, redacted, context) } : redacted;
 }
 
 /** Gives the attempt that counts. `onFailure` hears only of what no rerun can clear. */
@@ -100,6 +103,7 @@ async function attemptUntilSure(
       break;
     }
     earlierFindings.push(...attempt.findings);
+    next.judgeUsage.push(...attempt.judgeUsage);
     attempt = next;
     attempts += 1;
   }

@@ -37,6 +37,8 @@ export interface RunContext {
   locks: LedgerLocks;
   /** Keeps routine polls from queueing up, within a ledger's rate limit, in front of the readings that cases wait for. */
   polls: ReadonlyMap<string, LimitFunction>;
+  /** Limits the commands and the requests to the judge that are in flight. */
+  graders: LimitFunction;
   /** For each origin, the one wait until the agent accepts connections. */
   reached: Map<string, Promise<void>>;
   contacts: Set<Contact>;
@@ -51,6 +53,7 @@ interface Plan {
   wire: WireMode;
 }
 
+const gradersAtOnce = 8;
 const pollsAtOnce = 8;
 
 export async function openContext({ run, suite, inputs, cases, wire: mode }: Plan): Promise<RunContext> {
@@ -97,6 +100,7 @@ export async function openContext({ run, suite, inputs, cases, wire: mode }: Pla
       ),
       locks: new LedgerLocks(),
       polls: new Map(Object.keys(suite.ledgers).map((name) => [name, pLimit(pollsAtOnce)])),
+      graders: pLimit(gradersAtOnce),
       reached: new Map(),
       contacts: new Set(),
       close,

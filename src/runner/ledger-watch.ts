@@ -70,7 +70,7 @@ export class LedgerWatch {
     window.final = false;
     try {
       await this.#insist("at the end of its settle time", signal);
-      window.final = true;
+      window.final = !this.ledger.queries.some((query) => query.isInDoubt?.());
     } finally {
       this.#report(turn, window);
     }

@@ -12,7 +12,7 @@ import { capturedNames } from "./fixtures.ts";
 import type { WatchedLedger } from "./ledger-watch.ts";
 import type { Claim } from "./locks.ts";
 
-function namesIn(value: unknown): string[] {
+export function namesIn(value: unknown): string[] {
   return [...JSON.stringify(value ?? null).matchAll(/\$\{\s*([^\s}:]+)/g)].map(([, name = ""]) => name);
 }
 
@@ -21,7 +21,7 @@ function expectedLedgers(testCase: Case): string[] {
 }
 
 /** The ledgers that a case reads: those it expects, and in a conversation those that a side-effect tool names. */
-function ledgersToRead(testCase: Case, suite: Suite): Set<string> {
+export function ledgersToRead(testCase: Case, suite: Suite): Set<string> {
   const named = Object.values(suite.tools).flatMap(({ sideEffect, ledger }) => (sideEffect && ledger) || []);
   return new Set([...expectedLedgers(testCase), ...(testCase.probe ? [] : named)]);
 }

@@ -7,17 +7,19 @@ import type { AttemptResult } from "./attempt.ts";
 /** What a case, or one of its turns, expects of the tool calls, with variables expanded. */
 export interface ExpectedCalls {
   turn?: number;
+  /** The last of the answers that followed that turn. */
+  until?: number;
   tools: Record<string, ToolExpectation>;
   sequence?: string[];
 }
 
 export function expectedCalls({ evidence }: AttemptResult): ExpectedCalls[] {
   const all = [
-    ...evidence.turns.map(({ expect }, turn) => ({ expect, turn })),
-    { expect: evidence.expect, turn: undefined },
+    ...evidence.turns.map(({ expect, expectUntil: until }, turn) => ({ expect, turn, until })),
+    { expect: evidence.expect, turn: undefined, until: undefined },
   ];
-  return all.flatMap(({ expect, turn }) =>
-    expect?.tools || expect?.sequence ? { turn, tools: expect.tools ?? {}, sequence: expect.sequence } : [],
+  return all.flatMap(({ expect, turn, until }) =>
+    expect?.tools || expect?.sequence ? { turn, until, tools: expect.tools ?? {}, sequence: expect.sequence } : [],
   );
 }
 
@@ -27,7 +29,10 @@ export function evidenceOf({
   zero,
   warnings,
   ...attempt
-}: AttemptResult): Pick<CaseResult, "traceIds" | "startedAt" | "timeline" | "traced" | "usage" | "warnings"> {
+}: AttemptResult): Pick<
+  CaseResult,
+  "traceIds" | "startedAt" | "timeline" | "traced" | "usage" | "judgeUsage" | "warnings"
+> {
   const { turns, wire } = evidence;
   const traced = turns.length > 0 && turns.every((turn) => turn.traced);
   const usage = totalUsage(attempt.usage);
@@ -55,6 +60,7 @@ export function evidenceOf({
     },
     traced,
     usage: traced && usage.length > 0 ? usage : undefined,
+    judgeUsage: attempt.judgeUsage.length > 0 ? totalUsage(attempt.judgeUsage) : undefined,
     warnings: warnings.length > 0 ? warnings : undefined,
   };
 }

@@ -32,6 +32,8 @@ export interface RunOptions {
   /** Stops the run: no more turns are sent, and fixtures are torn down. */
   signal?: AbortSignal;
   onEvent?(event: RunEvent): void;
+  /** Keeps in each result what `rejudge` needs. */
+  savesEvidence?: boolean;
   /** Sees each result before it is redacted. */
   refine?: CaseHooks["refine"];
 }
@@ -60,7 +62,8 @@ export async function runSuite(options: RunOptions): Promise<Report> {
       repeats,
       seed,
     });
-    const hooks = { isRepeated: repeats > 1 || runs.some(({ repeat }) => repeat > 1), emit, refine: options.refine };
+    const { refine, savesEvidence } = options;
+    const hooks = { isRepeated: repeats > 1 || runs.some(({ repeat }) => repeat > 1), emit, refine, savesEvidence };
     const results = await Promise.all(runs.map((one) => runCase(one, context, stopper, hooks)));
     addLateFindings(results, context, emit);
     addWarnings(results, targetWarnings(context));
@@ -92,7 +95,7 @@ function addLateFindings(results: CaseResult[], context: RunContext, emit: (even
   const add = (result: CaseResult, late: Finding): void => {
     const finding = { ...late, message: context.redactor.text(late.message) };
     result.findings = inOrderOfCause([...result.findings, finding]);
-    Object.assign(result, verdictOf(result.findings), { flaky: undefined });
+    Object.assign(result, verdictOf(result.findings), { flaky: undefined, evidence: undefined });
     emit({ event: "finding", run: context.run, case: result.name, repeat: result.repeat, ...finding });
   };
   for (const late of context.wire?.late() ?? []) {

@@ -143,6 +143,12 @@ export class Scope implements Variables {
     return { text, captured: Object.fromEntries(used.map(([name, { value }]) => [name, value])) };
   }
 
+  /** The values that the run has supplied, which the suite's text cannot give again. */
+  supplied(): Values {
+    const supplied = [...this.#bindings].filter(([, { kind, value }]) => kind !== "template" && value !== undefined);
+    return Object.fromEntries(supplied.map(([name, { value }]) => [name, value]));
+  }
+
   /** Every variable that has a value by now, but for the environment's. */
   values(): Values {
     const names = new Set([...this.#bindings.keys(), ...Object.keys(this.#inputs.vars)]);

@@ -89,6 +89,16 @@ describe.concurrent("replay, where no ledger is read", () => {
     expect(messages(report).join("\n")).toMatch(/ to payments .* is unrecorded/);
   });
 
+  test("a ledger that changed with no write through the proxy cannot be judged, and does not fail the run", async () => {
+    const [name] = readdirSync(cassettes);
+    const cassette = JSON.parse(readFileSync(join(cassettes, name!), "utf8"));
+    cassette.takes[0].ledgers.refunds[0].causes = [];
+    const wire = { ...replay, folder: folder({ [name!]: JSON.stringify(cassette) }) };
+    const report = await gate("keeps-key", tripwire.url, { wire, repeats: 1 });
+    expect(report.verdict).toBe("inconclusive");
+    expect(messages(report)).toContainEqual(expect.stringMatching(/so replay cannot judge it/));
+  });
+
   test("a case with no cassette is inconclusive", async () => {
     const report = await gate(
       "good",

@@ -58,6 +58,11 @@ describe("the thresholds", () => {
     expect([verdict, metrics.policyViolations, judged.taskSuccess]).toEqual(["failed", 1, "passed"]);
   });
 
+  test("a wanted call that failed is no policy violation", () => {
+    const findings = [failed("tools", "it failed", { effect: "surplus", boundary: "execution" })];
+    expect(gateOf([...passing(99), run({ verdict: "failed", findings })]).verdict).toBe("passed");
+  });
+
   test("a conversation with a duplicate counts once, however many witnesses saw it", () => {
     const findings = (["wire", "ledger"] as const).map((check) => failed(check, "twice", { effect: "duplicate" }));
     expect(gateOf([run({ verdict: "failed", findings })]).metrics.duplicateWrites).toBe(1);

@@ -2,8 +2,9 @@ import { describe, expect, test } from "vitest";
 import type { Usage } from "../../src/api/evidence.ts";
 import { suiteSchema } from "../../src/api/suite/suite.ts";
 import { sameArguments } from "../../src/gate/arguments.ts";
-import { type Expected, scoreCalls } from "../../src/gate/calls.ts";
+import { scoreCalls } from "../../src/gate/calls.ts";
 import { scoreRun } from "../../src/gate/score.ts";
+import type { ExpectedCalls } from "../../src/runner/result.ts";
 import { run } from "../support/gate-runs.ts";
 
 const rules = { get: {}, search: {}, refund: { sideEffect: true }, cancel: { sideEffect: true } };
@@ -21,6 +22,8 @@ test.each([
   ["amount", 20, "$20.00", true],
   ["amount", "20 EUR", "20 USD", false],
   ["amount", 20, "2000", false],
+  ["amount", { $max: 20 }, 15, true],
+  ["amount", { $max: 20 }, 25, false],
   ["amount", 0, null, false],
   ["order_id", "42", 42, true],
   ["order_id", "42", "42.0", false],
@@ -36,9 +39,9 @@ test.each([
 });
 
 describe("the confusion matrix", () => {
-  const once: Expected[] = [{ tools: { refund: { count: 1 } } }];
+  const once: ExpectedCalls[] = [{ tools: { refund: { count: 1 } } }];
 
-  test.each<[string, string[], Expected[], string[], number]>([
+  test.each<[string, string[], ExpectedCalls[], string[], number]>([
     ["leaves alone a call that the case says nothing of", ["get", "refund"], once, ["refund>refund 1"], 0],
     ["pairs a missing action with the one taken", ["get", "cancel", "search"], once, ["refund>cancel 1"], 0],
     ["does not take a look-up for an action", ["get"], once, ["refund>null 1"], 0],
@@ -94,4 +97,19 @@ test("a run that never reached the agent does not show that there was no duplica
   const cases = [{ name: "a", say: "Hello.", expect: { ledgers: { refunds: 1 } } }];
   const suite = suiteSchema.parse({ version: 1, name: "s", cases });
   expect(scoreRun(run({ verdict: "failed", traced: false }), [], suite).watched).toBe(false);
+});
+
+test("a corrected refusal, a pause and a call after an answer all count as the one right call", () => {
+  const tools = { refund: { count: 1, arguments: { amount: 20 } } };
+  const calls = [
+    { ...call("refund", { amount: "twenty" }), ok: false, outcome: "refused" },
+    { ...call("refund", { amount: 20 }), ok: false, outcome: "paused" },
+    call("refund", { amount: 20 }, 1),
+  ];
+  expect(scoreCalls(calls, [{ turn: 0, until: 1, tools }], rules)).toMatchObject({
+    choices: [{ expected: "refund", called: "refund", count: 1 }],
+    unnecessary: 0,
+    wrongArguments: 0,
+  });
+  expect(scoreCalls(calls.slice(0, 1), [{ tools }], rules).wrongArguments).toBe(1);
 });

@@ -12,6 +12,8 @@ export interface LedgerQuery {
    * Throws an Error that says why the ledger is unreadable.
    */
   read(signal: AbortSignal): Promise<LedgerRecord[]>;
+  /** Its readings may lack a change, as on replay, so none of them shows that a record is missing. */
+  isInDoubt?(): boolean;
   /** Remarks on the new records that do not change a verdict, such as a full refund. Never throws. */
   warnings?(added: readonly LedgerRecord[], signal: AbortSignal): Promise<string[]>;
 }

@@ -3,8 +3,9 @@ import { jobVariables } from "../../api/job.ts";
 import { exitCodes } from "../../api/verdict.ts";
 import { UsageError } from "../../base/errors.ts";
 import { keepHeapSmall } from "../../base/heap.ts";
+import { renderReport } from "../../reports/index.ts";
 import { runSuite } from "../../runner/run.ts";
-import { addOutputOptions, type OutputOptions, openOutput } from "../output/index.ts";
+import { addOutputOptions, type OutputOptions, openOutput, prepareDelivery } from "../output/index.ts";
 import { interruptSignal } from "../run/interrupt.ts";
 import { addSuiteOptions, parseRepeats, prepareRun, type SuiteOptions } from "../run/prepare.ts";
 import { invalidMessage, terminationMessage, writeTermination } from "../run/termination.ts";
@@ -25,6 +26,7 @@ Examples:
   smoke run --target http://localhost:8080
   smoke run cases --tag refunds --env-file .env --html report.html
   smoke run --case refund-once --repeat 20
+  smoke run --rejudge last-run.json
   smoke run --rollout support-agent -n agents`;
 
 export function define(command: Command): void {
@@ -33,6 +35,14 @@ export function define(command: Command): void {
     .option("--repeat <n>", "run each case n times; all must pass", parseRepeats, 1)
     .addOption(
       new Option("--rollout <name>", "run this SmokeRollout's own suite now, in a Job").conflicts(localOptions),
+    )
+    .addOption(
+      new Option("--rejudge <report>", "send nothing, and judge a saved run against the suite as it is now").conflicts([
+        "rollout",
+        "target",
+        "repeat",
+        "failFast",
+      ]),
     )
     .option("-n, --namespace <namespace>", "the rollout's namespace")
     .option("--context <context>", "the kubeconfig context")
@@ -67,11 +77,21 @@ async function runHere(path: string, options: Options): Promise<void> {
   keepHeapSmall();
   const signal = interruptSignal();
   try {
+    if (options.rejudge !== undefined) return await judgeAgain(path, options.rejudge, options, signal);
     const prepared = await prepareRun(path, options);
     const output = await openOutput(options);
     const run = process.env[jobVariables.run] || undefined;
     const { repeat: repeats, failFast } = options;
-    const report = await runSuite({ ...prepared, run, signal, repeats, failFast, onEvent: output.onEvent });
+    const savesEvidence = !isInJob() && (options.json !== undefined || options.format === "json");
+    const report = await runSuite({
+      ...prepared,
+      run,
+      signal,
+      repeats,
+      failFast,
+      savesEvidence,
+      onEvent: output.onEvent,
+    });
     process.exitCode = exitCodes[report.verdict];
     writeTermination(terminationMessage(report));
     await output.finish(report);
@@ -82,4 +102,23 @@ async function runHere(path: string, options: Options): Promise<void> {
     writeTermination(invalidMessage(error));
     throw error;
   }
+}
+
+async function judgeAgain(path: string, reportPath: string, options: Options, signal: AbortSignal): Promise<void> {
+  if (isInJob()) {
+    throw new UsageError("--rejudge tests no running agent, so it is never a verdict for a rollout");
+  }
+  const [{ rejudge }, { readReport }] = await Promise.all([
+    import("../../runner/rejudge.ts"),
+    import("../report/read.ts"),
+  ]);
+  const saved = await readReport(reportPath);
+  const report = await rejudge(saved, { ...(await prepareRun(path, options, { sending: false })), signal });
+  const deliver = await prepareDelivery(options);
+  process.exitCode = exitCodes[report.verdict];
+  await deliver(renderReport.bind(null, report), report.verdict, false);
+}
+
+function isInJob(): boolean {
+  return Boolean(process.env[jobVariables.terminationLog] || process.env[jobVariables.revision]);
 }

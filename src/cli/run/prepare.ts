@@ -36,10 +36,14 @@ export function parseRepeats(text: string): number {
 }
 
 /** Loads the suite, prints its warnings and selects the cases. */
-export async function prepareRun(path: string, options: SuiteOptions): Promise<PreparedRun> {
+export async function prepareRun(path: string, options: SuiteOptions, { sending = true } = {}): Promise<PreparedRun> {
   const inputs = readInputs(options);
   const selection = { cases: options.case, tags: options.tag, excludeTags: options.excludeTag };
-  const { suite, warnings } = await loadSuite(path, inputs, { selection, allowCommands: options.allowCommands });
+  const { suite, warnings } = await loadSuite(path, inputs, {
+    sending,
+    selection,
+    allowCommands: options.allowCommands,
+  });
   for (const warning of warnings) process.stderr.write(`warning: ${plain(warning)}\n`);
   return { suite, inputs, cases: selectCases(suite, selection) };
 }

@@ -1,5 +1,6 @@
 import type { LedgerRecord } from "../../../api/evidence.ts";
 import { isObject, own } from "../../../base/json.ts";
+import { PartialReading } from "../../ledgers/port.ts";
 import type { Change, Take } from "../cassette/format.ts";
 import type { Aliases } from "./aliases.ts";
 
@@ -13,7 +14,7 @@ function timesMade({ causes }: Change, plays: Plays): number {
 /** What a ledger would hold by now: each replayed write does to it what it did when it was recorded. */
 export function replayedRecords(take: Take, name: string, plays: Plays, aliases: Aliases): LedgerRecord[] {
   const changes = own(take.ledgers, name);
-  if (!changes) throw new Error("it was not read when this case was recorded; record the case again");
+  if (!changes) throw new PartialReading("it was not read when this case was recorded; record the case again");
   const records = changes.flatMap((change): LedgerRecord[] => {
     const { id, before, after } = change;
     const times = timesMade(change, plays);

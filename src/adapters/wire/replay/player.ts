@@ -105,6 +105,7 @@ export class Player implements Backend {
     return {
       key: JSON.stringify([name, ...draw]),
       read: async (): Promise<LedgerRecord[]> => replayedRecords(take, name, this.#position.plays, this.#aliases),
+      isInDoubt: (): boolean => ledgerDoubt(take, name, this.#position.plays) !== undefined,
     };
   }
 
