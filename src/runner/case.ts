@@ -75,7 +75,7 @@ export async function runCase(
   };
   hooks.emit({ event: "case-finished", ...about, verdict, durationMs, ...flags });
   const refined = hooks.refine?.(result, expectedCalls(attempt)) ?? result;
-  const redacted = redactor.result(refined, { isCutShort: stopped !== undefined });
+  const redacted = redactor.result(refined, { isCutShort: stopped !== undefined && !result.traced });
   return hooks.savesEvidence ? { ...redacted, evidence: saveEvidence(testCase, attempt, redacted, context) } : redacted;
 }
 

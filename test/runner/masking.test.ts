@@ -19,6 +19,15 @@ describe.concurrent("a masked value that a failing reply repeats is in no event 
     expect(JSON.stringify([events, report])).not.toContain(email);
   });
 
+  it("and a stopped case still shows a reply whose trace had come", async () => {
+    const cases = [refundCase({ expect: { tools: { issue_refund: 1 } } })];
+    const { result } = await runAgainst(() => "I will not.", {
+      failFast: true,
+      suite: () => ({ ...masking("email"), cases }),
+    });
+    expect(result).toMatchObject({ verdict: "failed", timeline: { turns: [{ reply: "I will not." }] } });
+  });
+
   it("when only a record that was there before names it", async () => {
     const cases = [refundCase({ expect: { reply: { contains: "refunded" }, ledgers: { refunds: 0 } } })];
     const { text } = await runAgainst(() => `I wrote to ${email}`, {
