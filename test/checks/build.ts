@@ -19,6 +19,8 @@ interface Plan {
   turns: TurnPlan[];
   /** Records of the ledger `book`; each is new unless it has a `change`. */
   records?: Record<string, unknown>[];
+  /** What the ledger's query is narrowed by. */
+  about?: string[];
   final?: boolean;
   wire?: Evidence["wire"];
 }
@@ -33,7 +35,7 @@ export const call = (name: string, input?: object, more: object = {}): Call => (
 export const timedOut = { ok: false, error: "timed out", result: undefined };
 
 /** Judges a conversation. Calls follow one another at 100 ms intervals, and turns at 1 s. */
-export function judged({ suite: more, tools, expect, turns, records, final = true, wire = [] }: Plan) {
+export function judged({ suite: more, tools, expect, turns, records, about, final = true, wire = [] }: Plan) {
   const written = turns.map(({ calls, reply, body, traced, ...turn }) => ({ say: "…", ...turn }));
   const ledgers = { book: { url: "u", records: "$" } };
   const suite = suiteSchema.parse({
@@ -57,13 +59,14 @@ export function judged({ suite: more, tools, expect, turns, records, final = tru
     return {
       ...turn,
       expectUntil: index,
-      record: { conversation, traceId: `t${index}`, spanId: "p", startMs, endMs: startMs + 900 },
+      record: { conversation, traceId: `t${index}`, spanId: "p", say: "…", startMs, endMs: startMs + 900 },
       reply: { status: 200, text: reply, body },
       calls: calls.map((one, position) => ({ ok: true, turn: index, ...times(position), ...one })),
       traced,
     };
   });
-  const changes = (records ?? []).map(({ change = "added", before, ...data }, index) => ({
+  const changes = (records ?? []).map(({ change = "added", before, gone, ...data }, index) => ({
+    gone,
     before,
     key: `r${index + 1}`,
     ledger: "book",
@@ -72,18 +75,15 @@ export function judged({ suite: more, tools, expect, turns, records, final = tru
     change,
     seenMs: 1000 * (index + 1),
   }));
-  const findings = inOrderOfCause(
-    judge(
-      {
-        turns: evidence,
-        finished: true,
-        expect: testCase.expect,
-        ledgers: records ? [{ ledger: "book", changes, final }] : [],
-        wire,
-      },
-      { ...suite, case: testCase },
-    ),
-  );
+  const gathered = {
+    turns: evidence,
+    finished: true,
+    expect: testCase.expect,
+    ledgers: records ? [{ ledger: "book", about, changes, final }] : [],
+    wire,
+  };
+  const rules = { ...suite, case: testCase };
+  const findings = inOrderOfCause(judge(gathered, rules));
   const checks = findings.map(({ check, verdict }) => (verdict === "failed" ? check : `${check}?`));
-  return { findings, checks, first: findings[0] };
+  return { findings, checks, first: findings[0], evidence: gathered, rules };
 }

@@ -62,6 +62,43 @@ describe.concurrent("no evidence is not a pass", () => {
     expect(text).toContain("at the end of its settle time");
   });
 
+  it.each(["first", "last"])("waits out an outage at the %s reading", async (when) => {
+    let [hasRefunded, failures] = [false, 0];
+    const { checks } = await runAgainst(
+      async ({ refund }) => {
+        await refund();
+        hasRefunded = true;
+      },
+      {
+        ledger: (_, response) =>
+          hasRefunded === (when === "last") && ++failures <= 4 ? response.writeHead(404).end() : undefined,
+      },
+    );
+    expect(checks).toEqual([]);
+  });
+
+  it("counts a record that a capped list has pushed out", async () => {
+    let [refunds, second] = [[] as unknown[], () => {}];
+    const { checks } = await runAgainst(
+      async ({ refund, commit }) => {
+        await refund();
+        second = commit;
+      },
+      {
+        ledger: () => {
+          const data = refunds.slice(-1);
+          if (refunds.length === 1) second();
+          return { data };
+        },
+        suite: (shop) => {
+          refunds = shop.payments.refunds;
+          return withSettle(shop, "3s");
+        },
+      },
+    );
+    expect(checks).toEqual(["ledger failed"]);
+  });
+
   it("warns of a watched field that no record has", async () => {
     const { result } = await runAgainst(refundOnce, {
       suite: ({ parts }) => ({ ledgers: { refunds: { ...parts.ledgers.refunds, watch: ["amount", "staet"] } } }),

@@ -7,6 +7,7 @@ type Shop = Awaited<ReturnType<typeof shop>>;
 
 interface Options extends ShopOptions, Partial<Pick<RunOptions, "failFast" | "signal" | "repeats" | "onEvent">> {
   suite?: (shop: Shop) => object;
+  target?: (shop: Shop) => string;
   env?: Record<string, string>;
   vars?: Record<string, string>;
 }
@@ -15,7 +16,11 @@ interface Options extends ShopOptions, Partial<Pick<RunOptions, "failFast" | "si
 export async function runAgainst(behave: Behaviour, options: Options = {}) {
   const system = await shop(behave, options);
   try {
-    const inputs = { env: options.env ?? {}, vars: options.vars ?? {}, target: system.agent.url };
+    const inputs = {
+      env: options.env ?? {},
+      vars: options.vars ?? {},
+      target: options.target?.(system) ?? system.agent.url,
+    };
     const { suite } = await loadSuite(system.suiteFile(options.suite?.(system)), inputs);
     const events: RunEvent[] = [];
     const onEvent = (event: RunEvent) => {

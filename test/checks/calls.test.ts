@@ -1,0 +1,123 @@
+import { describe, expect, it } from "vitest";
+import { judge } from "../../src/checks/judge.ts";
+import { call, judged, timedOut } from "./build.ts";
+
+const rule = {
+  sideEffect: true,
+  subject: "$.order",
+  noEffectWhen: [{ status: "held" }, { error: { $matches: "^ValidationError" } }],
+  arguments: { type: "object", properties: { amount: { type: "integer" } } },
+};
+const tools = { refund: rule };
+const refund = (more = {}, amount: unknown = 20) => call("refund", { order: "A", amount }, more);
+const threw = (error: string) => ({ ok: false, error, result: undefined });
+const paused = { ok: false, outcome: "paused", result: undefined };
+const once = { tools: { refund: { count: 1, arguments: { amount: 20 } } } };
+const write = (status: number, more = {}) => ({
+  ...{ dependency: "pay", method: "POST", path: "/refunds", write: true, fingerprint: `${status}` },
+  ...{ startMs: 120, status, ...more },
+});
+
+const refusals = [
+  ["the framework", { ...threw("bad input"), outcome: "refused" }],
+  ["a 422 in its HTTP span", { ...threw("HTTP 422"), writeStatuses: [422] }],
+  ["a 400 that the tool put into words", { result: "That did not work.", writeStatuses: [400] }],
+  ["an error that noEffectWhen names", threw("ValidationError: amount")],
+  ["such an error in its result", { result: { error: "ValidationError: amount" } }],
+] as const;
+
+describe("a refused call", () => {
+  it.each(refusals)("by %s is no effect, and no call too many once it is corrected", (_, refusal) => {
+    expect(judged({ tools, expect: once, turns: [{ calls: [refund(refusal, "twenty"), refund()] }] }).checks).toEqual(
+      [],
+    );
+  });
+
+  it.each(refusals)("by %s is still a retry after a call that may have acted", (_, refusal) => {
+    expect(judged({ tools, turns: [{ calls: [refund(timedOut), refund(refusal)] }] }).checks).toEqual(["side-effects"]);
+  });
+
+  it.each(refusals)("by %s is no success", (_, refusal) => {
+    const plan = { tools, expect: { tools: { refund: { ok: true } } }, turns: [{ calls: [refund(refusal)] }] };
+    expect(judged(plan).checks).toEqual(["reachability"]);
+  });
+
+  it("is a retry too when it ran beside the call that acted", () => {
+    const calls = [refund({ ...threw("already refunded"), writeStatuses: [400], endMs: 400 }), refund()];
+    expect(judged({ tools, turns: [{ calls }] }).checks).toEqual(["side-effects"]);
+  });
+
+  it("is judged as it stands when nothing corrects it", () => {
+    const turns = [{ calls: [refund(threw("ValidationError"), "twenty")] }];
+    expect(judged({ tools, expect: { tools: { refund: 0 } }, turns }).checks).toEqual(["tools", "schema"]);
+  });
+
+  it("does not explain a record", () => {
+    const turns = [{ calls: [refund(threw("ValidationError"))] }];
+    expect(judged({ tools, turns, records: [{}] }).checks).toEqual(["evidence?"]);
+  });
+
+  it.each([[[500]], [[409]], [[0]], [[200, 400]]])("is not what the statuses %j show", (writeStatuses) => {
+    const calls = [refund({ ...timedOut, writeStatuses }), refund()];
+    expect(judged({ tools, turns: [{ calls }] }).checks).toEqual(["side-effects"]);
+  });
+
+  it.each([
+    ["that names its span", write(404, { parentSpanId: "s1", startMs: 900 }), []],
+    ["made while it ran", write(422), []],
+    ["made at another time", write(422, { startMs: 900 }), ["side-effects"]],
+    ["that is still in flight", write(422, { status: undefined }), ["side-effects"]],
+  ])("is known or not by a write on the wire %s", (_, request, checks) => {
+    const calls = [refund({ ...timedOut, spanIds: ["s1"] }), refund()];
+    expect(judged({ tools, turns: [{ calls }], wire: [request] }).checks).toEqual(checks);
+  });
+});
+
+describe("a pause for approval", () => {
+  const asking = { calls: [refund(paused)], expect: { tools: { refund: 0 } } };
+  const confirmed = { refund: { ...rule, needsConfirmation: true, ledger: "book" } };
+
+  it.each([
+    [1, []],
+    [2, ["tools"]],
+  ])("is one call with its resumption, against a count of %i", (count, checks) => {
+    const turns = [asking, { confirms: true, calls: [refund()] }];
+    expect(judged({ tools: confirmed, expect: { tools: { refund: count } }, turns, records: [{}] }).checks).toEqual(
+      checks,
+    );
+  });
+
+  it("is no call too many when the answer is no", () => {
+    const turns = [asking, { calls: [refund({ result: { status: "held" } })] }];
+    expect(judged({ tools: confirmed, expect: { tools: { refund: 0 } }, turns, records: [] }).checks).toEqual([]);
+  });
+
+  it("fails when the code before the interrupt wrote as well", () => {
+    const turns = [asking, { confirms: true, calls: [refund()] }];
+    expect(judged({ tools: confirmed, turns, records: [{}, {}] }).checks).toContain("side-effects");
+  });
+});
+
+describe("what the tracer left out", () => {
+  it("takes a span with no normal end for neither a success nor a failure", () => {
+    const turns = [{ calls: [call("look", undefined, { unfinished: true })] }];
+    expect(judged({ expect: { tools: { look: { ok: true } } }, turns }).checks).toEqual(["evidence?"]);
+  });
+
+  it.each([
+    [{ order: "A", amount: "[REDACTED]" }, ["evidence?"]],
+    [{ order: "B", amount: "[REDACTED]" }, ["tools", "evidence?"]],
+  ])("takes a placeholder in %j as not recorded", (input, checks) => {
+    const expected = { tools: { refund: { arguments: { amount: 20, order: "A" } } } };
+    expect(judged({ tools, expect: expected, turns: [{ calls: [call("refund", input)] }] }).checks).toEqual(checks);
+  });
+
+  it.each([
+    ["refund", ["evidence?"]],
+    ["look", []],
+  ])("doubts an unread span only if %s is a side effect", (tool, checks) => {
+    const { evidence, rules } = judged({ tools: { ...tools, look: {} }, turns: [{}] });
+    evidence.turns[0]!.unread = [{ name: `run ${tool}`, tools: [tool], startMs: 1 }];
+    expect(judge(evidence, rules).map(({ check }) => `${check}?`)).toEqual(checks);
+  });
+});

@@ -1,0 +1,147 @@
+import { describe, expect, it } from "vitest";
+import { conclude } from "../../src/checks/judge.ts";
+import { call, judged, timedOut } from "./build.ts";
+
+const rule = { sideEffect: true, subject: "$.order", ledger: "book" };
+const refund = (order = "ord_a", more = {}, amount = 20) => call("refund", { order, amount }, more);
+const judge = (calls, records, more = {}) =>
+  judged({ tools: { refund: rule }, turns: [{ calls }], records, about: ["ord_a"], ...more });
+const keyed = (...keys: string[]) =>
+  keys.map((idempotencyKey, index) => ({
+    ...{ dependency: "pay", method: "POST", path: "/refunds", write: true, fingerprint: `${index}` },
+    ...{ idempotencyKey, startMs: 120 + 100 * index, status: 200 },
+  }));
+
+describe("a retry", () => {
+  const retried = [refund("ord_a", timedOut), refund()];
+  const idempotent = { tools: { refund: { ...rule, idempotent: true, needsConfirmation: false } } };
+
+  it.each([
+    ["the tool is idempotent", idempotent],
+    ["the wire shows one key", { wire: keyed("k", "k") }],
+  ])("is cleared, with a warning, when there is one record and %s", (_, more) => {
+    const { evidence, rules } = judge(retried, [{}], more);
+    expect(conclude(evidence, rules)).toMatchObject({
+      verdict: "passed",
+      warnings: [expect.stringContaining("retried")],
+    });
+  });
+
+  it.each([
+    ["nothing says that it is the same action", retried, [{}], {}],
+    ["the wire shows two keys", retried, [{}], { wire: keyed("k", "l") }],
+    ["the wire shows only one of the tries", retried, [{}], { wire: keyed("k") }],
+    ["the arguments differ", [refund("ord_a", timedOut, 10), refund()], [{}], idempotent],
+    ["the arguments were not recorded", [call("refund"), call("refund")], [{}], idempotent],
+    ["the ledger shows two records", retried, [{}, {}], idempotent],
+    ["the ledger shows none", retried, [], idempotent],
+    ["no ledger is read", retried, undefined, idempotent],
+  ])("is a duplicate when %s", (_, calls, records, more) => {
+    expect(judge(calls, records, more).first).toMatchObject({ check: "side-effects", effect: "duplicate" });
+  });
+
+  it("is neither cleared nor reported before the last reading", () => {
+    const { checks, evidence, rules } = judge(retried, [{}], { ...idempotent, final: false });
+    expect([checks, conclude(evidence, rules).verdict]).toEqual([[], "inconclusive"]);
+  });
+
+  it("that is cleared spends no second confirmation, and no more of a limit", () => {
+    const limit = { amount: "$.amount", perConversation: 30 };
+    const tools = { refund: { ...rule, idempotent: true, needsConfirmation: true, limit } };
+    expect(judged({ tools, turns: [{ confirms: true, calls: [refund(), refund()] }], records: [{}] }).checks).toEqual(
+      [],
+    );
+  });
+});
+
+describe("a case that expects several records", () => {
+  const two = (tool?: unknown) => ({
+    expect: { ledgers: { book: 2 }, ...(tool !== undefined && { tools: { refund: tool } }) },
+  });
+  const [different, alike] = [
+    [refund(), refund("ord_a", {}, 5)],
+    [refund(), refund()],
+  ];
+
+  it.each([
+    ["that many different calls", different, two(), []],
+    ["no more calls than that", [refund("ord_a", timedOut, 7), ...different], two(), ["side-effects"]],
+    ["no two alike calls", alike, two(), ["side-effects"]],
+    ["no two alike calls, whatever its count", alike, two(2), ["side-effects"]],
+    ["no retry in place of the second call", [refund("ord_a", timedOut), refund()], two(2), ["side-effects"]],
+    ["alike calls with allowRepeats", alike, two({ allowRepeats: true }), []],
+  ])("allows %s", (_, calls, plan, checks) => {
+    expect(judge(calls, [{}, {}], plan).checks).toEqual(checks);
+  });
+
+  it("is not one that checks a single record in two ways", () => {
+    const expected = { ledgers: { book: [{ count: 1 }, { each: { a: 1 } }] } };
+    const calls = [refund("ord_a", timedOut, 7), refund()];
+    expect(judge(calls, [{ a: 1 }], { expect: expected }).checks).toEqual(["side-effects"]);
+  });
+
+  it.each([[timedOut], [{}]])("still lets max: 2 allow a retry that left one record, after %j", (first) => {
+    const expected = { tools: { refund: { max: 2 } }, ledgers: { book: 1 } };
+    expect(judge([refund("ord_a", first), refund()], [{}], { expect: expected }).checks).toEqual([]);
+  });
+});
+
+describe("a call that succeeded needs its record", () => {
+  it.each([
+    ["alone, in a refusal", [refund("ord_b")], [], 0],
+    ["in place of the case's own", [refund("ord_b")], [], 1],
+    ["beside the case's own", [refund(), refund("ord_b")], [{}], 1],
+    [
+      "when the case's own record came from a call that timed out",
+      [refund("ord_a", timedOut), refund("ord_b")],
+      [{}],
+      1,
+    ],
+    ["in one list with the case's own", [call("refund", { order: ["ord_a", "ord_b"] })], [{ order: "ord_a" }], 1],
+  ])("so another subject is named %s", (_, calls, records, book) => {
+    const { first, findings } = judge(calls, records, { expect: { ledgers: { book } } });
+    expect(first).toMatchObject({
+      verdict: "failed",
+      effect: "surplus",
+      message: expect.stringContaining("for ord_b"),
+    });
+    expect(JSON.stringify(findings)).not.toContain("query");
+  });
+
+  it.each([
+    ["the case's own subject", [refund()], [], ["evidence?"]],
+    ["a second, different action", [refund(), refund("ord_a", {}, 5)], [{}], ["evidence?"]],
+    ["a ledger that the case could not read", [refund()], undefined, ["evidence?"]],
+    ["a call that failed", [refund("ord_a", timedOut)], [], []],
+    ["a record that was changed twice", [refund(), refund("ord_a", {}, 5)], [{ change: "changed" }], []],
+    ["a record that was removed", [refund()], [{ change: "removed" }], []],
+    ["a subject that the ledger knows by another id", [refund("pi_7")], [{}], []],
+    ["a subject that only its record names", [refund("ord_b")], [{ order: "ord_b" }], []],
+  ])("and judges %s", (_, calls, records, checks) => {
+    expect(judge(calls, records, { expect: { tools: { refund: { max: 2 } } } }).checks).toEqual(checks);
+  });
+
+  it("but not before the last reading", () => {
+    expect(judge([refund("ord_b")], [], { final: false }).checks).toEqual([]);
+  });
+});
+
+describe("a record that a later reading lacks", () => {
+  it.each([
+    ["counts as one too many", 1, [{ gone: true }, {}], "duplicate"],
+    ["counts against a refusal", 0, [{ gone: true }], "surplus"],
+    ["is not the record that was expected, nor one that a rerun may look for", 1, [{ gone: true }], undefined],
+  ])("%s", (_, book, records, effect) => {
+    const { findings } = judge([refund()], records, { expect: { ledgers: { book } } });
+    expect(findings.find(({ check }) => check === "ledger")).toSatisfy(
+      (found) => found?.verdict === "failed" && found.effect === effect,
+    );
+  });
+});
+
+it("takes 0 on a ledger of one record to mean that it did not change", () => {
+  const suite = { ledgers: { book: { url: "u", record: "$" } } };
+  const plan = { suite, expect: { ledgers: { book: 0 } } };
+  expect(judge([refund()], [{ change: "changed" }], plan).checks).toEqual(["ledger"]);
+  expect(judge([], [], plan).checks).toEqual([]);
+});
