@@ -52,7 +52,13 @@ export async function serve(settings: Settings): Promise<number> {
   const stop = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => stop.abort());
   lease.lost.addEventListener("abort", () => stop.abort());
-  const port = await serveEndpoints(settings, metrics.registry, () => lease.reachable);
+  let platform: KubernetesPlatform | undefined;
+  const port = await serveEndpoints(
+    settings,
+    metrics.registry,
+    () => lease.reachable,
+    () => platform,
+  );
   log.info({ version, identity, port, namespaces: namespaces ?? "all" }, "waiting for the Lease");
 
   if (await lease.acquire(stop.signal)) {
@@ -66,7 +72,7 @@ export async function serve(settings: Settings): Promise<number> {
     } = settings;
     const jobs = { image, pullPolicy, pullSecrets, relayUrl };
     const fence = (): Promise<void> => lease.confirm().then(() => metrics.writes.inc());
-    const platform = new KubernetesPlatform(api, { namespaces, jobs, failed, fence });
+    platform = new KubernetesPlatform(api, { namespaces, jobs, failed, fence });
     const stopped = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
     const ended = runController({ platform, observer, signal: stop.signal })
       .then(() => (lease.lost.aborted ? undefined : heartbeat.stop()))

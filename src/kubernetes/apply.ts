@@ -5,8 +5,9 @@ import { Conflict, Refused } from "../controller/platform.ts";
 import type { Action } from "../rollout/actions.ts";
 import { type Api, hasStatus } from "./api.ts";
 import { type Kind, type KubeObject, kinds } from "./kinds.ts";
-import { type JobSettings, jobFor } from "./manifests/job.ts";
+import { type JobSettings, jobFor, watchJobFor } from "./manifests/job.ts";
 import { type Manifest, notes, ownedMetadata, selectorFor } from "./manifests/owned.ts";
+import { attributeDefaults } from "./manifests/resource-attributes.ts";
 import { deploymentFor, frozenConfigMaps, frozenSuite } from "./manifests/revision.ts";
 import { routeFor, routePatch } from "./manifests/route.ts";
 import { mainPortOf, serviceFor, settingsFor, withPorts } from "./manifests/service.ts";
@@ -81,6 +82,7 @@ export async function applyAction(target: Target, action: Action): Promise<void>
       return adopt(target);
     case "create-revision":
       for (const frozen of frozenConfigMaps(rollout, action)) await create(target, kinds.configMap, frozen);
+      if (rollout.spec.watch) await create(target, kinds.configMap, attributeDefaults(rollout, action.revision));
       return create(target, kinds.deployment, deploymentFor(rollout, action));
     case "scale-revision":
       return patch(target, kinds.deployment, names.revision(owner, action.revision), [
@@ -116,6 +118,9 @@ export async function applyAction(target: Target, action: Action): Promise<void>
         { op: "replace", path: "/spec/suspend", value: false },
       ]);
     }
+    case "create-watch":
+      return create(target, kinds.job, watchJobFor(rollout, action.name, action.watchSpec, target.jobs));
+    case "delete-watch":
     case "delete-job":
       return api.delete(kinds.job, namespace, action.name, action.uid);
   }

@@ -13,7 +13,7 @@ export interface CacheListener {
 }
 
 /** Captures the rollout's name from that of one of its Jobs, or of a Job's pod. */
-const jobOrItsPod = /^(.+)-[0-9a-f]{8}-\d+(-?[a-z0-9]{5})?$/;
+const jobOrItsPod = /^(.+)-[0-9a-f]{8}-w?\d+(-?[a-z0-9]{5})?$/;
 
 /** Informers for all that the controller looks at, in one namespace or in all. */
 export class Cache {

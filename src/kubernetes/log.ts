@@ -8,6 +8,8 @@ export interface LogOptions {
   namespace: string;
   pod: string;
   line(text: string): void;
+  /** Each stream starts this many lines from the end, so lines may be repeated or missed. */
+  tailLines?: number;
   signal: AbortSignal;
   /** Asked when a stream has ended cleanly; true stops the following. */
   finished?(): boolean | Promise<boolean>;
@@ -19,6 +21,7 @@ const streamMs = 30_000;
 /** Gives each line of a runner's log once, from the first, and reopens the stream whenever it ends or breaks. */
 export async function followLog(api: Api, options: LogOptions): Promise<void> {
   const path = pathOf(kinds.pod, options.namespace, options.pod, "log");
+  const query = { container: runnerContainer, follow: "true", tailLines: options.tailLines?.toString() };
   let given = 0;
   let failures = 0;
   while (!options.signal.aborted) {
@@ -26,8 +29,8 @@ export async function followLog(api: Api, options: LogOptions): Promise<void> {
     try {
       await within(streamMs, options.signal, async (signal) => {
         let seen = 0;
-        for await (const line of api.lines(path, { container: runnerContainer, follow: "true" }, signal)) {
-          if (++seen <= given) continue;
+        for await (const line of api.lines(path, query, signal)) {
+          if (!query.tailLines && ++seen <= given) continue;
           given = seen;
           options.line(line);
         }

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { resource } from "../api/resource/spec.ts";
 import type { RolloutStatus } from "../api/resource/status.ts";
+import type { WatchGrant } from "../api/watch-job.ts";
 import { clip } from "../base/text.ts";
 import { Conflict, type Platform } from "../controller/platform.ts";
 import type { Action, RolloutEvent } from "../rollout/actions.ts";
@@ -14,9 +15,11 @@ import { LogFindings } from "./findings.ts";
 import { KeptReports } from "./kept-reports.ts";
 import { type Kind, kinds, pathOf } from "./kinds.ts";
 import type { JobSettings } from "./manifests/job.ts";
-import type { RawRollout } from "./objects.ts";
+import { belongsTo, type RawRollout } from "./objects.ts";
 import { observe, type Snapshot } from "./observe/snapshot.ts";
+import { isWatch, observeWatch, watchedPods } from "./observe/watch.ts";
 import { cachedSnapshot, configMapsRead, liveSnapshot } from "./snapshots.ts";
+import { WatchLogs } from "./watch-logs.ts";
 
 export interface KubernetesOptions {
   /** All of them when undefined. */
@@ -30,6 +33,7 @@ export interface KubernetesOptions {
 interface Tracked {
   seen: Snapshot;
   findings: LogFindings;
+  watches: WatchLogs;
 }
 
 /** Keys are NAMESPACE/NAME. */
@@ -62,26 +66,28 @@ export class KubernetesPlatform implements Platform {
       cache.run(signal);
     }
     signal.addEventListener("abort", () => {
-      for (const { findings } of this.#tracked.values()) findings.keepOnly([]);
+      for (const { findings, watches } of this.#tracked.values())
+        for (const logs of [findings, watches]) logs.keepOnly([]);
     });
   }
 
   peek(key: string): Observed | undefined {
     const tracked = this.#tracked.get(key);
     const snapshot = tracked && cachedSnapshot(this.#cacheOf(tracked.seen.rollout.metadata.namespace), tracked.seen);
-    return tracked && snapshot && this.#observe(snapshot, tracked.findings);
+    return tracked && snapshot && this.#observe({ ...tracked, seen: snapshot });
   }
 
   async read(key: string): Promise<Observed | undefined> {
     const [namespace = "", name = ""] = key.split("/");
     const seen = await liveSnapshot(this.#api, this.#cacheOf(namespace), namespace, name);
     const findings = this.#tracked.get(key)?.findings ?? new LogFindings(this.#api, () => this.#changed(key));
-    findings.keepOnly(seen?.pods ?? []);
-    if (seen) this.#tracked.set(key, { seen, findings });
+    const watches = this.#tracked.get(key)?.watches ?? new WatchLogs(this.#api, () => this.#changed(key));
+    for (const logs of [findings, watches]) logs.keepOnly(seen?.pods ?? []);
+    if (seen) this.#tracked.set(key, { seen, findings, watches });
     else this.#tracked.delete(key);
     // Nothing waits for this, least of all a rollback.
     if (seen) this.#reports.update(seen).catch((error) => this.#options.failed("keep a report", error));
-    return seen && this.#observe(seen, findings);
+    return seen && this.#observe({ seen, findings, watches });
   }
 
   async writeStatus({ metadata }: SmokeRollout, status: RolloutStatus): Promise<void> {
@@ -119,9 +125,25 @@ export class KubernetesPlatform implements Platform {
     this.#api.create(kinds.event, namespace, event).catch((error) => this.#options.failed("create an event", error));
   }
 
-  #observe(snapshot: Snapshot, findings: LogFindings): Observed {
-    findings.follow(snapshot.pods);
-    return observe(snapshot, (job) => findings.of(job), Date.now());
+  /** For the relay: whose spans the watch with this key may have. Only a watch's own log can name its key. */
+  grantFor(key: string): WatchGrant | undefined {
+    for (const { seen, watches } of this.#tracked.values()) {
+      const { metadata, spec } = seen.rollout;
+      const own = seen.jobs.filter((job) => belongsTo(job, metadata));
+      if (!spec.watch || !own.some((job) => watches.of(job)?.log.progress?.relay?.key === key)) continue;
+      return watchedPods(seen.rollout, this.#cacheOf(metadata.namespace).pods.in(metadata.namespace));
+    }
+    return undefined;
+  }
+
+  #observe({ seen, findings, watches }: Tracked): Observed {
+    for (const logs of [findings, watches]) logs.follow(seen.pods);
+    return {
+      ...observe(seen, (job) => findings.of(job), Date.now()),
+      watches: seen.jobs
+        .filter((job) => isWatch(job) && belongsTo(job, seen.rollout.metadata) && !job.metadata.deletionTimestamp)
+        .map((job) => observeWatch(job, seen, watches.of(job))),
+    };
   }
 
   #reads({ metadata }: RawRollout, kind: Kind, name: string): boolean {

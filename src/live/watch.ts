@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Span } from "../adapters/traces/span.ts";
-import type { LiveEvent } from "../api/live.ts";
+import type { LiveCounts, LiveEvent } from "../api/live.ts";
 import { now } from "../base/time.ts";
 import { Engine, type EngineOptions } from "./engine.ts";
+import { kindOf } from "./findings.ts";
 import type { Judge } from "./judge.ts";
 
 export interface SpanSink {
@@ -21,6 +22,8 @@ export interface WatchOptions extends EngineOptions {
   durationMs?: number;
   /** Conversations that have a turn within this time may have begun before the watch. */
   warmUpMs?: number;
+  /** The rules that an earlier watch saw stable break. */
+  stableToo?: LiveCounts["stableToo"];
   signal: AbortSignal;
   onEvent(event: LiveEvent): void;
 }
@@ -51,6 +54,7 @@ export async function watch(options: WatchOptions): Promise<Judge> {
     return findings.some(({ verdict }) => verdict === "failed");
   };
 
+  for (const kind of options.stableToo ?? []) judge.findings.stableToo.set(kindOf(kind), kind);
   engine.doubtUntil(started + warmUpMs);
   engine.advance(started);
   const source = await options.source({

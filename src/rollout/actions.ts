@@ -1,6 +1,7 @@
 import type { ConfigMaps } from "../api/resource/revision.ts";
 import type { PodTemplate } from "../api/resource/spec.ts";
 import type { RolloutStatus, Run } from "../api/resource/status.ts";
+import type { LiveStatus, Metric } from "../api/resource/watch.ts";
 
 /** What a Job is for. The platform keeps it with the Job, and gives it back unchanged. */
 export interface JobSpec extends Pick<Run, "purpose" | "revision" | "attempt" | "step"> {
@@ -9,6 +10,21 @@ export interface JobSpec extends Pick<Run, "purpose" | "revision" | "attempt" | 
   excludeTags: string[];
   /** Only these cases; all of them when empty. */
   cases: string[];
+}
+
+/** What an attempt's `smoke watch` is to do. */
+export interface WatchSpec {
+  candidate: string;
+  stable: string;
+  /** The hash of the frozen suite. */
+  suite: string;
+  metrics: Metric[];
+  /** What an earlier watch of this attempt saw stable do. */
+  stableToo: LiveStatus["stableToo"];
+  /** The candidate has traffic already. */
+  isLate: boolean;
+  /** The platform keeps it with the Job, and gives it back unchanged. */
+  fingerprint: string;
 }
 
 /** For affinity: the stamps on the responses of the two Services, and the revisions whose stamps are honoured. */
@@ -62,6 +78,9 @@ export type Action =
   | { type: "start-job"; name: string; uid: string }
   /** A runner that is still going is asked to stop, and may tear its fixtures down. */
   | { type: "delete-job"; name: string; uid: string }
+  /** It starts at once, since it sends nothing. */
+  | { type: "create-watch"; name: string; watchSpec: WatchSpec }
+  | { type: "delete-watch"; name: string; uid: string }
   /** Takes back what a deleted rollout of this name has left with no owner. */
   | { type: "adopt" };
 

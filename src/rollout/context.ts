@@ -1,7 +1,7 @@
 import { configMapNamed, digest, revisionOf } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { type RolloutSpec, suiteKey } from "../api/resource/spec.ts";
-import type { RolloutStatus } from "../api/resource/status.ts";
+import type { Attempt, Failure, RolloutStatus, Stage } from "../api/resource/status.ts";
 import type { Action } from "./actions.ts";
 import type { Observed, ObservedRevision, ObservedService } from "./observed.ts";
 import { type Router, routerFor } from "./router.ts";
@@ -30,6 +30,9 @@ export interface Wait {
   /** It may take a person to end this wait. */
   phase?: "Paused" | "Degraded";
 }
+
+/** A stage's answer. After `amend`, the same stage is asked again about the changed attempt. */
+export type Next = { go: Stage } | Wait | { fail: Failure } | { amend: Partial<Attempt> };
 
 /** A new status, with what it cannot go further without. */
 export interface Transition {

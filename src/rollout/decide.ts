@@ -18,6 +18,8 @@ import { suiteActions } from "./suites.ts";
 import { summarize } from "./summary.ts";
 import { after } from "./time.ts";
 import { settingsActions, trafficActions } from "./traffic.ts";
+import { watchActions } from "./watch/job.ts";
+import { noteWatch, reportWatch, watchMoments } from "./watch/record.ts";
 
 /**
  * First the status moves on, as far as what was seen allows. Then the actions bring everything else in line with that
@@ -28,12 +30,12 @@ export function decide(observed: Observed, now: number): Decision {
   const at = (status: RolloutStatus): Context => withStatus(seen, status);
 
   const known = at(noteRestart(at(recoverStable(seen))));
-  const informed = at(obey(at(collectRun(at(debounce(known))))));
+  const informed = at(noteWatch(at(obey(at(collectRun(at(debounce(known))))))));
   // What was seen belongs to the attempt under way, its route above all, so the next one waits for another pass.
   const attempt = activeAttempt(informed.status);
   const moved = attempt ? advance(informed, attempt) : beginIfDue(informed);
   const jobs = manageJobs(at(expire(at(moved.status))));
-  const decided = at(jobs.status);
+  const decided = at(reportWatch(at(noteWatch(at(jobs.status)))));
 
   const { rollback, certain } = cutsOf(decided);
   // A rollback's cuts make what was seen out of date; the next pass follows at once.
@@ -60,7 +62,9 @@ export function sameStatus(a: RolloutStatus, b: RolloutStatus): boolean {
 }
 
 function upkeepActions(context: Context): Action[] {
-  return [trafficActions, revisionActions, restartActions, suiteActions, adoptionActions].flatMap((of) => of(context));
+  return [trafficActions, revisionActions, restartActions, suiteActions, watchActions, adoptionActions].flatMap((of) =>
+    of(context),
+  );
 }
 
 /** The time to the nearest moment at which the clock alone changes the decision. */
@@ -71,6 +75,7 @@ function recheckAfterMs(context: Context, waiting: Wait | undefined): number | u
     waiting?.until,
     status.pending && after(status.pending.since, spec.debounce),
     status.run && job && runDeadline(context, status.run, job.state),
+    ...watchMoments(context),
     ...status.draining.map(({ until }) => Date.parse(until)),
   ].filter((moment): moment is number => moment !== undefined && moment > now);
   return moments.length > 0 ? Math.min(...moments) - now : undefined;

@@ -1,4 +1,5 @@
 import type { Attempt, RolloutStatus } from "../api/resource/status.ts";
+import { scarcities } from "../api/resource/watch.ts";
 import type { RolloutEvent } from "./actions.ts";
 import { stepName } from "./attempt.ts";
 import { failureText } from "./summary.ts";
@@ -23,7 +24,14 @@ export function eventsBetween(before: RolloutStatus, after: RolloutStatus): Roll
   if (after.restart && after.restart.at !== before.restart?.at) {
     events.push(normal("Restarted", `the pods of revision ${after.restart.revision} are replaced one by one`));
   }
-  if (after.phase !== before.phase && after.phase === "Paused") events.push(normal("Paused", after.message));
+  const silence = after.live?.silence;
+  // Every step waits a while for customers.
+  if (silence && silence.reason !== before.live?.silence?.reason && !scarcities.includes(silence.reason)) {
+    events.push(warning(silence.reason, silence.message));
+  }
+  const isAsking = attempt?.watch?.asking && !before.history[0]?.watch?.asking;
+  if ((after.phase !== before.phase || isAsking) && after.phase === "Paused")
+    events.push(normal("Paused", after.message));
   if (after.phase !== before.phase && after.phase === "Degraded") events.push(warning("Degraded", after.message));
   for (const { type, status, reason, message } of after.conditions) {
     const known = before.conditions.some((old) => old.type === type && old.reason === reason);
@@ -42,6 +50,9 @@ function ofAttempt(before: Attempt | undefined, after: Attempt): RolloutEvent[] 
   }
   if (after.tookOver && !before?.tookOver) {
     events.push(warning("TookOver", `stable has no ready pod, so ${subject} takes all the traffic`));
+  }
+  if ((after.watch?.restarts ?? 0) > (before?.watch?.restarts ?? 0)) {
+    events.push(warning("WatchRestarted", "the watch was restarted, and the step's conversations count from now"));
   }
   for (const [index, run] of after.runs.entries()) {
     if (run.verdict === "passed" && before?.runs[index]?.verdict !== "passed") {

@@ -1,6 +1,8 @@
+import type { LiveCounts } from "../api/live.ts";
 import type { ConfigMaps } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import type { CaseFinding } from "../api/resource/status.ts";
+import type { JobProgress } from "../api/watch-job.ts";
 import type { Action, Fingerprint, JobSpec, Stamps } from "./actions.ts";
 
 /** Everything that a decision rests on. The lists hold only what this rollout owns, unless they say otherwise. */
@@ -19,6 +21,8 @@ export interface Observed {
   /** Some of what is listed here has this rollout's label, and no owner. */
   unadopted?: boolean;
   jobs: ObservedJob[];
+  /** The Jobs that run `smoke watch`, which are not among `jobs`. */
+  watches?: ObservedWatch[];
   /** Runners that may still be sending turns, those of deleted Jobs included. */
   runners: number;
   /** Other people's Services in the namespace. */
@@ -79,6 +83,24 @@ export interface ObservedJob {
   state: JobState;
   /** What its log has reported so far. */
   findings: CaseFinding[];
+}
+
+export interface ObservedWatch {
+  name: string;
+  uid: string;
+  fingerprint: string;
+  state: JobState;
+  log: WatchLog;
+}
+
+export type WatchProgress = JobProgress & { at: string; judgedUntil: string; counts: LiveCounts };
+
+/** What a watch's log has reported so far. */
+export interface WatchLog {
+  progress?: WatchProgress;
+  harm?: { reason: "LiveFinding" | "LiveRegression"; message: string; traceIds: string[] };
+  /** It has ended, so `progress` has its last counts and vouches for nothing. */
+  isOver?: boolean;
 }
 
 export type JobState =

@@ -17,6 +17,7 @@ import { failure } from "./result.ts";
 import { cancelRun, withVerdict } from "./runs.ts";
 import { targetPortOf } from "./traffic.ts";
 import { exposureOf } from "./validate.ts";
+import { liveFailure, liveReasons } from "./watch/evidence.ts";
 
 /** A mark travels in the write that cuts the traffic, so a controller that dies before its status is written loses nothing. */
 const markSchema = z.object({ uid: z.string(), attempt: z.number(), failure: failureSchema });
@@ -25,6 +26,7 @@ const markSchema = z.object({ uid: z.string(), attempt: z.number(), failure: fai
 export function failuresOf(context: Context, attempt: Attempt): Failure[] {
   return [
     isOrdered(context.rollout, "abort", attempt) ? failure("Aborted", "failed", "it was aborted") : undefined,
+    liveFailure(context, attempt),
     attempt.setback,
     podFailure(context, attempt),
   ].filter((cause) => cause !== undefined);
@@ -60,7 +62,8 @@ export function cutsOf(context: Context): Pick<Decision, "rollback" | "certain">
   const cause = attempt?.failure;
   if (!cause || activeAttempt(rollout.status)?.failure) return { rollback: [], certain: false };
   // A finding or an order, once seen, is true for good. A missing Job or pod may be only a cache's lag.
-  const certain = isOrdered(rollout, "abort", attempt) || cause.findings.length > 0;
+  const certain =
+    isOrdered(rollout, "abort", attempt) || cause.findings.length > 0 || liveReasons.includes(cause.reason);
   const revision = status.stableRevision;
   if (revision === "") return { rollback: [], certain };
   const short = { ...cause, findings: cause.findings.slice(0, 1) };

@@ -3,16 +3,14 @@ import { names } from "../api/resource/names.ts";
 import { isOrdered } from "../api/resource/orders.ts";
 import type { Attempt, Failure, Stage } from "../api/resource/status.ts";
 import { candidateReplicas, entering, gateOf, hasPassed, isPaused, shareOf } from "./attempt.ts";
-import { type Context, revisionNamed, type Wait } from "./context.ts";
+import { type Context, type Next, revisionNamed, type Wait } from "./context.ts";
 import { isStableDown } from "./excuses.ts";
 import { openRequest } from "./request.ts";
 import { failure } from "./result.ts";
 import { currentJob } from "./runs.ts";
 import { after, instant, millis, wasAway } from "./time.ts";
 import { frontsOf, type Obstacle, serviceObstacle, shareObstacle, wantedTargetPort } from "./traffic.ts";
-
-/** A stage's answer. After `amend`, the same stage is asked again about the changed attempt. */
-export type Next = { go: Stage } | Wait | { fail: Failure } | { amend: Partial<Attempt> };
+import { watched, watchStarted } from "./watch/gate.ts";
 
 export const stageRules: Record<Exclude<Stage, "done">, (context: Context, attempt: Attempt) => Next> = {
   sizing,
@@ -32,7 +30,7 @@ function sizing(context: Context, attempt: Attempt): Next {
   const isMendable = attempt.step === 0 && !context.problem && context.desired === attempt.revision;
   if (isMendable && attempt.targetPort !== targetPort) return { amend: { targetPort } };
   const unready = held(context, attempt) ?? forPods(context, attempt);
-  if (attempt.step === 0) return unready ?? { go: "testing" };
+  if (attempt.step === 0) return unready ?? watchStarted(context, attempt) ?? { go: "testing" };
   return unready ?? (context.router.weighted ? forTraffic(context, attempt) : undefined) ?? { go: "shifting" };
 }
 
@@ -58,7 +56,9 @@ function waiting(context: Context, attempt: Attempt): Next {
   return (
     held(context, attempt) ??
     (context.status.run || openRequest(context) ? { wait: "the run that was asked for" } : undefined) ??
-    atGate(context, attempt) ?? { go: attempt.step === attempt.steps.length ? "promoting" : "sizing" }
+    watched(context, attempt, atGate(context, attempt)) ?? {
+      go: attempt.step === attempt.steps.length ? "promoting" : "sizing",
+    }
   );
 }
 

@@ -30,6 +30,7 @@ export function problemWith(observed: Observed, desired: string | undefined): Pr
     badDuration(spec) ??
     badTraffic(spec) ??
     badSteps(spec) ??
+    badMetrics(spec) ??
     badExtraPorts(spec) ??
     badTemplate(spec.template) ??
     badPortName(spec);
@@ -108,11 +109,24 @@ function badDuration(spec: RolloutSpec): string | undefined {
     ["debounce", spec.debounce],
     ["progressDeadline", spec.progressDeadline],
     ...spec.steps.map(({ hold }, index) => [`steps[${index}].hold`, hold]),
+    ["watch.maxWait", spec.watch?.maxWait],
+    ...(spec.watch?.metrics ?? []).map(({ interval }, index) => [`watch.metrics[${index}].interval`, interval]),
   ];
   for (const [field, text] of durations) {
     const ms = text === undefined ? 0 : parseDuration(text);
     if (ms === undefined) return `spec.${field}: must be a duration of at most 24 days, such as 90s`;
-    if (ms < 1000 && /deadline$/i.test(field ?? "")) return `spec.${field}: must be at least 1s`;
+    if (ms < 1000 && /(deadline|interval)$/i.test(field ?? "")) return `spec.${field}: must be at least 1s`;
+  }
+  return undefined;
+}
+
+function badMetrics({ watch }: RolloutSpec): string | undefined {
+  const metrics = watch?.metrics ?? [];
+  for (const [index, { name, min, max }] of metrics.entries()) {
+    const field = `spec.watch.metrics[${index}]`;
+    if (min === undefined && max === undefined) return `${field}: give max, min or both`;
+    if ((min ?? -Infinity) > (max ?? Infinity)) return `${field}: min is above max, so no value could pass`;
+    if (metrics.findIndex((other) => other.name === name) < index) return `${field}.name: ${name} is used twice`;
   }
   return undefined;
 }

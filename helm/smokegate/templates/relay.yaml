@@ -20,7 +20,11 @@ spec:
       {{- include "smokegate.podSettings" $this | nindent 6 }}
       containers:
         - name: relay
-          args: [relay, --listen=0.0.0.0:4318, --listen-grpc=0.0.0.0:4317]
+          args:
+            - relay
+            - --listen=0.0.0.0:4318
+            - --listen-grpc=0.0.0.0:4317
+            - --controller-url=http://{{ .Release.Name }}-controller:8080
           {{- with .Values.relay.env }}
           env:
             {{- toYaml . | nindent 12 }}

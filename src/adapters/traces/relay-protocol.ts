@@ -1,5 +1,5 @@
 import type { Heard } from "./router.ts";
-import type { Span } from "./span.ts";
+import type { Attributes, Span } from "./span.ts";
 
 // Between a runner and the relay, on this path plus a trace id:
 //   POST              registers the trace, and answers 201 with {token}
@@ -21,3 +21,10 @@ export interface RelayPage {
   /** Since the trace was registered. */
   heard: Heard;
 }
+
+/** How often the relay tells a watch that it is still there. */
+export const beatMs = 250;
+
+/** From the relay to a watch: one resource's spans, or the relay's clock with what has happened since the last beat. */
+export type FeedLine =
+  { resource: Attributes; spans: Omit<Span, "resource">[] } | { beat: number; lost: boolean; unplaced: number };

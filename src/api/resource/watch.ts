@@ -57,6 +57,9 @@ export const silences = [
   "MetricError",
 ] as const;
 
+/** For want of customers, where the others mean that something is broken. */
+export const scarcities: readonly (typeof silences)[number][] = ["NoTraffic", "MetricEmpty"];
+
 const sideSchema = z.object({
   revision: z.string(),
   conversations: count.describe("Judged."),

@@ -1,13 +1,15 @@
 import type { Command } from "commander";
+import { createHttp } from "../../adapters/http/client.ts";
 import { keepHeapSmall } from "../../base/heap.ts";
+import { controllerAt } from "../../servers/relay/authority.ts";
 import { relayLimits, startRelay } from "../../servers/relay/server.ts";
 
 const defaults = { http: "0.0.0.0:4318", grpc: "0.0.0.0:4317" };
 
 const help = `
 Agents, or their collector, export OTLP over HTTP or gRPC. A run registers each trace before its turn and reads it
-back, with the traces that link to it; every other span is dropped. Run one replica, since traces are held in memory.
-/healthz answers 200.
+back, with the traces that link to it; a watched rollout's spans go to its watch, and every other span is dropped.
+Run one replica, since traces are held in memory. /healthz answers 200.
 
 Examples:
   smoke relay --listen 127.0.0.1:4318
@@ -17,16 +19,32 @@ export function define(command: Command): void {
   command
     .option("--listen <host:port>", "the address for OTLP/HTTP and for runs", defaults.http)
     .option("--listen-grpc <host:port>", `the address for OTLP/gRPC (${defaults.grpc} if --listen is at its default)`)
+    .option("--controller-url <url>", "the controller, which says whose spans a watch may have; for spec.watch")
     .addHelpText("after", help)
-    .action(async ({ listen, listenGrpc }: { listen: string; listenGrpc?: string }) => {
-      keepHeapSmall();
-      const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
-      const grpc = listenGrpc ?? (listen === defaults.http ? defaults.grpc : undefined);
-      const relay = await startRelay(listen, relayLimits, { grpc, grpcIsOptional: listenGrpc === undefined });
-      const bound = (address: string, port: number): string => address.replace(/\d+$/, String(port));
-      const forGrpc = grpc && relay.grpcPort ? `, and for gRPC on ${bound(grpc, relay.grpcPort)}` : "";
-      process.stderr.write(`the relay is listening on ${bound(listen, relay.port)}${forGrpc}\n`);
-      await stopped;
-      await relay.close();
-    });
+    .action(
+      async ({
+        listen,
+        listenGrpc,
+        controllerUrl,
+      }: {
+        listen: string;
+        listenGrpc?: string;
+        controllerUrl?: string;
+      }) => {
+        keepHeapSmall();
+        const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+        const grpc = listenGrpc ?? (listen === defaults.http ? defaults.grpc : undefined);
+        const authority = controllerUrl ? controllerAt(controllerUrl, createHttp()) : undefined;
+        const relay = await startRelay(listen, relayLimits, {
+          authority,
+          grpc,
+          grpcIsOptional: listenGrpc === undefined,
+        });
+        const bound = (address: string, port: number): string => address.replace(/\d+$/, String(port));
+        const forGrpc = grpc && relay.grpcPort ? `, and for gRPC on ${bound(grpc, relay.grpcPort)}` : "";
+        process.stderr.write(`the relay is listening on ${bound(listen, relay.port)}${forGrpc}\n`);
+        await stopped;
+        await relay.close();
+      },
+    );
 }

@@ -1,9 +1,10 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { jobVariables } from "../../api/job.ts";
 import type { LiveCounts, LiveEvent } from "../../api/live.ts";
 import { keepHeapSmall } from "../../base/heap.ts";
 import { listening } from "../../live/listen.ts";
 import { reportOf } from "../../live/report.ts";
-import { watch } from "../../live/watch.ts";
+import { type WatchOptions, watch } from "../../live/watch.ts";
 import { eventLine } from "../../reports/ndjson.ts";
 import { plain } from "../../reports/plain.ts";
 import { loadRules } from "../../suite/load.ts";
@@ -18,6 +19,7 @@ interface Options extends LiveOptions {
   listenGrpc?: string;
   for?: number;
   warmUp?: number;
+  job?: string;
 }
 
 const examples = `
@@ -41,7 +43,8 @@ export function define(command: Command): void {
       "--warm-up <duration>",
       "for this long, take it that conversations may have begun before the watch",
       durationOption,
-    );
+    )
+    .addOption(new Option("--job <json>", "what the controller asks of a rollout's watch").hideHelp());
   addOutputOptions(addLiveOptions(command)).addHelpText("after", examples).action(run);
 }
 
@@ -51,7 +54,7 @@ async function run(path: string, options: Options): Promise<void> {
   const suite = await loadRules(path, inputs);
   const finish = await openLiveOutput(options);
   const line = statusLine();
-  const judge = await watch({
+  const settings: WatchOptions = {
     ...{ suite: suite.name, rules: suite, revisions, durationMs: options.for, warmUpMs: options.warmUp },
     source: listening(options.listen, options.listenGrpc),
     signal: interruptSignal(),
@@ -61,7 +64,13 @@ async function run(path: string, options: Options): Promise<void> {
         process.stderr.write(`${plain(`Watching ${event.suite} on ${event.source}`)}\n`);
       else if (event.event === "watch-progress") line.show(() => describe(event.counts));
     },
-  }).finally(line.clear);
+  };
+  const { job } = options;
+  const { env } = process;
+  const watching = job
+    ? (await import("../../live/job.ts")).watchAsJob(settings, { job, env, relayUrl: env[jobVariables.relayUrl] })
+    : watch(settings);
+  const judge = await watching.finally(line.clear);
   const times = { startedAt: new Date(started).toISOString(), durationMs: Date.now() - started };
   await finish(reportOf(judge, { command: "watch", suite, inputs, ...times }));
 }

@@ -6,6 +6,7 @@ import { suiteKey } from "../../api/resource/spec.ts";
 import type { Action } from "../../rollout/actions.ts";
 import { podLabels } from "../../rollout/validate.ts";
 import { type Manifest, notes, ownedMetadata, selectorFor } from "./owned.ts";
+import { addResourceAttributes } from "./resource-attributes.ts";
 
 type Of<T extends Action["type"]> = Extract<Action, { type: T }>;
 
@@ -26,7 +27,10 @@ export function deploymentFor(rollout: SmokeRollout, action: Of<"create-revision
     reference.name = names.frozenConfigMap(name, revision, reference.name);
   }
   const pod = template.spec as Record<string, unknown>;
-  for (const container of [pod.containers, pod.initContainers].flat()) addRevision(container, revision);
+  for (const container of [pod.containers, pod.initContainers].flat()) {
+    addRevision(container, revision);
+    if (rollout.spec.watch) addResourceAttributes(container, rollout, revision);
+  }
   template.metadata = { ...(template.metadata as object), labels: podLabels(name, revision, template) };
 
   const frozen = frozenConfigMaps(rollout, action).map(({ metadata }) => metadata.name);

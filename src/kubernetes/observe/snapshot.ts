@@ -26,6 +26,7 @@ import { observeOwnRoute, observeRoute } from "../route.ts";
 import { jobSpecOf, maySendTurns, stateOf } from "./jobs.ts";
 import { containerTrouble, isReady, schedulingTrouble } from "./pods.ts";
 import type { Parsed } from "./rollout.ts";
+import { isWatch } from "./watch.ts";
 
 const fingerprintSchema = z.record(z.string(), z.string());
 
@@ -74,7 +75,7 @@ export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFindin
         : observedRoute,
     spareRoute: namesake && routeName(rollout) !== name && belongsTo(namesake, rollout.metadata),
     unadopted: orphansIn(snapshot).length > 0,
-    jobs: owned(snapshot.jobs).map((job): ObservedJob => {
+    jobs: owned(snapshot.jobs.filter((job) => !isWatch(job))).map((job): ObservedJob => {
       const pods = snapshot.pods.filter((pod) => isOwnedBy(pod, job.metadata.uid));
       const { name, uid } = job.metadata;
       return {

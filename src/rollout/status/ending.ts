@@ -36,6 +36,7 @@ export function stepPassed(attempt: Attempt, step: number): Ending {
 
 /** Whether `promote --wait` gives its order now. The one hold that it ends is one that it can only have been run to end. */
 export function isOrderDue(rollout: SmokeRollout, attempt: Attempt, isFirstLook: boolean, now: number): boolean {
+  if (attempt.watch?.asking) return isFirstLook;
   const gate = gateOf(rollout, attempt, now);
   return gate === "approval" || (gate === "hold" && isFirstLook && !attempt.steps[attempt.step - 1]?.approval);
 }

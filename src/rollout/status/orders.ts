@@ -24,7 +24,9 @@ export function objectionTo(order: Order, { rollout, revision }: RolloutReading,
 export function annotationsFor(order: Order, status: RolloutStatus, id: string): Record<string, string | null> {
   if (isIntervention(order)) return interventionPatch(order, status, id);
   if (order.order === "retry" && activeAttempt(status)) return orderPatch("retry", status, id);
-  return { ...(order.order === "promote" ? orderPatch("resume", status) : {}), ...orderPatch(order.order, status) };
+  if (order.order !== "promote") return orderPatch(order.order, status);
+  // A watched step may need two: one for its approval, and one to go on without live evidence.
+  return { ...orderPatch("resume", status), ...orderPatch("promote", status, status.history[0]?.watch && id) };
 }
 
 function objectionToSteering(order: Steering, rollout: SmokeRollout, now: number): string | undefined {
@@ -48,7 +50,10 @@ function objectionToSteering(order: Steering, rollout: SmokeRollout, now: number
   }
   if (order === "abort") return undefined;
   if (attempt.failure || isOrdered(rollout, "abort", attempt)) return "it is being rolled back";
-  if (order === "promote" && !gateOf(rollout, attempt, now)) {
+  if (order === "promote" && !gateOf(rollout, attempt, now) && !attempt.watch?.asking) {
+    if (attempt.stage === "waiting" && attempt.watch) {
+      return `the watch still has time to judge this step (${status.message}); --full goes around it`;
+    }
     return `it is not waiting at a step that has passed (${status.message}); --wait waits for one`;
   }
   if (order === "resume" && !isOrdered(rollout, "pause", attempt)) {
@@ -108,7 +113,10 @@ function answerToSteering(order: Steering, given: Attempt, status: RolloutStatus
     }
     case "promote":
       if (now?.failure) return { line: `Revision ${revision} was rolled back: ${now.failure.message}`, failed: true };
-      if (now?.step === step && now.stage === "waiting") return undefined;
+      if (now?.step === step && now.stage === "waiting") {
+        const isHeard = now.watch?.order !== given.watch?.order;
+        return isHeard ? { line: `Revision ${revision} leaves step ${step} once the watch allows it.` } : undefined;
+      }
       return { line: `Revision ${revision} has moved on from step ${step}.` };
     case "abort":
       if (now?.outcome === "Promoted") {

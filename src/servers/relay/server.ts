@@ -1,10 +1,13 @@
 import { type Context, Hono } from "hono";
+import type { SpanConsumer } from "../../adapters/traces/otlp/intake.ts";
 import { type OtlpOptions, type OtlpServer, serveOtlp } from "../../adapters/traces/otlp/server.ts";
 import { longPollMs, registrationsPath, tokenHeader } from "../../adapters/traces/relay-protocol.ts";
 import { TraceRouter } from "../../adapters/traces/router.ts";
+import { Privacy } from "./privacy.ts";
 import { Registration } from "./registration.ts";
+import { type Authority, Watches, type WatchLimits } from "./watches.ts";
 
-export interface RelayLimits {
+export interface RelayLimits extends WatchLimits {
   registrations: number;
   /** Of all the spans that are held. */
   bytes: number;
@@ -12,26 +15,48 @@ export interface RelayLimits {
   idleMs: number;
 }
 
-export const relayLimits: RelayLimits = { registrations: 10_000, bytes: 64 * 1024 * 1024, idleMs: 120_000 };
+export const relayLimits: RelayLimits = {
+  registrations: 10_000,
+  bytes: 64 * 1024 * 1024,
+  idleMs: 120_000,
+  watches: 100,
+  watchBytes: 16 * 1024 * 1024,
+};
 
 /**
- * An OTLP receiver that serves only the traces that a runner registered beforehand. It does not drain: once another pod
- * has its Service, spans go there, and a trace that lacked them would look complete here.
+ * An OTLP receiver that serves only the traces that a runner registered beforehand, and a watched rollout's
+ * spans to its watch. It does not drain: once another pod has its Service, spans go there, and a trace that lacked
+ * them would look complete here.
  */
-export function startRelay(
+export async function startRelay(
   address: string,
   limits: RelayLimits = relayLimits,
-  grpc: Pick<OtlpOptions, "grpc" | "grpcIsOptional"> = {},
+  { authority, ...grpc }: Pick<OtlpOptions, "grpc" | "grpcIsOptional"> & { authority?: Authority } = {},
 ): Promise<OtlpServer> {
   const router = new TraceRouter();
+  const watches = new Watches(authority, limits);
+  const privacy = new Privacy((span, sender) => watches.isWatched(span, sender));
+  const consumer: SpanConsumer = {
+    take(batch): void {
+      router.take(privacy.marking(batch));
+      watches.take(batch);
+    },
+    refuse(refusal, userAgent, sender): void {
+      router.refuse(refusal, userAgent);
+      watches.lose(sender);
+    },
+    stray: (description): void => router.stray(description),
+  };
   const routes = new Hono()
+    .route("/", watches.routes())
     .all("/healthz", (c) => c.json({ status: "ok" }))
-    .route(registrationsPath, registrationRoutes(router, limits));
+    .route(registrationsPath, registrationRoutes(router, privacy, limits));
   const advice = "Choose another address with --listen or --listen-grpc";
-  return serveOtlp(router, { http: address, ...grpc, routes, advice });
+  const server = await serveOtlp(consumer, { http: address, ...grpc, routes, advice });
+  return { ...server, close: (): Promise<void> => server.close().finally(() => watches.close()) };
 }
 
-function registrationRoutes(router: TraceRouter, limits: RelayLimits): Hono {
+function registrationRoutes(router: TraceRouter, privacy: Privacy, limits: RelayLimits): Hono {
   const registrations = new Map<string, { registration: Registration; expiry: NodeJS.Timeout }>();
   const room = { used: 0, size: limits.bytes };
 
@@ -56,7 +81,7 @@ function registrationRoutes(router: TraceRouter, limits: RelayLimits): Hono {
       }
       const registration = new Registration(room, router.heard);
       registrations.set(traceId, { registration, expiry: setTimeout(release, limits.idleMs, traceId).unref() });
-      router.follow(traceId, registration);
+      router.follow(traceId, privacy.guarding(registration));
       return c.json({ token: registration.token }, 201);
     })
     .on(["GET", "DELETE"], "/:traceId", async (c) => {

@@ -34,6 +34,7 @@ export function grpcServer(intake: Intake): GrpcServer {
         length: "prefixed",
         encoding,
         userAgent: request["user-agent"],
+        address: stream.session?.socket.remoteAddress,
         json: false,
       });
       if (stream.destroyed || stream.closed) return;

@@ -11,6 +11,8 @@ import { decodeProtobuf } from "./protobuf.ts";
 /** One export, not yet decoded. */
 export interface Batch {
   bytes: number;
+  /** The address that it came from. */
+  sender?: string;
   /** Throws a `TraceDataError` if it is no export of spans. */
   spans(wanted: Wanted): Span[];
 }
@@ -35,7 +37,7 @@ export class Refusal extends Error {
 export interface SpanConsumer {
   /** Whatever it throws refuses the export. */
   take(batch: Batch): void;
-  refuse(refusal: Refusal, userAgent: string): void;
+  refuse(refusal: Refusal, userAgent: string, sender?: string): void;
   /** A request came that was no export of spans. */
   stray?(description: string): void;
 }
@@ -47,6 +49,7 @@ export interface Upload {
   encoding: string | undefined;
   json: boolean;
   userAgent: string | undefined;
+  address?: string;
 }
 
 const tooLarge = `it is larger than ${formatSize(limits.bodyBytes)}; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE`;
@@ -64,6 +67,7 @@ export class Intake {
   /** Never rejects. */
   async receive(upload: Upload): Promise<Refusal | undefined> {
     const { content, cut } = await this.#read(upload);
+    const sender = upload.address?.replace(/^::ffff:/, "");
     let body: Buffer = Buffer.alloc(0);
     try {
       body = unpack(upload, content, cut);
@@ -71,12 +75,13 @@ export class Intake {
       const isJson = upload.json || body[0] === 0x7b;
       this.#consumer.take({
         bytes: body.length,
+        sender,
         spans: (wanted) => (isJson ? decodeJson(parseDocument(body.toString()), wanted) : decodeProtobuf(body, wanted)),
       });
       return undefined;
     } catch (error) {
       const refusal = error instanceof Refusal ? error : new Refusal(400, messageOf(error), body, 0);
-      this.#consumer.refuse(refusal, upload.userAgent ?? "");
+      this.#consumer.refuse(refusal, upload.userAgent ?? "", sender);
       return refusal;
     }
   }

@@ -64,6 +64,7 @@ function httpApp(intake: Intake, consumer: SpanConsumer, routes = new Hono()): H
           length: length ? Number(length) : undefined,
           encoding,
           userAgent,
+          address: incoming.socket.remoteAddress,
           json: isJson(c),
         };
         const refusal = await intake.receive(upload);

@@ -1,0 +1,40 @@
+import { liveEventSchema } from "../api/live.ts";
+import { jobProgressSchema, watchAttributes } from "../api/watch-job.ts";
+import { jsonOrText } from "../base/json.ts";
+import type { WatchSpec } from "../rollout/actions.ts";
+import type { WatchLog } from "../rollout/observed.ts";
+
+/** What follows `smoke` on the command line of an attempt's watch, but for where its spans come from. */
+export function watchArguments(
+  suitePath: string,
+  { candidate, stable, metrics, stableToo, isLate }: WatchSpec,
+): string[] {
+  return [
+    ...["watch", suitePath, "--format=ndjson", `--by=${watchAttributes.revision}`],
+    ...[`--candidate=${candidate}`, `--stable=${stable}`, `--job=${JSON.stringify({ metrics, stableToo })}`],
+    ...(isLate ? ["--warm-up=2m"] : []),
+  ];
+}
+
+/** The log with one more line read. A line may come twice, and any that is no event is ignored. */
+export function withLine(log: WatchLog, line: string): WatchLog {
+  const json = jsonOrText(line);
+  const event = liveEventSchema.safeParse(json).data;
+  switch (event?.event) {
+    case "live-finding":
+    case "live-regression": {
+      if (log.harm || (event.event === "live-finding" && event.verdict !== "failed")) return log;
+      const reason = event.event === "live-finding" ? "LiveFinding" : "LiveRegression";
+      return { ...log, harm: { reason, message: event.message, traceIds: event.traceIds } };
+    }
+    case "watch-progress":
+    case "watch-finished": {
+      const more = jobProgressSchema.safeParse(json).data;
+      const { at, judgedUntil, counts } = event;
+      if (!more || log.isOver || (log.progress && at < log.progress.at)) return log;
+      return { ...log, progress: { at, judgedUntil, counts, ...more }, isOver: event.event === "watch-finished" };
+    }
+    default:
+      return log;
+  }
+}

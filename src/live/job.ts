@@ -1,0 +1,57 @@
+import * as z from "zod";
+import { createHttp } from "../adapters/http/client.ts";
+import { type LiveEvent, liveRules } from "../api/live.ts";
+import { metricSchema } from "../api/resource/watch.ts";
+import { type JobProgress, tokenVariable, withTraces } from "../api/watch-job.ts";
+import { UsageError } from "../base/errors.ts";
+import { jsonOrText } from "../base/json.ts";
+import type { Judge } from "./judge.ts";
+import { pollMetric } from "./metrics.ts";
+import { RelayFeed } from "./relay.ts";
+import { type WatchOptions, watch } from "./watch.ts";
+
+const jobSchema = z.object({
+  metrics: z.array(metricSchema),
+  stableToo: z.array(z.object({ rule: z.enum(liveRules), tool: z.string() })),
+});
+
+export interface JobOptions {
+  /** The JSON that the controller gave as `--job`. */
+  job: string;
+  /** Without it, spans come from the watch's own `source`. */
+  relayUrl: string | undefined;
+  env: NodeJS.ProcessEnv;
+}
+
+/** A watch as a rollout's Job runs it: fed by the relay, asking Prometheus, and saying all it knows in each progress line. */
+export async function watchAsJob(options: WatchOptions, { job, relayUrl, env }: JobOptions): Promise<Judge> {
+  const settings = jobSchema.safeParse(jsonOrText(job)).data;
+  if (!settings) throw new UsageError("--job is for the controller to give, and this is not what this version reads");
+  const http = createHttp();
+  const ended = new AbortController();
+  const revision = options.revisions.roles?.candidate ?? "";
+  const feed = relayUrl ? new RelayFeed(relayUrl, revision, http) : undefined;
+  const more: JobProgress = {
+    relay: feed?.state,
+    metrics: settings.metrics.map((metric, index) =>
+      pollMetric({ metric, revision, token: env[tokenVariable(index)] }, http, ended.signal),
+    ),
+  };
+
+  function extended(event: LiveEvent): LiveEvent {
+    if (event.event === "live-finding" && event.verdict === "inconclusive") {
+      more.doubts = { count: (more.doubts?.count ?? 0) + 1, latest: withTraces(event.message, event.traceIds) };
+    }
+    if (!("judgedUntil" in event)) return event;
+    const judgedUntil = new Date(Date.parse(event.judgedUntil) - (feed?.lagMs ?? 0)).toISOString();
+    return { ...event, ...more, judgedUntil };
+  }
+
+  try {
+    const onEvent = (event: LiveEvent): void => options.onEvent(extended(event));
+    return await watch({ ...options, source: feed?.source ?? options.source, stableToo: settings.stableToo, onEvent });
+  } finally {
+    ended.abort();
+    http.close();
+  }
+}

@@ -1,0 +1,137 @@
+import type { Attempt, Failure } from "../../api/resource/status.ts";
+import type { Silence, WatchSettings } from "../../api/resource/watch.ts";
+import { watchAttributes, withTraces } from "../../api/watch-job.ts";
+import { shareOf } from "../attempt.ts";
+import type { Context } from "../context.ts";
+import type { ObservedWatch, WatchProgress } from "../observed.ts";
+import { failure } from "../result.ts";
+import { after } from "../time.ts";
+import { hasEnded, isOutdated, settingsFor, watchName, watchOf } from "./job.ts";
+
+/** A watch reports every second. */
+export const staleMs = 15_000;
+
+const revisionMend =
+  `have the agent's tracer read OTEL_RESOURCE_ATTRIBUTES, where the controller adds ${watchAttributes.revision}, ` +
+  "or send host.name or k8s.pod.name, or export straight to the relay";
+
+/** Once seen, these are true for good. */
+export const liveReasons = ["LiveFinding", "LiveRegression", "MetricFailed"];
+
+/** Undefined unless the watch is running, as the spec has it now, and has just been heard from. */
+export function progressOf(context: Context, attempt: Attempt): WatchProgress | undefined {
+  const [watch, settings] = [watchOf(context, attempt), settingsFor(context, attempt)];
+  if (!watch || !settings || hasEnded(watch) || watch.log.isOver || isOutdated(watch, settings)) return undefined;
+  const { progress } = watch.log;
+  return progress && context.now - Date.parse(progress.at) < staleMs ? progress : undefined;
+}
+
+export function totalsOf({ counts }: WatchProgress): { stable: number; conversations: number; notJudged: number } {
+  const [stable, candidate] = counts.revisions;
+  return {
+    stable: stable?.conversations ?? 0,
+    conversations: candidate?.conversations ?? 0,
+    notJudged: Object.values(counts.notJudged).reduce((sum, count) => sum + count, 0),
+  };
+}
+
+/** Harm counts whatever has become of the watch since. */
+export function liveFailure(context: Context, attempt: Attempt): Failure | undefined {
+  const settings = settingsFor(context, attempt);
+  const watch = settings && watchOf(context, attempt);
+  if (!watch) return undefined;
+  const { harm, progress } = watch.log;
+  if (harm) return failure(harm.reason, "failed", withTraces(harm.message, harm.traceIds));
+  // Until the candidate has had traffic, a query says nothing about it.
+  const trafficSince = attempt.runs.find(({ step }) => step > 0)?.startedAt;
+  if (!trafficSince || isOutdated(watch, settings)) return undefined;
+  for (const { name, interval, whenEmpty } of settings.metrics) {
+    const { latest, lastFailed } = progress?.metrics.find((metric) => metric.name === name) ?? {};
+    // A series takes a while to appear, so its absence counts only late in a step.
+    const dueAt = Math.min(after(attempt.since, interval), Date.parse(attempt.watch?.dueAt ?? "") || Infinity);
+    const isMissed = whenEmpty === "fail" && attempt.stage === "waiting" && latest?.state === "empty";
+    const failed = isMissed && Date.parse(latest.at) >= dueAt ? latest : lastFailed;
+    if (failed && Date.parse(failed.at) >= Date.parse(trafficSince)) {
+      return failure("MetricFailed", "failed", `the metric ${name} gave ${failed.result}`);
+    }
+  }
+  return undefined;
+}
+
+/** Why nothing is being judged at this moment. */
+export function outage(context: Context, attempt: Attempt): Silence | undefined {
+  const progress = progressOf(context, attempt);
+  if (!progress) {
+    const why = troubleWith(context, watchOf(context, attempt));
+    return { reason: "WatchDown", message: `the watch is down: its Job ${watchName(context, attempt)} ${why}` };
+  }
+  const problem = progress.relay?.problem;
+  return problem === undefined ? undefined : { reason: "RelayDown", message: `the relay ${problem}` };
+}
+
+/** A run that has passed has made the candidate send spans, so by now some should have been known for its own. */
+export function blindness(attempt: Attempt, { relay, counts }: WatchProgress): Silence | undefined {
+  if (attempt.watch?.sawCandidate) return undefined;
+  if ((relay?.unplacedSpans ?? 0) + counts.spansWithoutRevision > 0) {
+    return { reason: "NoRevision", message: `spans cannot be told apart by revision; ${revisionMend}` };
+  }
+  const mend = "point the agent's OTEL_EXPORTER_OTLP_ENDPOINT, or its collector, at Smokegate's relay";
+  return { reason: "NoSpans", message: `no spans of the candidate have reached the watch; ${mend}` };
+}
+
+/** Why the watch cannot vouch for a step whose run has passed. What is broken comes before what is only scarce. */
+export function shortfall(context: Context, attempt: Attempt, settings: WatchSettings): Silence | undefined {
+  const progress = progressOf(context, attempt);
+  const doubt = attempt.watch?.doubt;
+  if (doubt) return { reason: "PossibleDuplicate", message: `a customer may have been harmed: ${doubt}` };
+  const down = outage(context, attempt);
+  if (down || !progress) return down;
+  const needsSpans = settings.minConversations > 0;
+  if (attempt.step === 0) return needsSpans ? blindness(attempt, progress) : undefined;
+  return (
+    metricSilence(progress, settings, "error") ??
+    (needsSpans ? (blindness(attempt, progress) ?? scarcity(attempt, progress, settings)) : undefined) ??
+    metricSilence(progress, settings, "empty")
+  );
+}
+
+function scarcity(attempt: Attempt, progress: WatchProgress, { minConversations }: WatchSettings): Silence | undefined {
+  const totals = totalsOf(progress);
+  const { conversations, notJudged, after } = attempt.watch?.stretch ?? { ...totals, after: undefined };
+  const judged = totals.conversations - conversations;
+  if (judged >= minConversations) {
+    if (totals.stable > 0 || shareOf(attempt) === 100) return undefined;
+    const message = "no conversation is known to be stable's, so there is nothing to compare the candidate with";
+    return { reason: "NoRevision", message: `${message}; ${revisionMend}` };
+  }
+  const breaks = { restart: " since the watch was restarted", gap: " since spans were lost at the relay" };
+  const since = after ? breaks[after] : " at this step";
+  const few = `fewer than ${minConversations} of the candidate's conversations have been judged${since}`;
+  if (totals.notJudged - notJudged > judged) {
+    return { reason: "NotJudged", message: `most turns could not be judged (see status.live.notJudged), and ${few}` };
+  }
+  return { reason: "NoTraffic", message: `${judged === 0 ? "no traffic" : "too little traffic"}: ${few}` };
+}
+
+function metricSilence(
+  progress: WatchProgress,
+  settings: WatchSettings,
+  state: "error" | "empty",
+): Silence | undefined {
+  for (const { name, whenEmpty } of settings.metrics) {
+    const latest = progress.metrics.find((metric) => metric.name === name)?.latest;
+    if ((latest?.state ?? "error") !== state || (state === "empty" && whenEmpty !== "wait")) continue;
+    const message = `the metric ${name} gave ${latest?.result ?? "no answer yet"}`;
+    return { reason: state === "error" ? "MetricError" : "MetricEmpty", message };
+  }
+  return undefined;
+}
+
+function troubleWith({ observed: { refused } }: Context, watch: ObservedWatch | undefined): string {
+  if (!watch) return refused?.action.type === "create-watch" ? `was refused: ${refused.message}` : "is being made";
+  const { state } = watch;
+  if (state.is === "exited") return state.loss ? `was killed: ${state.loss}` : `exited with code ${state.code}`;
+  if (state.is === "lost") return `was killed: ${state.message}`;
+  if (state.is === "running") return "is not reporting";
+  return `has not started${state.is === "starting" && state.message ? ` (${state.message})` : ""}`;
+}

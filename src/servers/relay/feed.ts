@@ -1,0 +1,82 @@
+import { beatMs, type FeedLine } from "../../adapters/traces/relay-protocol.ts";
+import { type Attributes, firstText, type Span } from "../../adapters/traces/span.ts";
+import { type WatchGrant, watchAttributes } from "../../api/watch-job.ts";
+
+/** Senders beyond this many are not remembered. */
+const maxSenders = 1000;
+
+/** The revision of the rollout's pod that has this resource, and sent it from this address. */
+export function revisionIn(grant: WatchGrant, resource: Attributes, sender: string | undefined): string | undefined {
+  const claimed = firstText(resource, watchAttributes.rollout);
+  if (claimed !== undefined) {
+    return claimed === `${grant.namespace}/${grant.rollout}`
+      ? firstText(resource, watchAttributes.revision)
+      : undefined;
+  }
+  if ((firstText(resource, "k8s.namespace.name") ?? grant.namespace) !== grant.namespace) return undefined;
+  const name = firstText(resource, "k8s.pod.name", "host.name");
+  const address = firstText(resource, "k8s.pod.ip") ?? sender ?? "";
+  const { pods } = grant;
+  return (pods.find((pod) => pod.name === name) ?? pods.find((pod) => pod.addresses.includes(address)))?.revision;
+}
+
+/** The stream to one watch. What the watch is too slow to take is dropped, and it is told so. */
+export class Feed {
+  readonly stream: ReadableStream<Uint8Array>;
+  grant: WatchGrant;
+  /** Suites' spans that were nobody's, since the last beat. */
+  unplaced = 0;
+  /** The addresses that its spans have come from. */
+  readonly #senders = new Set<string | undefined>();
+  readonly #closed: () => void;
+  readonly #beats = setInterval(() => this.#beat(), beatMs).unref();
+  #queue?: ReadableStreamDefaultController<Uint8Array>;
+  #hasLost = false;
+
+  constructor(grant: WatchGrant, maxBytes: number, closed: () => void) {
+    this.grant = grant;
+    this.#closed = closed;
+    this.stream = new ReadableStream<Uint8Array>(
+      {
+        start: (queue): void => {
+          this.#queue = queue;
+        },
+        cancel: (): void => this.close(),
+      },
+      new ByteLengthQueuingStrategy({ highWaterMark: maxBytes }),
+    );
+    this.#beat();
+  }
+
+  add(resource: Attributes, revision: string, spans: readonly Span[], sender: string | undefined): void {
+    if (this.#senders.size < maxSenders) this.#senders.add(sender);
+    const line = {
+      resource: { ...resource, [watchAttributes.revision]: revision },
+      spans: spans.map((span) => ({ ...span, resource: undefined })),
+    };
+    if (!this.#send(line)) this.#hasLost = true;
+  }
+
+  /** An export from this address could not be read. Other senders' troubles are not this rollout's. */
+  lose(sender: string | undefined): void {
+    this.#hasLost ||= this.#senders.has(sender) || revisionIn(this.grant, {}, sender) !== undefined;
+  }
+
+  close(): void {
+    clearInterval(this.#beats);
+    this.#queue = undefined;
+    this.#closed();
+  }
+
+  #beat(): void {
+    if (!this.#send({ beat: Date.now(), lost: this.#hasLost, unplaced: this.unplaced })) return;
+    this.#hasLost = false;
+    this.unplaced = 0;
+  }
+
+  #send(line: FeedLine): boolean {
+    if ((this.#queue?.desiredSize ?? 0) <= 0) return false;
+    this.#queue?.enqueue(Buffer.from(`${JSON.stringify(line)}\n`));
+    return true;
+  }
+}

@@ -1,0 +1,103 @@
+import { Hono } from "hono";
+import type { Batch } from "../../adapters/traces/otlp/intake.ts";
+import { firstText, type Span } from "../../adapters/traces/span.ts";
+import { secretHeader, type WatchGrant, watchAttributes, watchPath } from "../../api/watch-job.ts";
+import { groupsOf } from "../../base/group.ts";
+import { isSuiteTrace } from "../../base/trace-id.ts";
+import { Feed, revisionIn } from "./feed.ts";
+
+/** Says whose spans the holder of a secret may have. Undefined for a stranger; it rejects when it cannot tell. */
+export type Authority = (secret: string) => Promise<WatchGrant | undefined>;
+
+export interface WatchLimits {
+  watches: number;
+  /** Of the spans that wait for one watch to take them. */
+  watchBytes: number;
+}
+
+/** How often a watch's list of pods is brought up to date. */
+const refreshMs = 1000;
+/** A rollout's pods count as watched for this long after its watch has gone, so that a restart exposes nothing. */
+const lingerMs = 300_000;
+
+/** Forwards each watched rollout's spans to its watch. It holds none but those on their way. */
+export class Watches {
+  readonly #authority: Authority | undefined;
+  readonly #limits: WatchLimits;
+  readonly #feeds = new Set<Feed>();
+  readonly #lingering = new Map<string, { grant: WatchGrant; until: number }>();
+
+  constructor(authority: Authority | undefined, limits: WatchLimits) {
+    this.#authority = authority;
+    this.#limits = limits;
+  }
+
+  routes(): Hono {
+    return new Hono().get(watchPath, async (c) => {
+      const authority = this.#authority;
+      const secret = c.req.header(secretHeader);
+      if (!authority) return c.json({ message: "it was started without --controller-url" }, 404);
+      const grant = secret && (await authority(secret).catch(() => null));
+      if (grant === null) return c.json({ message: "it cannot reach the controller" }, 503);
+      if (!secret || !grant) return c.json({ message: "the controller knows no such watch" }, 403);
+      if (this.#feeds.size >= this.#limits.watches) {
+        return c.json({ message: `it serves its limit of ${this.#limits.watches} watches` }, 503);
+      }
+      const feed = this.#open(grant, () => authority(secret));
+      // The watch may have hung up while the controller was being asked.
+      if (c.req.raw.signal.aborted) feed.close();
+      return c.body(feed.stream, 200, { "content-type": "application/x-ndjson", "cache-control": "no-store" });
+    });
+  }
+
+  /** A span that no watched rollout can be shown to have made may be anyone's customer's, and goes to no watch. */
+  take(batch: Batch): void {
+    if (this.#feeds.size === 0) return;
+    let all: Span[];
+    try {
+      all = batch.spans(() => true);
+    } catch {
+      this.lose(batch.sender);
+      return;
+    }
+    for (const [resource, spans] of groupsOf(all, (span) => span.resource)) {
+      let isPlaced = firstText(resource, watchAttributes.rollout) !== undefined;
+      for (const feed of this.#feeds) {
+        const revision = revisionIn(feed.grant, resource, batch.sender);
+        if (revision !== undefined) feed.add(resource, revision, spans, batch.sender);
+        isPlaced ||= revision !== undefined;
+      }
+      const unplaced = isPlaced ? 0 : spans.filter(({ traceId }) => isSuiteTrace(traceId)).length;
+      for (const feed of this.#feeds) feed.unplaced += unplaced;
+    }
+  }
+
+  lose(sender: string | undefined): void {
+    for (const feed of this.#feeds) feed.lose(sender);
+  }
+
+  isWatched({ resource }: Span, sender: string | undefined): boolean {
+    if (firstText(resource, watchAttributes.rollout) !== undefined) return true;
+    const known = [...this.#feeds, ...[...this.#lingering.values()].filter(({ until }) => until > Date.now())];
+    return known.some(({ grant }) => revisionIn(grant, resource, sender) !== undefined);
+  }
+
+  close(): void {
+    for (const feed of this.#feeds) feed.close();
+  }
+
+  /** A watch that was let in stays while the controller is away, with the pods that were last heard of. */
+  #open(grant: WatchGrant, ask: () => Promise<WatchGrant | undefined>): Feed {
+    const refresh = setInterval(async () => {
+      feed.grant = (await ask().catch(() => undefined)) ?? feed.grant;
+    }, refreshMs).unref();
+    const feed: Feed = new Feed(grant, this.#limits.watchBytes, () => {
+      clearInterval(refresh);
+      this.#feeds.delete(feed);
+      for (const [name, { until }] of this.#lingering) if (until <= Date.now()) this.#lingering.delete(name);
+      this.#lingering.set(`${grant.namespace}/${grant.rollout}`, { grant: feed.grant, until: Date.now() + lingerMs });
+    });
+    this.#feeds.add(feed);
+    return feed;
+  }
+}
