@@ -1672,6 +1672,7 @@ spec:
             - relay
             - --listen=0.0.0.0:4318
             - --listen-grpc=0.0.0.0:4317
+            - --controller-url=http://smokegate-controller:8080
           ports:
             - name: http
               containerPort: 4318

@@ -6,6 +6,7 @@ import type { RolloutReading } from "../../api/resource/rollout.ts";
 import { UsageError } from "../../base/errors.ts";
 import { differencesBetween, type RevisionContents, type RevisionDiff } from "../../rollout/status/diff.ts";
 import { kinds } from "../kinds.ts";
+import { removeResourceAttributes } from "../manifests/resource-attributes.ts";
 import type { Deployment } from "../objects.ts";
 import type { Rollouts } from "./rollouts.ts";
 
@@ -39,13 +40,14 @@ async function contentsOf(rollouts: Rollouts, reading: RolloutReading, revision:
 
 /** Takes out what the controller put into the template, and reads its frozen ConfigMaps, whose names have `prefix`. */
 async function thaw(rollouts: Rollouts, { spec: { template } }: Deployment, prefix: string): Promise<RevisionContents> {
+  for (const container of [...(template.spec?.initContainers ?? []), ...(template.spec?.containers ?? [])]) {
+    container.env = container.env?.filter(({ name }) => name !== jobVariables.revision);
+    removeResourceAttributes(container);
+  }
   const frozen = configMapReferences(template, []).filter(({ name }) => name.startsWith(prefix));
   const copies = await rollouts.configMaps([...new Set(frozen.map(({ name }) => name))]);
   for (const reference of frozen) reference.name = reference.name.slice(prefix.length);
   delete template.metadata?.labels?.[labels.revision];
-  for (const container of [...(template.spec?.initContainers ?? []), ...(template.spec?.containers ?? [])]) {
-    container.env = container.env?.filter(({ name }) => name !== jobVariables.revision);
-  }
   const configMaps = Object.fromEntries(
     Object.entries(copies).map(([name, copy]) => [name.slice(prefix.length), copy]),
   );

@@ -76,7 +76,9 @@ export class Feed {
 
   #send(line: FeedLine): boolean {
     if ((this.#queue?.desiredSize ?? 0) <= 0) return false;
-    this.#queue?.enqueue(Buffer.from(`${JSON.stringify(line)}\n`));
+    // Node's readline ends a line at these too.
+    const json = JSON.stringify(line).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+    this.#queue?.enqueue(Buffer.from(`${json}\n`));
     return true;
   }
 }
