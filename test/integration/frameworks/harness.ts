@@ -104,7 +104,11 @@ export function expectRightVerdicts(results: Partial<Record<Form, CaseResult>>, 
     const form = forms[name as Form];
     const told = `${name}: ${findings.map(({ check, message }) => `[${check}] ${message}`).join("\n")}`;
     expect.soft(verdict, told).toBe("fails" in form ? "failed" : "passed");
-    const checks = findings.filter((finding) => finding.verdict === "failed").map(({ check }) => check);
-    if ("fails" in form) expect.soft(checks, told).toContain(form.fails);
+    expect
+      .soft(
+        findings.map(({ check }) => check),
+        told,
+      )
+      .toEqual("fails" in form ? [form.fails] : []);
   }
 }

@@ -20,6 +20,10 @@ export function isBeeEvent(span: Span): boolean {
 /** Each try of a tool is one call: its `success` or `error` event from the time of its `start`, or else that alone. */
 export function joinBeeEvents(nodes: readonly SpanNode[]): Map<SpanNode, Span> {
   const events = nodes.flatMap((node) => {
+    // An agent's notice stands for the call only where the tool's own events are missing.
+    const named = firstText(node.span.attributes, "tool.name");
+    if (named && node.children.length === 0 && targetOf(node.span).endsWith(".toolStart"))
+      return [{ node, path: named, event: "start" }];
     const [, path, event] = toolEvent.exec(targetOf(node.span)) ?? [];
     return path === undefined ? [] : [{ node, path, event }];
   });

@@ -1,4 +1,3 @@
-import { groupsOf } from "../../../base/group.ts";
 import { isObject } from "../../../base/json.ts";
 import type { Span } from "../span.ts";
 import { read } from "./readers.ts";
@@ -13,23 +12,21 @@ export function suspensionOf(run: Span): Record<string, unknown> | undefined {
   return isObject(output) && output.status === "suspended" ? output : undefined;
 }
 
-const runIdOf = ({ attributes }: Span): unknown => attributes["mastra.metadata.runId"];
+/** A resumed run keeps its id, and says what it was resumed from. */
+function runOf({ attributes }: Span): string {
+  return `${attributes["mastra.metadata.runId"]} ${attributes["mastra.metadata.resumedFromSpanId"]}`;
+}
+
 const partOfAStep = /^(model_chunk|model_inference|processor_run|tool_call|mcp_tool_call)$/;
 
 /** A run that is suspended never ends the spans of its last step. What hangs from those is put beneath the run. */
 export function adoptSuspendedSteps(spans: readonly Span[]): readonly Span[] {
-  const runs = groupsOf(
-    spans.filter((span) => runIdOf(span) !== undefined && suspensionOf(span)),
-    runIdOf,
-  );
-  if (runs.size === 0) return spans;
+  const suspended = spans.filter((span) => "mastra.metadata.runId" in span.attributes && suspensionOf(span));
+  if (suspended.length === 0) return spans;
+  const runs = new Map(suspended.map((run) => [runOf(run), run.spanId]));
   const ids = new Set(spans.map(({ spanId }) => spanId));
   return spans.map((span) => {
     if (ids.has(span.parentId ?? "") || !partOfAStep.test(String(span.attributes["mastra.span.type"]))) return span;
-    // A resumed run has the same id, and comes later.
-    const run = runs
-      .get(runIdOf(span))
-      ?.find(({ startMs, endMs }) => startMs - 1 <= span.startMs && span.startMs <= endMs + 1);
-    return run ? { ...span, parentId: run.spanId } : span;
+    return { ...span, parentId: runs.get(runOf(span)) ?? span.parentId };
   });
 }

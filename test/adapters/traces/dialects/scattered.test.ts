@@ -28,6 +28,11 @@ describe("BeeAI's events", () => {
     expect(unread).toEqual([]);
   });
 
+  it("keep an agent's notice as a call when the tool's own are missing", () => {
+    const notice = events(["toolStart", { target: "agent.react.toolStart", "tool.name": "issue_refund" }]);
+    expect(read(...notice).toolCalls).toMatchObject([{ name: "issue_refund", unfinished: true }]);
+  });
+
   it("keep a start with no end as a call, even beside a refusal", () => {
     expect(
       read(...events(["start"], ["error", { "exception.type": "ToolInputValidationError" }])).toolCalls,
@@ -104,7 +109,10 @@ describe("a suspended run of Mastra", () => {
   });
 
   it("is whole without the step that it never ended, but not without a resumed run's", () => {
-    const { toolCalls, orphans } = read(run, call("a", "step", "c1"), call("b", "step2", "c1", later));
+    const chunk = span("chunk", "step", { attributes: of("model_chunk"), ...later });
+    const resumed = call("b", "step2", "c1", later);
+    resumed.attributes["mastra.metadata.resumedFromSpanId"] = id("run");
+    const { toolCalls, orphans } = read(run, call("a", "step", "c1"), chunk, resumed);
     expect(toolCalls.map(({ outcome }) => outcome)).toEqual(["paused", "succeeded"]);
     expect(orphans.map(({ spanId }) => spanId)).toEqual([id("b")]);
   });
