@@ -177,8 +177,6 @@ export class CaseAttempt {
 
   async #cleanUp(): Promise<void> {
     this.#witnesses?.close();
-    // A rollback does not wait for teardown.
-    this.#file.review();
     await this.#dialogue?.close();
     if (this.#fixtures && this.#plan.case.fixture.length > 0) {
       this.#plan.onStage("teardown");

@@ -13,8 +13,10 @@ import type { Stopper } from "./stop.ts";
 
 const judgingLimitMs = 2000;
 const leastJudgingMs = 500;
-/** Reviews take no more than about one part in this many of the time, however fast a large trace grows. */
-const reviewSpacing = 20;
+/** A case with no more calls and requests than this is reviewed at every observation. */
+const smallCase = 50;
+/** The rest after a review, for each one beyond that, so that reviewing a large case never takes over. */
+const restMsPerItem = 0.25;
 
 /** A turn as its sender knows it. `record.startMs` and `record.endMs` are filled in from `sentAt` and `endedAt`. */
 export type SentTurn = Omit<TurnEvidence, "calls" | "traced" | "unread" | "hint"> & {
@@ -53,7 +55,7 @@ export class CaseFile {
   #wire: readonly WireRequest[] = [];
   #stopped: Finding | undefined;
   #evidence: Evidence | undefined;
-  #review: NodeJS.Timeout | undefined;
+  #timer: NodeJS.Timeout | undefined;
   #nextReviewAt = 0;
   #state: "open" | "unjudgeable" | "closed" = "open";
 
@@ -70,7 +72,8 @@ export class CaseFile {
     this.#evidence = undefined;
     if (observation.kind === "finding" && observation.finding.verdict === "failed")
       this.#onFailure(observation.finding);
-    this.#review ??= setTimeout(() => this.review(), Math.max(0, this.#nextReviewAt - now()));
+    if (now() >= this.#nextReviewAt) this.#review();
+    else this.#timer ??= setTimeout(() => this.#review(), this.#nextReviewAt - now());
   };
 
   get evidence(): Evidence {
@@ -87,28 +90,26 @@ export class CaseFile {
     return [...this.#traces.values()].flatMap(({ view }) => view.usage);
   }
 
-  /** Reports each violation that the evidence shows by now. It happens by itself, soon after anything is added. */
-  review(): void {
-    if (this.#review === undefined) return;
-    clearTimeout(this.#review);
-    this.#review = undefined;
-    const startedAt = now();
-    const findings = this.#guarded((evidence) => judge(evidence, this.#rules)) ?? [];
-    this.#nextReviewAt = now() + Math.min(1000, (now() - startedAt) * reviewSpacing);
-    for (const finding of inOrderOfCause(findings.filter(({ verdict }) => verdict === "failed"))) {
-      if (!this.#failedEarlier.has(kindOf(finding))) this.#failedEarlier.set(kindOf(finding), finding);
-      this.#onFailure(finding);
-    }
-  }
-
   /** Judges all that has come, and takes nothing more. */
   close(): Judgement {
     const earlier = [...this.#failedEarlier.values()];
     const judgement = this.#guarded((evidence) => conclude(evidence, this.#rules, earlier)) ?? this.#unjudged(earlier);
-    clearTimeout(this.#review);
-    this.#review = undefined;
+    clearTimeout(this.#timer);
     this.#state = "closed";
     return { ...judgement, warnings: [...judgement.warnings, ...this.#warnings] };
+  }
+
+  /** Reports each violation that the evidence shows by now. */
+  #review(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const findings = this.#guarded((evidence) => judge(evidence, this.#rules)) ?? [];
+    const items = allCalls(this.#evidence?.turns ?? []).length + this.#wire.length;
+    this.#nextReviewAt = now() + Math.max(0, items - smallCase) * restMsPerItem;
+    for (const finding of inOrderOfCause(findings.filter(({ verdict }) => verdict === "failed"))) {
+      if (!this.#failedEarlier.has(kindOf(finding))) this.#failedEarlier.set(kindOf(finding), finding);
+      this.#onFailure(finding);
+    }
   }
 
   #store(observation: Observation): void {

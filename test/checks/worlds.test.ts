@@ -142,7 +142,6 @@ async function play(world: World) {
       new Map(),
     );
     file.add({ kind: "trace", index: 0, view, isComplete: reading === last && gap === undefined });
-    file.review();
   }
   return { ...file.close(), served: served.size };
 }
