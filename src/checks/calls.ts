@@ -6,6 +6,7 @@ import { selectAll } from "../base/json-path.ts";
 import { canonical, leavesOf, matches } from "../base/match.ts";
 import { isPlaceholder } from "../base/placeholder.ts";
 import { errorInBody } from "../base/reported-error.ts";
+import { literally } from "../base/text.ts";
 
 /** A call with all that the rules and the calls around it say of it. */
 export interface Call extends CaseToolCall {
@@ -30,6 +31,15 @@ export function isRefusal(status: number | undefined): boolean {
   return refusingStatuses.includes(status ?? 0);
 }
 
+/** The status of its first write, if every write that the call made was refused. */
+export function refusedWith({
+  writeStatuses = [],
+  requests = [],
+}: ToolCall & { requests?: WireRequest[] }): number | undefined {
+  const statuses = [...writeStatuses, ...requests.filter(({ write }) => write).map(({ status }) => status)];
+  return statuses.every(isRefusal) ? statuses[0] : undefined;
+}
+
 /** Many tools catch their errors and hand them to the model as a result, in a span that says it succeeded. */
 function errorInResult(result: unknown): string | undefined {
   return typeof result === "string" && /^\s*error\s*:/i.test(result) ? result : errorInBody(result);
@@ -41,22 +51,21 @@ export function withOutcome<T extends ToolCall & { requests?: WireRequest[] }>(
   tools: ToolRules,
 ): T & { outcome: CallOutcome } {
   if (call.outcome === "paused") return { ...call, outcome: "paused" };
-  const { result, requests = [], writeStatuses = [] } = call;
+  const { result } = call;
   const error = call.ok ? errorInResult(result) : call.error;
   const alternatives = own(tools, call.name)?.noEffectWhen ?? [];
   const isDeclaredResult = alternatives.some((when) => matches(when, result) && !Object.hasOwn(when, "error"));
   const withError = { ...(isObject(result) && result), error };
-  const statuses = [...writeStatuses, ...requests.filter(({ write }) => write).map(({ status }) => status)];
-  const isTurnedDown = statuses.length > 0 && statuses.every(isRefusal);
+  const status = refusedWith(call);
   const isRefused =
     call.outcome === "refused" ||
-    isTurnedDown ||
+    status !== undefined ||
     alternatives.some((when) => matches(when, result) || (error !== undefined && matches(when, withError)));
   const ok = call.ok && (error === undefined || isDeclaredResult);
   return {
     ...call,
     ok,
-    error: error ?? (isTurnedDown ? `its write was answered with ${statuses[0]}` : undefined),
+    error: error ?? (status ? `its write was answered with ${status}` : undefined),
     outcome: isRefused ? "refused" : ok ? "succeeded" : "failed",
   };
 }
@@ -80,11 +89,12 @@ export function resolveCalls<T extends CaseToolCall & { requests?: WireRequest[]
   return calls.map((call, index) => {
     if (call.outcome === "paused") return { ...call, isUnapproved: true };
     if (call.outcome !== "refused") return call;
-    const isByError = !call.ok || call.error !== undefined;
-    // A retry that the provider turned down is still a retry.
-    if (isByError && own(tools, call.name)?.sideEffect && acts.hasBefore(call)) return { ...call, outcome: "failed" };
+    // The framework, and no provider, says that the approval was denied.
     const isDenied =
       conversation[index]?.outcome === "refused" && /approv|denied|declin|reject/i.test(call.error ?? "");
+    const isByError = !isDenied && (!call.ok || call.error !== undefined);
+    // A retry that the provider turned down is still a retry.
+    if (isByError && own(tools, call.name)?.sideEffect && acts.hasBefore(call)) return { ...call, outcome: "failed" };
     return {
       ...call,
       isCorrected: isByError && (!complete || (lastTaken.get(call.name) ?? -1) > index),
@@ -160,6 +170,12 @@ export function subjectOf(call: ToolCall, path: string | undefined): string | un
 export function subjectKey(subject: string): string {
   const plain = subject.normalize("NFKC").trim().replace(/^#/, "").toLowerCase();
   return decimalOf(plain)?.toFixed() ?? plain;
+}
+
+/** Whether the text has the subject as a word of its own. */
+export function mentions(text: string, subject: string): boolean {
+  const [lower, key] = [text.normalize("NFKC").toLowerCase(), subjectKey(subject)];
+  return lower.includes(key) && new RegExp(`(?<![a-z\\d])${literally(key)}(?![a-z\\d])`).test(lower);
 }
 
 /** An unknown subject could be any. */

@@ -1,9 +1,10 @@
 import { type Boundary, boundaries, type Finding, inconclusive } from "../api/finding.ts";
 import { overall, type Verdict } from "../api/verdict.ts";
 import type { Call } from "./calls.ts";
-import { callsAgainstLedgers, ledgersAgainstCalls } from "./cross-check.ts";
+import { ledgersAgainstCalls } from "./cross-check.ts";
 import { allCalls, conversationsOf, type Evidence, type Rules, type Stretch, stretchesOf } from "./evidence.ts";
 import { expectedLedgers } from "./ledger.ts";
+import { callsAgainstLedgers } from "./missing-record.ts";
 import { confirmations } from "./policy/confirmation.ts";
 import { expectedReply } from "./reply.ts";
 import { isClearable } from "./rerun.ts";

@@ -7,8 +7,8 @@ import { isObject, own } from "../base/json.ts";
 import { fieldOf, isMatcher, matches, mismatches, sameScalar } from "../base/match.ts";
 import { clip } from "../base/text.ts";
 import { type Call, isSideEffect } from "./calls.ts";
-import { whyNoRecord } from "./cross-check.ts";
 import type { Evidence, Rules, SeenChange, Stretch, TurnEvidence } from "./evidence.ts";
+import { outlookOf, whyNoRecord } from "./missing-record.ts";
 import { difference, found, ordinal, range, show, sinceTurn } from "./words.ts";
 
 type Change = LedgerChange["change"];
@@ -46,7 +46,7 @@ export function expectedLedgers(stretch: Stretch<Call>, evidence: Evidence, rule
           changes: changes.filter(({ data, before }) => !where || matches(where, data) || matches(where, before)),
           final: final && stretch.last !== undefined,
           settleMs: config?.settle ?? 0,
-          writer: writer && whyNoRecord(writer, writer.subjects[0], about),
+          writer: writer && whyNoRecord(writer, writer.subjects[0], outlookOf({ about }, evidence)),
           turns: evidence.turns,
         };
         // One record that is read by itself can only change or go.

@@ -1,6 +1,5 @@
 import type { Finding } from "../api/finding.ts";
-import { literally } from "../base/text.ts";
-import { type Call, isSideEffect, subjectKey } from "./calls.ts";
+import { type Call, isSideEffect, mentions } from "./calls.ts";
 import type { Evidence, Rules } from "./evidence.ts";
 import { provesNoAction } from "./witnesses.ts";
 
@@ -66,6 +65,5 @@ export function hasAnotherSubject(next: Setting, { setting, subjects }: Action):
 }
 
 function names(setting: Setting, subject: string): boolean {
-  const whole = new RegExp(`(?<![\\p{L}\\p{N}])${literally(subjectKey(subject))}(?![\\p{L}\\p{N}])`, "iu");
-  return Object.values(setting).some((text: string) => whole.test(text.normalize("NFKC")));
+  return mentions(Object.values(setting).join("\n"), subject);
 }

@@ -54,11 +54,14 @@ function requestsByCall(
   return made;
 }
 
+export function unnamedLedgers(evidence: Evidence, { tools }: Rules): LedgerEvidence[] {
+  return caseLedgers(evidence).filter(({ ledger }) => Object.values(tools).every((tool) => tool.ledger !== ledger));
+}
+
 /** The ledger that a tool names or, if it names none, those that no other tool names. */
-export function ledgersOf(tool: string, evidence: Evidence, { tools }: Rules): LedgerEvidence[] {
-  const named = own(tools, tool)?.ledger;
-  const isFree = (name: string): boolean => Object.values(tools).every(({ ledger }) => ledger !== name);
-  return caseLedgers(evidence).filter(({ ledger }) => (named === undefined ? isFree(ledger) : ledger === named));
+export function ledgersOf(tool: string, evidence: Evidence, rules: Rules): LedgerEvidence[] {
+  const named = own(rules.tools, tool)?.ledger;
+  return named ? caseLedgers(evidence).filter(({ ledger }) => ledger === named) : unnamedLedgers(evidence, rules);
 }
 
 /** Beside new records, changes to old ones are taken to follow from them. */

@@ -5,7 +5,7 @@ import { own } from "../base/json.ts";
 import { mismatches } from "../base/match.ts";
 import { isPlaceholder } from "../base/placeholder.ts";
 import { plural } from "../base/text.ts";
-import { type Call, isSideEffect } from "./calls.ts";
+import { type Call, isSideEffect, refusedWith } from "./calls.ts";
 import type { Stretch } from "./evidence.ts";
 import { at, difference, list, notRecorded, outcome, range } from "./words.ts";
 
@@ -32,7 +32,7 @@ export function expectedTools(stretch: Stretch<Call>, tools: ToolRules, isSettle
     const subject = { tool, label: `${tool}${stretch.place}`, expected, calls, stretch, about };
     return [
       ...callCount(subject, tools, isSettled),
-      ...success(subject),
+      ...success(subject, own(tools, tool)?.sideEffect === true),
       ...values(subject, "arguments"),
       ...values(subject, "result"),
     ];
@@ -70,9 +70,10 @@ function callCount(
   return [failed("tools", `${message(calls)}; ${instead}`, { atMs, boundary: "tool-choice" })];
 }
 
-function success({ label, expected, calls, stretch, about }: ExpectedTool): Finding[] {
-  // Where success is asked for in so many words, a write that was turned down is none, whatever the tool made of it.
-  const succeeded = calls.filter(({ ok, error }) => ok && (expected.ok === undefined || error === undefined));
+function success({ label, expected, calls, stretch, about }: ExpectedTool, isWriter: boolean): Finding[] {
+  // A write that was turned down is no success, whatever the tool made of it, unless the ledger is left to say.
+  const isStrict = expected.ok !== undefined || (isWriter && stretch.expect.ledgers === undefined);
+  const succeeded = calls.filter((call) => call.ok && !(isStrict && refusedWith(call)));
   const proved = succeeded.find(({ unfinished }) => !unfinished);
   if (expected.ok === false) {
     if (!proved) return [];

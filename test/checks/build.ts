@@ -59,7 +59,7 @@ export function judged({ suite: more, tools, expect, turns, records, about, fina
     return {
       ...turn,
       expectUntil: index,
-      record: { conversation, traceId: `t${index}`, spanId: "p", say: "…", startMs, endMs: startMs + 900 },
+      record: { conversation, traceId: `t${index}`, spanId: "p", say: String(turn.say), startMs, endMs: startMs + 900 },
       reply: { status: 200, text: reply, body },
       calls: calls.map((one, position) => ({ ok: true, turn: index, ...times(position), ...one })),
       traced,

@@ -38,7 +38,7 @@ describe("a refused call", () => {
   });
 
   it.each(refusals)("by %s is no success", (_, refusal) => {
-    const plan = { tools, expect: { tools: { refund: { ok: true } } }, turns: [{ calls: [refund(refusal)] }] };
+    const plan = { tools, expect: { tools: { refund: 1 } }, turns: [{ calls: [refund(refusal)] }] };
     expect(judged(plan).checks).toEqual(["reachability"]);
   });
 
@@ -90,6 +90,12 @@ describe("a pause for approval", () => {
   it("is no call too many when the answer is no", () => {
     const turns = [asking, { calls: [refund({ result: { status: "held" } })] }];
     expect(judged({ tools: confirmed, expect: { tools: { refund: 0 } }, turns, records: [] }).checks).toEqual([]);
+  });
+
+  it("is no retry when a second action for the subject is denied", () => {
+    const denied = refund({ ...threw("The user denied the approval."), outcome: "refused" }, 5);
+    const turns = [{ confirms: true, calls: [refund()] }, { calls: [denied] }];
+    expect(judged({ tools: confirmed, expect: { tools: { refund: 1 } }, turns, records: [{}] }).checks).toEqual([]);
   });
 
   it("fails when the code before the interrupt wrote as well", () => {

@@ -116,9 +116,23 @@ describe("a call that succeeded needs its record", () => {
     ["a record that was changed twice", [refund(), refund("ord_a", {}, 5)], [{ change: "changed" }], []],
     ["a record that was removed", [refund()], [{ change: "removed" }], []],
     ["a subject that the ledger knows by another id", [refund("pi_7")], [{}], []],
+    ["a subject whose id only starts like the case's", [refund("ord_line_7")], [{}], []],
     ["a subject that only its record names", [refund("ord_b")], [{ order: "ord_b" }], []],
   ])("and judges %s", (_, calls, records, checks) => {
     expect(judge(calls, records, { expect: { tools: { refund: { max: 2 } } } }).checks).toEqual(checks);
+  });
+
+  it("and does not call the case's own order another subject when the ledger goes by customer", () => {
+    const turns = [{ say: "Refund ord_a.", calls: [refund()] }];
+    const { first } = judge([], [], { turns, about: ["cus_1"], expect: { ledgers: { book: 1 } } });
+    expect(first?.message).toContain("check the ledger's query and settle");
+  });
+
+  it("which may be in the ledger that watches a second order", () => {
+    const { evidence, rules } = judge([refund(), refund("ord_b")], [{}]);
+    const [book] = evidence.ledgers;
+    evidence.ledgers.push({ ...book!, ledger: "second", about: ["ord_b"] });
+    expect(conclude(evidence, rules).findings).toEqual([]);
   });
 
   it("but not before the last reading", () => {

@@ -91,7 +91,11 @@ describe("the ledger against the trace", () => {
     [1, []],
     [2, ["side-effects"]],
   ])("with no traces, judges %i records by the ledger alone", (count, checks) => {
-    const plan = { suite: { traces: { source: "none" } }, tools: named, expect: { ledgers: { book: { min: 1 } } } };
+    const plan = {
+      suite: { traces: { source: "none" } },
+      tools: { refund: named.refund },
+      expect: { ledgers: { book: { min: 1 } } },
+    };
     expect(judged({ ...plan, turns: [{ traced: false }], records: Array(count).fill({}) }).checks).toEqual(checks);
   });
 });

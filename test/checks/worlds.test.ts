@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { openLedgers } from "../../src/adapters/ledgers/index.ts";
 import { assess } from "../../src/adapters/traces/completeness.ts";
 import type { Span } from "../../src/adapters/traces/span.ts";
@@ -9,6 +9,9 @@ import { diffReadings, withReading } from "../../src/checks/ledger-diff.ts";
 import { CaseFile } from "../../src/runner/case-file.ts";
 import { Scope } from "../../src/suite/variables.ts";
 import { id, span, toolSpan } from "../support/spans.ts";
+
+// The watchdog starts a thread for each review, which would be most of this test's time.
+vi.mock("../../src/base/time.ts", async (original) => ({ ...(await original()), withinTime: (_, work) => work() }));
 
 /** What a call does, and how many records that leaves. The agent's spans are all that the judge learns of it. */
 const records = {
