@@ -130,7 +130,7 @@ export function convert(objects: readonly unknown[], options: ConvertOptions): {
     blueGreen
       ? `Then send your traffic to the Service ${name}, which must not exist yet.`
       : route
-        ? `Then take the old backend's rules out of the HTTPRoute ${httpRoute}, or delete it. Being the older route, it keeps the traffic until then.`
+        ? `Then take the old backend's rules out of the HTTPRoute ${httpRoute}, or delete it. Until then the gateway may use either route.`
         : `Then, in the HTTPRoute ${httpRoute}, replace the old backend with ${owned[0]} (weight 100) and ${owned[1]} (weight 0).`,
     !blueGreen &&
       !route &&

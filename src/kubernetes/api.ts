@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { messageOf } from "../base/errors.ts";
+import { isObject, jsonOrText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { type Connection, openConnection } from "./connection.ts";
 import { type Kind, type KubeObject, pathOf } from "./kinds.ts";
@@ -130,9 +131,6 @@ export class Api {
 }
 
 function explanation(body: string): string {
-  try {
-    return String(JSON.parse(body).message ?? "");
-  } catch {
-    return clip(body.trim());
-  }
+  const status = jsonOrText(body);
+  return isObject(status) ? String(status.message ?? "") : clip(body.trim());
 }

@@ -10,7 +10,7 @@ import type { LeaseObject } from "./objects.ts";
 const name = "smokegate-heartbeat";
 const intervalMs = 10_000;
 /** Long enough for a standby to take over from a leader that crashed. */
-const leaseDurationSeconds = 40;
+const leaseDurationSeconds = 30;
 
 export class Heartbeat {
   readonly #api: Api;

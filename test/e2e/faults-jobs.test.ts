@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { kinds } from "../../src/kubernetes/kinds.ts";
 import { api, eventually, image, kubectl, run, waitFor } from "./support/cluster.ts";
-import { lightSuite, servedLight } from "./support/light.ts";
+import { lightSuite, servedLight, tracedSuite } from "./support/light.ts";
 import { openSite } from "./support/site.ts";
 
 let site;
@@ -89,16 +89,10 @@ describe.concurrent("a Job that gives no pass rolls the candidate back, with the
     await light.remove();
   });
 
-  it("when the relay restarts: that is inconclusive, so retryInconclusive starts again", async () => {
-    const suite = `version: 1
-name: traced
-agent: {url: "\${target}/check?run=\${run}", body: {message: "\${message}"}, reply: $.text, timeout: 3m}
-traces: {quiet: 500ms}
-cases: [{name: greets, say: Hello., expect: {reply: {contains: Hello}}}]
-`;
+  it("but a relay that restarts is not the release's fault, so its step is run again", async () => {
     const light = await servedLight(site, "relay", {
-      suite,
-      spec: { steps: [], smoke: { retryInconclusive: 1 }, traffic: { drain: "5m" } },
+      suite: tracedSuite,
+      spec: { steps: [], traffic: { drain: "5m" } },
     });
     await light.release("2", "hang,pass");
     const { candidateRevision } = await light.hanging(2);
@@ -106,9 +100,13 @@ cases: [{name: greets, say: Hello., expect: {reply: {contains: Hello}}}]
     await waitFor("Ready", ["-n", site.namespace, "pod", "-l", "app.kubernetes.io/component=relay"]);
     await light.control(candidateRevision, { release: "pass" });
 
-    const { history } = await light.ended(3);
-    expect(history[1]).toMatchObject({ outcome: "RolledBack", failure: { reason: "CaseInconclusive" } });
-    expect(history[0]).toMatchObject({ outcome: "Promoted", revision: candidateRevision, retries: 1 });
+    const [attempt] = (await light.ended(2)).history;
+    expect(attempt).toMatchObject({ number: 2, outcome: "Promoted", revision: candidateRevision, retries: 0 });
+    expect(attempt.runs.map(({ step, verdict }) => `${step} ${verdict}`)).toEqual([
+      "0 inconclusive",
+      "0 passed",
+      "1 passed",
+    ]);
     await light.remove();
   });
 

@@ -5,16 +5,9 @@ import { folder } from "../support/folder.ts";
 import { root } from "../support/smoke.ts";
 import { eventually, gateway, helm, image, waitFor } from "./support/cluster.ts";
 import { startCustomers } from "./support/customers.ts";
-import { lightSuite, lightTemplate, servedLight } from "./support/light.ts";
+import { lightSuite, lightTemplate, servedLight, tracedSuite } from "./support/light.ts";
 import { rolloutIn } from "./support/rollout.ts";
 import { openSite } from "./support/site.ts";
-
-const tracedSuite = `version: 1
-name: traced
-agent: {url: "\${target}/check?run=\${run}", body: {message: "\${message}"}, reply: $.text, timeout: 3m}
-traces: {quiet: 500ms}
-cases: [{name: greets, say: Hello., expect: {reply: {contains: Hello}}}]
-`;
 
 describe.concurrent("with Helm", () => {
   it("takes the example chart through install, two upgrades, a rollback and a bad prompt", async ({
@@ -119,7 +112,9 @@ describe.concurrent("with Helm", () => {
     ]);
     await light.control(candidateRevision, { release: "pass" });
 
-    expect((await light.ended(2)).history[0]).toMatchObject({ number: 2, outcome: "Promoted" });
+    const [attempt] = (await light.ended(2)).history;
+    expect(attempt).toMatchObject({ number: 2, outcome: "Promoted" });
+    expect(attempt.runs.map(({ verdict }) => verdict)).toEqual(["inconclusive", "passed", "inconclusive", "passed"]);
     await customers.stop();
     expect(customers.failures()).toEqual([]);
   });

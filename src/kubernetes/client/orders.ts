@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { isOrdered } from "../../api/resource/orders.ts";
 import { canonicalJson } from "../../api/resource/revision.ts";
 import type { RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
 import { activeAttempt } from "../../api/resource/status.ts";
@@ -40,6 +41,8 @@ export async function giveOrder(
   const objection = objectionTo(order, reading, Date.now());
   if (objection) throw new UsageError(`cannot ${verb} ${name}: ${objection}`);
   const { rollout } = reading;
+  const [latest] = rollout.status.history;
+  const isRepeated = order.order === "pause" && latest !== undefined && isOrdered(rollout, "pause", latest);
   const id = randomUUID();
   await rollouts.annotate(rollout, annotationsFor(order, rollout.status, id));
 
@@ -56,8 +59,8 @@ export async function giveOrder(
     if (now?.metadata.uid !== rollout.metadata.uid)
       throw new Final(new Error(`the SmokeRollout "${name}" was deleted`));
     const absence = await controllerAbsence(rollouts.api, now);
-    // A status that nobody keeps may happen to look as the order would leave it.
-    const isCurrent = !absence || canonicalJson(now.status) !== canonicalJson(rollout.status);
+    // The status may already have looked as the order would leave it, so only a change shows that it was heard.
+    const isCurrent = canonicalJson(now.status) !== canonicalJson(rollout.status) || (isRepeated && !absence);
     const answer = isCurrent ? answerTo(order, id, rollout.status, now.status) : undefined;
     if (answer?.refused) throw new Final(new UsageError(`cannot ${verb} ${name}: ${answer.line}`));
     if (answer) return { line: answer.line, code: answer.failed ? exitCodes.failed : exitCodes.passed };

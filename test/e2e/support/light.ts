@@ -22,6 +22,14 @@ cases:
     expect: {status: 200}
 `;
 
+/** One turn, whose span goes through the relay. */
+export const tracedSuite = `version: 1
+name: traced
+agent: {url: "\${target}/check?run=\${run}", body: {message: "\${message}"}, reply: $.text, timeout: 3m}
+traces: {quiet: 500ms}
+cases: [{name: greets, say: Hello., expect: {reply: {contains: Hello}}}]
+`;
+
 export const restrictedPod = { runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } };
 export const restrictedContainer = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
 
