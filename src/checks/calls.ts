@@ -94,11 +94,12 @@ export function resolveCalls<T extends CaseToolCall & { requests?: WireRequest[]
       conversation[index]?.outcome === "refused" && /approv|denied|declin|reject/i.test(call.error ?? "");
     const isByError = !isDenied && (!call.ok || call.error !== undefined);
     // A retry that the provider turned down is still a retry.
-    if (isByError && own(tools, call.name)?.sideEffect && acts.hasBefore(call)) return { ...call, outcome: "failed" };
+    if (isByError && own(tools, call.name)?.sideEffect && acts.hasBefore(call, calls))
+      return { ...call, outcome: "failed" };
     return {
       ...call,
       isCorrected: isByError && (!complete || (lastTaken.get(call.name) ?? -1) > index),
-      isUnapproved: isDenied || pauses.hasBefore(call),
+      isUnapproved: isDenied || pauses.hasBefore(call, calls),
     };
   });
 }
@@ -113,10 +114,13 @@ class SubjectIndex {
     }
   }
 
-  hasBefore(call: Call): boolean {
+  hasBefore(call: Call, all: readonly Call[]): boolean {
     return this.#keys(call, ["unknown"], ["any"]).some((key) => {
       const first = this.#first.get(key);
-      return first !== undefined && (first.startMs <= call.startMs || !endedBefore(call, first));
+      if (first === undefined) return false;
+      if (first.startMs < call.startMs || !endedBefore(call, first)) return true;
+      // A refusal can take so little time that its correction starts in the same millisecond.
+      return first.startMs === call.startMs && endedBefore(first, call) && all.indexOf(first) < all.indexOf(call);
     });
   }
 

@@ -47,6 +47,14 @@ describe("a refused call", () => {
     expect(judged({ tools, turns: [{ calls }] }).checks).toEqual(["side-effects"]);
   });
 
+  it("is told from a retry by its order, when both calls start in the same millisecond", () => {
+    const refusal = refund({ ...threw("ValidationError"), startMs: 100, endMs: 100 });
+    const checksOf = (...calls) => judged({ tools, turns: [{ calls }] }).checks;
+    expect(checksOf(refusal, refund({ startMs: 100, endMs: 160 }))).toEqual([]);
+    expect(checksOf(refusal, refund({ startMs: 100, endMs: 100 }))).toEqual([]);
+    expect(checksOf(refund({ startMs: 100, endMs: 100 }), refusal)).toContain("side-effects");
+  });
+
   it("is judged as it stands when nothing corrects it", () => {
     const turns = [{ calls: [refund(threw("ValidationError"), "twenty")] }];
     expect(judged({ tools, expect: { tools: { refund: 0 } }, turns }).checks).toEqual(["tools", "schema"]);
