@@ -133,9 +133,11 @@ export function saveEvidence(testCase: Case, attempt: AttemptResult, result: Cas
   };
   const cleanFinding = (finding: Finding): Finding => ({ ...finding, message: redactor.text(finding.message) });
   const supplied = (scope: Scope): Values =>
-    Object.assign(
-      {},
-      ...Object.entries(scope.supplied()).map(([name, value]) => clean(`\${${name}}`, { [name]: value })),
+    Object.fromEntries(
+      Object.entries(scope.supplied()).filter(([name, value]) => {
+        clean(`\${${name}}`, { [name]: value });
+        return !redacted.has(`\${${name}}`);
+      }),
     );
   const cleaned: Evidence = {
     ...evidence,

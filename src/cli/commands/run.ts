@@ -4,7 +4,6 @@ import { exitCodes } from "../../api/verdict.ts";
 import { UsageError } from "../../base/errors.ts";
 import { keepHeapSmall } from "../../base/heap.ts";
 import { renderReport } from "../../reports/index.ts";
-import { runSuite } from "../../runner/run.ts";
 import { addOutputOptions, type OutputOptions, openOutput, prepareDelivery } from "../output/index.ts";
 import { interruptSignal } from "../run/interrupt.ts";
 import { addSuiteOptions, parseRepeats, prepareRun, type SuiteOptions } from "../run/prepare.ts";
@@ -80,6 +79,7 @@ async function runHere(path: string, options: Options): Promise<void> {
     if (options.rejudge !== undefined) return await judgeAgain(path, options.rejudge, options, signal);
     const prepared = await prepareRun(path, options);
     const output = await openOutput(options);
+    const { runSuite } = await import("../../runner/run.ts");
     const run = process.env[jobVariables.run] || undefined;
     const { repeat: repeats, failFast } = options;
     const savesEvidence = !isInJob() && (options.json !== undefined || options.format === "json");
