@@ -6,7 +6,7 @@ import type { Action } from "../rollout/actions.ts";
 import { type Api, hasStatus } from "./api.ts";
 import { type Kind, type KubeObject, kinds } from "./kinds.ts";
 import { type JobSettings, jobFor, watchJobFor } from "./manifests/job.ts";
-import { type Manifest, notes, ownedMetadata, selectorFor } from "./manifests/owned.ts";
+import { type Manifest, ownAnnotations, ownedMetadata, selectorFor } from "./manifests/owned.ts";
 import { attributeDefaults } from "./manifests/resource-attributes.ts";
 import { deploymentFor, frozenConfigMaps, frozenSuite } from "./manifests/revision.ts";
 import { routeFor, routePatch } from "./manifests/route.ts";
@@ -60,7 +60,7 @@ export async function applyAction(target: Target, action: Action): Promise<void>
     case "set-service": {
       if (action.version === undefined) return create(target, kinds.service, serviceFor(rollout, action));
       const service = serviceNamed(action.name);
-      const annotations = { ...service?.metadata.annotations, [notes.standsInFor]: action.standsInFor };
+      const annotations = { ...service?.metadata.annotations, [ownAnnotations.standsInFor]: action.standsInFor };
       return patch(target, kinds.service, action.name, [
         ...precondition(action.version),
         ...pointSteps(owner, service, action),
@@ -75,7 +75,7 @@ export async function applyAction(target: Target, action: Action): Promise<void>
       return patch(target, kinds.deployment, names.revision(owner, action.revision), {
         spec: {
           strategy: { type: "RollingUpdate", rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } },
-          template: { metadata: { annotations: { [notes.restartedAt]: action.at } } },
+          template: { metadata: { annotations: { [ownAnnotations.restartedAt]: action.at } } },
         },
       });
     case "adopt":
@@ -110,7 +110,7 @@ export async function applyAction(target: Target, action: Action): Promise<void>
     case "create-job":
       return create(target, kinds.job, jobFor(rollout, action.name, action.jobSpec, target.jobs));
     case "start-job": {
-      const started = `/metadata/annotations/${notes.started.replace("/", "~1")}`;
+      const started = `/metadata/annotations/${ownAnnotations.started.replace("/", "~1")}`;
       return patch(target, kinds.job, action.name, [
         { op: "test", path: "/metadata/uid", value: action.uid },
         { op: "test", path: started, value: "false" },

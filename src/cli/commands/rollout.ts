@@ -47,7 +47,7 @@ Examples:
 
 const statusCodes = "\nExit codes: 0 promoted, 1 rolled back or replaced, 2 wrong usage, 3 still open or timed out.";
 const promoteCodes =
-  "\nExit codes with --wait: 0 the step passed, 1 failed, 2 wrong usage, 3 inconclusive or timed out.";
+  "\nExit codes with --wait: 0 the step passed, 1 failed, 2 wrong usage, 3 inconclusive or timed out.\n--full waits until the revision is stable, by default for the progress deadline.";
 
 const orderCodes = "\nExit codes: 0 done, 1 too late or it did not work, 2 refused, 3 not carried out yet.";
 

@@ -8,7 +8,7 @@ import { runnerArguments } from "../../controller/runner.ts";
 import { watchArguments } from "../../controller/watch-job.ts";
 import type { JobSpec, WatchSpec } from "../../rollout/actions.ts";
 import { jobLabels } from "../../rollout/validate.ts";
-import { type Manifest, notes, ownedMetadata } from "./owned.ts";
+import { type Manifest, ownAnnotations, ownedMetadata } from "./owned.ts";
 
 /** What the controller's installation says about every Job. */
 export interface JobSettings {
@@ -36,7 +36,7 @@ interface PodParts {
 
 export function jobFor(rollout: SmokeRollout, name: string, jobSpec: JobSpec, settings: JobSettings): Manifest {
   const { metadata, spec } = rollout;
-  const annotations = { [notes.jobSpec]: JSON.stringify(jobSpec), [notes.started]: "false" };
+  const annotations = { [ownAnnotations.jobSpec]: JSON.stringify(jobSpec), [ownAnnotations.started]: "false" };
   const service = `${names.revision(metadata.name, jobSpec.revision)}.${metadata.namespace}.svc`;
   const pod: PodParts = {
     labels: { [labels.run]: name },
@@ -81,7 +81,7 @@ export function watchJobFor(
     ),
   };
   return {
-    metadata: ownedMetadata(rollout, name, pod.labels, { [notes.fingerprint]: watchSpec.fingerprint }),
+    metadata: ownedMetadata(rollout, name, pod.labels, { [ownAnnotations.fingerprint]: watchSpec.fingerprint }),
     spec: { backoffLimit: 0, podReplacementPolicy: "Failed", template: podFor(rollout, pod, settings) },
   };
 }

@@ -6,8 +6,8 @@ import { resource } from "../../api/resource/spec.ts";
 import { isObject, jsonOrText } from "../../base/json.ts";
 import type { KubeObject } from "../kinds.ts";
 
-/** The controller's notes on its own objects. */
-export const notes = {
+/** What the controller records on its own objects. */
+export const ownAnnotations = {
   /** On a Deployment: the frozen ConfigMaps that its pods need. */
   configMaps: "smokegate.dev/config-maps",
   jobSpec: "smokegate.dev/brief",
@@ -56,12 +56,13 @@ export function settingsNote(
   values: unknown,
 ): Record<string, string> {
   const keys = { labels: Object.keys(given.labels ?? {}), annotations: Object.keys(given.annotations ?? {}) };
-  return { [notes.settings]: canonicalJson({ ...given, ...keys, hash: digest(canonicalJson(values)) }) };
+  return { [ownAnnotations.settings]: canonicalJson({ ...given, ...keys, hash: digest(canonicalJson(values)) }) };
 }
 
 export function appliedSettings({ metadata }: KubeObject): z.output<typeof settingsSchema> {
   return (
-    settingsSchema.safeParse(jsonOrText(metadata.annotations?.[notes.settings] ?? "")).data ?? settingsSchema.parse({})
+    settingsSchema.safeParse(jsonOrText(metadata.annotations?.[ownAnnotations.settings] ?? "")).data ??
+    settingsSchema.parse({})
   );
 }
 

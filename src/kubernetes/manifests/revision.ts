@@ -5,7 +5,7 @@ import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { suiteKey } from "../../api/resource/spec.ts";
 import type { Action } from "../../rollout/actions.ts";
 import { podLabels } from "../../rollout/validate.ts";
-import { type Manifest, notes, ownedMetadata, selectorFor } from "./owned.ts";
+import { type Manifest, ownAnnotations, ownedMetadata, selectorFor } from "./owned.ts";
 import { addResourceAttributes } from "./resource-attributes.ts";
 
 type Of<T extends Action["type"]> = Extract<Action, { type: T }>;
@@ -35,8 +35,8 @@ export function deploymentFor(rollout: SmokeRollout, action: Of<"create-revision
 
   const frozen = frozenConfigMaps(rollout, action).map(({ metadata }) => metadata.name);
   const annotations = {
-    [notes.configMaps]: frozen.join(","),
-    [notes.fingerprint]: JSON.stringify(action.fingerprint ?? null),
+    [ownAnnotations.configMaps]: frozen.join(","),
+    [ownAnnotations.fingerprint]: JSON.stringify(action.fingerprint ?? null),
   };
   return {
     metadata: ownedMetadata(rollout, names.revision(name, revision), { [labels.revision]: revision }, annotations),

@@ -7,7 +7,7 @@ import type { Service } from "../objects.ts";
 import {
   appliedSettings,
   type Manifest,
-  notes,
+  ownAnnotations,
   ownedMetadata,
   selectorFor,
   settingsNote,
@@ -26,7 +26,7 @@ export function serviceFor(
   { name, revision, port, targetPort, standsInFor }: SetService,
 ): Manifest {
   const isRevisionsOwn = name === names.revision(rollout.metadata.name, revision);
-  const annotations = standsInFor ? { [notes.standsInFor]: standsInFor } : undefined;
+  const annotations = standsInFor ? { [ownAnnotations.standsInFor]: standsInFor } : undefined;
   return {
     metadata: ownedMetadata(rollout, name, isRevisionsOwn ? { [labels.revision]: revision } : {}, annotations),
     spec: {

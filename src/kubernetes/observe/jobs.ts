@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { JobSpec } from "../../rollout/actions.ts";
 import type { JobState } from "../../rollout/observed.ts";
-import { notes } from "../manifests/owned.ts";
+import { ownAnnotations } from "../manifests/owned.ts";
 import { conditionOf, type Job, type KubeEvent, type Pod } from "../objects.ts";
 import { containerTrouble, hasEnded, runnerOf, schedulingTrouble } from "./pods.ts";
 
@@ -31,7 +31,7 @@ const lostNodeMs = 60_000;
 
 export function jobSpecOf(job: Job): JobSpec {
   try {
-    return jobSpecSchema.parse(JSON.parse(job.metadata.annotations?.[notes.jobSpec] ?? ""));
+    return jobSpecSchema.parse(JSON.parse(job.metadata.annotations?.[ownAnnotations.jobSpec] ?? ""));
   } catch {
     return noJobSpec;
   }
@@ -78,7 +78,8 @@ function latestWarning(warnings: readonly KubeEvent[], uid: string): string | un
 function lossOf(job: Job, pod: Pod | undefined): string | undefined {
   const failed = ["FailureTarget", "Failed"].map((type) => conditionOf(job.status?.conditions, type));
   if (failed.some((condition) => condition?.reason === "DeadlineExceeded")) return "it overran spec.smoke.deadline";
-  if (job.spec.suspend && job.metadata.annotations?.[notes.started] !== "false") return "somebody suspended it";
+  if (job.spec.suspend && job.metadata.annotations?.[ownAnnotations.started] !== "false")
+    return "somebody suspended it";
   if (!pod)
     return job.status?.failed || job.status?.succeeded || failed.some(Boolean) ? "its pod was deleted" : undefined;
   const disruption = conditionOf(pod.status?.conditions, "DisruptionTarget");

@@ -7,7 +7,7 @@ import { jsonOrText } from "../../base/json.ts";
 import type { Observed, ObservedJob, ObservedRevision, ObservedService } from "../../rollout/observed.ts";
 import { routeName } from "../../rollout/router.ts";
 import { type Kind, type KubeObject, kinds } from "../kinds.ts";
-import { notes, satisfies, selectorFor } from "../manifests/owned.ts";
+import { ownAnnotations, satisfies, selectorFor } from "../manifests/owned.ts";
 import { mainPortOf, settingsFor } from "../manifests/service.ts";
 import {
   belongsTo,
@@ -113,13 +113,13 @@ function observeRevision(revision: string, all: Deployment[], frozen: KubeObject
   const deployment = all.find(isOf);
   if (!deployment) return { revision, replicas: 0, ready: 0, incomplete: true };
   const pods = allPods.filter((pod) => isOf(pod) && !pod.metadata.deletionTimestamp);
-  const needed = deployment.metadata.annotations?.[notes.configMaps]?.split(",").filter(Boolean) ?? [];
+  const needed = deployment.metadata.annotations?.[ownAnnotations.configMaps]?.split(",").filter(Boolean) ?? [];
   const refusal = conditionOf(deployment.status?.conditions, "ReplicaFailure")?.message;
   const waiting = pods.map(schedulingTrouble).find(Boolean) ?? refusal;
   const replicas = deployment.spec.replicas ?? 1;
   // Pods of a revision that was scaled down are about to go, and say nothing about its next attempt.
   const current = replicas > 0 ? pods : [];
-  const at = deployment.spec.template.metadata?.annotations?.[notes.restartedAt];
+  const at = deployment.spec.template.metadata?.annotations?.[ownAnnotations.restartedAt];
   return {
     revision,
     replicas,
@@ -128,12 +128,13 @@ function observeRevision(revision: string, all: Deployment[], frozen: KubeObject
     trouble:
       current.map(containerTrouble).find(Boolean) ?? (waiting ? { message: waiting, hopeless: false } : undefined),
     labels: deployment.spec.template.metadata?.labels,
-    fingerprint: fingerprintSchema.safeParse(jsonOrText(deployment.metadata.annotations?.[notes.fingerprint] ?? ""))
-      .data,
+    fingerprint: fingerprintSchema.safeParse(
+      jsonOrText(deployment.metadata.annotations?.[ownAnnotations.fingerprint] ?? ""),
+    ).data,
     restart:
       at === undefined
         ? undefined
-        : { at, replaced: current.every((pod) => pod.metadata.annotations?.[notes.restartedAt] === at) },
+        : { at, replaced: current.every((pod) => pod.metadata.annotations?.[ownAnnotations.restartedAt] === at) },
   };
 }
 
@@ -156,7 +157,7 @@ function observeService(owner: SmokeRollout, service: Service, slices: EndpointS
     port: main?.port ?? 0,
     targetPort: main?.targetPort ?? 0,
     endpoints: [...new Set(endpoints)],
-    standsInFor: metadata.annotations?.[notes.standsInFor],
+    standsInFor: metadata.annotations?.[ownAnnotations.standsInFor],
     outdated: !satisfies(service, settingsFor(owner, service)),
     mark: metadata.annotations?.[names.failureMark(rollout)],
   };

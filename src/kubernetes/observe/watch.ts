@@ -2,7 +2,7 @@ import { labels } from "../../api/resource/names.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import type { WatchGrant } from "../../api/watch-job.ts";
 import type { ObservedWatch } from "../../rollout/observed.ts";
-import { notes } from "../manifests/owned.ts";
+import { ownAnnotations } from "../manifests/owned.ts";
 import { isOwnedBy, type Job, type KubeEvent, type Pod } from "../objects.ts";
 import type { FollowedWatch } from "../watch-logs.ts";
 import { stateOf } from "./jobs.ts";
@@ -25,7 +25,7 @@ export function observeWatch(
   return {
     name,
     uid,
-    fingerprint: annotations?.[notes.fingerprint] ?? "",
+    fingerprint: annotations?.[ownAnnotations.fingerprint] ?? "",
     state: isUnread ? { is: "running" } : state,
     log: followed?.log ?? {},
   };
