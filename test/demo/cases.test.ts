@@ -31,6 +31,15 @@ it("passes the good release on every case, 20 runs out of 20", { timeout: 240_00
 });
 
 describe.concurrent("the sample's cases", () => {
+  it("pass a model that asks back and corrects itself, with no second attempt", async ({ onTestFinished }) => {
+    const options = { toolTimeout: "20s", env: { MODEL_SEED: "1" } };
+    const { code, report, findings } = await run(options, ["--repeat", "3"], onTestFinished);
+    const timelines = report.cases.map(({ timeline }) => timeline);
+    expect({ code, findings }).toEqual({ code: 0, findings: [] });
+    expect(timelines.some(({ turns }) => turns.some(({ answer }) => answer))).toBe(true);
+    expect(timelines.some(({ toolCalls }) => toolCalls.some(({ outcome }) => outcome === "refused"))).toBe(true);
+  });
+
   it.for([
     ["good", "slow", incident],
     ["keeps-key", "slow", incident],
