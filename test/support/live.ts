@@ -35,7 +35,7 @@ let turns = 0;
 
 /** The spans of one turn in the order in which they end: its calls, and then the agent's span. Each is later than the last. */
 export function turn({ conversation, revision = "v2", calls = [], took = 900, root, at }: TurnSpec = {}): Span[] {
-  const traceId = (++turns).toString(16).padStart(32, "a0");
+  const traceId = `a${(++turns).toString(16).padStart(31, "0")}`;
   const startMs = at ?? 1_700_000_000_000 + turns * 1000;
   const shared = { traceId, resource: { "service.name": "agent", ...(revision && { "service.version": revision }) } };
   const made = calls.map(({ tool = "refund", args = { order: "A", amount: 5 }, result, error, attributes }, index) =>
