@@ -34,8 +34,8 @@ export class Engine {
   readonly #conversations: Conversations;
   /** Open traces with spans that have not been read. */
   readonly #changed = new Set<OpenTrace>();
-  readonly #placed = new WeakMap<OpenTrace, Placed | undefined>();
-  /** Turns that the limits closed early, and when each is due. */
+  readonly #placed = new WeakMap<OpenTrace, Placed>();
+  /** Closed turns, and when each is due to be judged. */
   #waiting: (Placed & { dueAt: number })[] = [];
   #isLive = false;
   #blindUntil = Number.NEGATIVE_INFINITY;
@@ -56,10 +56,7 @@ export class Engine {
       const trace = this.#open.add(span, now);
       if (trace) this.#changed.add(trace);
     }
-    for (const trace of this.#open.overflow()) {
-      const placed = this.#close(trace, now, "dropped");
-      if (placed && this.#isLive) this.#waiting.push({ ...placed, dueAt: trace.heardAt + this.#quiet });
-    }
+    for (const trace of this.#open.overflow()) this.#closeAndQueue(trace, now, "dropped");
     this.#forget(now);
   }
 
@@ -75,11 +72,15 @@ export class Engine {
       const placed = this.#read(trace, now);
       if (placed) this.judge.preview(placed.conversation);
     }
+    const isRunning = (trace: OpenTrace): boolean =>
+      this.#placed.get(trace)?.turns.some(({ problem }) => problem === "incomplete") ?? false;
     for (const trace of this.#open.silentSince(now - this.#quiet)) {
-      const isRunning = this.#placed.get(trace)?.turns.some(({ problem }) => problem === "incomplete");
-      if (isRunning && now - trace.heardAt < this.#limits.unfinishedMs) continue;
-      const placed = this.#close(trace, now, "incomplete");
-      if (placed) this.#waiting.push({ ...placed, dueAt: now });
+      if (!isRunning(trace) || now - trace.heardAt >= this.#limits.unfinishedMs)
+        this.#closeAndQueue(trace, now, "incomplete");
+    }
+    // Under load, turns that have ended give their room up early, since one that is still running cannot.
+    for (const trace of this.#open.overflow(0.2)) {
+      if (this.#placed.has(trace) && !isRunning(trace)) this.#closeAndQueue(trace, now, "dropped");
     }
     for (const { conversation, turns, dueAt } of this.#waiting) {
       if (dueAt <= now) this.judge.judge(conversation, turns, now, true);
@@ -117,6 +118,11 @@ export class Engine {
       this.#judgeRest(conversation, now);
       this.judge.tally.totals.forgotten++;
     }
+  }
+
+  #closeAndQueue(trace: OpenTrace, now: number, unfinished: "incomplete" | "dropped"): void {
+    const placed = this.#close(trace, now, unfinished);
+    if (placed && this.#isLive) this.#waiting.push({ ...placed, dueAt: trace.heardAt + this.#quiet });
   }
 
   /** `unfinished` is what to call a turn that has not ended. */

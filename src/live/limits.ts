@@ -8,7 +8,7 @@ export const limits = {
   unfinishedMs: 120_000,
   /** Conversations that a later turn is compared with. Past either limit the oldest are forgotten. */
   conversations: 20_000,
-  conversationBytes: 40 * MiB,
+  conversationBytes: 30 * MiB,
   /** Of one conversation; its oldest turns go first. */
   turns: 200,
   /** Further ones are counted together. */

@@ -57,10 +57,11 @@ export class OpenTraces {
     }
   }
 
-  /** The oldest, for as long as the caller has not removed enough of them. */
-  *overflow(): Generator<OpenTrace> {
+  /** From the oldest on, until the caller has removed enough of them to be within this share of the limits. */
+  *overflow(share = 1): Generator<OpenTrace> {
+    const { openTraces, openTraceBytes } = this.#limits;
     for (const trace of this.#traces.values()) {
-      if (this.#traces.size <= this.#limits.openTraces && this.#bytes <= this.#limits.openTraceBytes) return;
+      if (this.#traces.size <= openTraces * share && this.#bytes <= openTraceBytes * share) return;
       yield trace;
     }
   }

@@ -80,7 +80,7 @@ export interface ScanOptions extends EngineOptions {
 }
 
 /** Files may come in any order, so a scan remembers more conversations than a watch. */
-const scanLimits = { ...limits, conversations: 100_000, conversationBytes: 3 * limits.conversationBytes };
+const scanLimits = { ...limits, conversations: 100_000, conversationBytes: 4 * limits.conversationBytes };
 const maxProblems = 20;
 
 export async function scan(

@@ -9,13 +9,17 @@ function start(...args: Parameters<typeof startDemo>) {
   return demo;
 }
 
-it("promotes the good release, stops the bad one, and refunds nobody twice", { timeout: 240_000 }, async () => {
+it("promotes the good release, stops one bad one by a case and the other by a customer's trace", {
+  timeout: 240_000,
+}, async () => {
   const { code, text, left } = await start().ended;
-  expect(stepsIn(text), text).toEqual(["0✓", "0✓", "5✓", "25✓", "100✓", "0✗"]);
+  expect(stepsIn(text).join(" "), text).toMatch(/^0✓ 0✓ 5✓ 25✓ 100✓ 0✗ 0✓( \d+✓)* \d+✗$/);
   expect(text).toMatch(/Promoted\..*refund-once \[(side-effects|ledger)\].*Rolled back\. No customer reached it\./s);
-  expect(text).toMatch(
-    /\n[1-9]\d+ customers served, 0 requests failed\.\nCustomers refunded twice, by the ledger: 0\n$/,
-  );
+  const ending =
+    /trace shows harm.*issue_refund ran again.*Rolled back\. (\d+) customers? had reached it\.\n\n[1-9]\d+ customers served, 0 requests failed\.\nCustomers refunded twice, by the ledger: ([1-9]\d*)\n$/s;
+  expect(text).toMatch(ending);
+  const [, reached, harmed] = ending.exec(text)!.map(Number);
+  expect(harmed).toBeLessThanOrEqual(reached!);
   expect({ code, left }).toEqual({ code: 0, left: nothingLeft });
 });
 

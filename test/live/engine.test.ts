@@ -384,6 +384,13 @@ describe("past the limits", () => {
     },
   );
 
+  it("a turn that is still running keeps its room while finished ones pour in", () => {
+    const [watch, [call, root]] = [watching({ limits: { openTraces: 10 } }), turn({ calls: [{}] })];
+    for (const spans of [[call!], ...many(30, () => turn()), [root!]]) watch.send(spans);
+    watch.wait(7000);
+    expect(watch.counts()).toMatchObject({ conversations: 31, notJudged: { dropped: 0 } });
+  });
+
   it("a scan takes back an `after` finding when the earlier turn comes much later in its input", () => {
     const [first, second] = [turn({ conversation: "c", calls: [lookup] }), turn({ conversation: "c", calls: [{}] })];
     const report = scanned([second, ...many(30, () => turn()), first], {

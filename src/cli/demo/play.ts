@@ -3,11 +3,12 @@ import { createLogUpdate } from "log-update";
 import { parse } from "yaml";
 import { suiteKey } from "../../api/resource/spec.ts";
 import { exitCodes } from "../../api/verdict.ts";
+import type { WatchGrant } from "../../api/watch-job.ts";
 import { Lines } from "../../demo/story/lines.ts";
 import { type Moment, type Scenario, Surprise } from "../../demo/story/moment.ts";
 import { playScenario } from "../../demo/story/scenarios.ts";
 import { colorsFor } from "../../reports/pretty.ts";
-import { startRelay } from "../../servers/relay/server.ts";
+import { relayLimits, startRelay } from "../../servers/relay/server.ts";
 import { assemble } from "../../suite/assemble.ts";
 import { packSuite } from "../../suite/pack.ts";
 import { serveDashboard } from "../dashboard.ts";
@@ -39,12 +40,17 @@ export async function playDemo(scenario: Scenario, dashboardAddress?: string): P
   const source =
     dashboardAddress === undefined ? undefined : new (await import("../../demo/local/dashboard.ts")).LocalSource();
   const dashboard = source && (await serveDashboard(source, dashboardAddress ?? "", false));
-  const relay = await startRelay("127.0.0.1:0");
+  let grantFor: ((secret: string) => WatchGrant | undefined) | undefined;
+  const authority = async (secret: string): Promise<WatchGrant | undefined> => grantFor?.(secret);
+  const relay = await startRelay("127.0.0.1:0", relayLimits, { authority });
   try {
     await playScenario(scenario, {
       entryPoint,
       suite,
       relayUrl: `http://127.0.0.1:${relay.port}`,
+      vouchWith(given): void {
+        grantFor = given;
+      },
       tell,
       signal,
       dashboard: source,

@@ -7,6 +7,7 @@ import type { ConfigMaps } from "../../api/resource/revision.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import type { RolloutSpec } from "../../api/resource/spec.ts";
 import { type RolloutStatus, statusSchema } from "../../api/resource/status.ts";
+import type { WatchGrant } from "../../api/watch-job.ts";
 import { Conflict, type Platform, Refused } from "../../controller/platform.ts";
 import type { Action } from "../../rollout/actions.ts";
 import type { Observed } from "../../rollout/observed.ts";
@@ -14,6 +15,7 @@ import { type JobInputs, Jobs } from "./jobs.ts";
 import type { Processes } from "./processes.ts";
 import { Revisions, variablesOf } from "./revisions.ts";
 import { Traffic } from "./traffic.ts";
+import { Watches } from "./watches.ts";
 
 /** What Kubernetes is to the controller, for one rollout, made of this machine's processes. */
 export class LocalPlatform
@@ -25,6 +27,7 @@ export class LocalPlatform
   readonly #folder: string;
   readonly #revisions: Revisions;
   readonly #jobs: Jobs;
+  readonly #watches: Watches;
   readonly #traffic: Traffic;
   readonly #suites = new Set<string>();
   #rollout: SmokeRollout;
@@ -37,12 +40,14 @@ export class LocalPlatform
     this.#rollout = { metadata, spec, status: statusSchema.parse({}) };
     this.#folder = folder;
     this.#traffic = new Traffic(name);
-    this.#revisions = new Revisions(processes, folder, changed);
+    this.#revisions = new Revisions(`${metadata.namespace}/${name}`, processes, folder, changed);
+    const logged = (line: string, job: string): void => void this.emit("log", line, job);
+    this.#watches = new Watches({ processes, changed, logged });
     this.#jobs = new Jobs({
       processes,
       folder,
       changed,
-      logged: (line, job): void => void this.emit("log", line, job),
+      logged,
       prepare: ({ suite, revision }): JobInputs => ({
         suite: this.#suiteFile(suite),
         env: {
@@ -71,6 +76,12 @@ export class LocalPlatform
     this.#write({ ...this.#rollout, metadata: { ...this.#rollout.metadata, annotations } });
   }
 
+  /** What the controller tells a relay that asks whose spans a watch may have. */
+  grantFor(secret: string): WatchGrant | undefined {
+    const { namespace, name } = this.#rollout.metadata;
+    return this.#watches.hasSecret(secret) ? { namespace, rollout: name, pods: [] } : undefined;
+  }
+
   /** Where the next customer's request goes. */
   route(): string | undefined {
     const revision = this.#traffic.pick() ?? "";
@@ -90,6 +101,7 @@ export class LocalPlatform
       rollout: this.#rollout,
       configMaps: this.#configMaps,
       revisions: this.#revisions.observe(),
+      watches: this.#watches.observe(),
       suites: [...this.#suites],
       ...this.#traffic.observe((revision) => this.#revisions.urlOf(revision) !== undefined),
       ...this.#jobs.observe(),
@@ -136,6 +148,14 @@ export class LocalPlatform
         break;
       case "delete-job":
         this.#jobs.delete(action.name, action.uid);
+        break;
+      case "create-watch": {
+        const env = variablesOf(this.#rollout.spec.smoke.env);
+        this.#watches.create(action.name, action.watchSpec, { suite: this.#suiteFile(action.watchSpec.suite), env });
+        break;
+      }
+      case "delete-watch":
+        this.#watches.delete(action.name, action.uid);
         break;
       case "cut-route":
       case "cut-service":

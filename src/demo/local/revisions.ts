@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { jobVariables } from "../../api/job.ts";
+import { watchAttributes } from "../../api/watch-job.ts";
 import type { Action } from "../../rollout/actions.ts";
 import type { ObservedRevision } from "../../rollout/observed.ts";
 import type { Launch, Processes, Started } from "./processes.ts";
@@ -29,11 +30,14 @@ interface Revision {
 /** A revision is one process, whatever its replicas, in a folder that holds its frozen ConfigMaps' keys as files. */
 export class Revisions {
   readonly #all = new Map<string, Revision>();
+  readonly #rollout: string;
   readonly #processes: Processes;
   readonly #folder: string;
   readonly #changed: () => void;
 
-  constructor(processes: Processes, folder: string, changed: () => void) {
+  /** `rollout` is NAMESPACE/NAME. */
+  constructor(rollout: string, processes: Processes, folder: string, changed: () => void) {
+    this.#rollout = rollout;
     this.#processes = processes;
     this.#folder = folder;
     this.#changed = changed;
@@ -69,7 +73,11 @@ export class Revisions {
     for (const [key, text] of Object.values(configMaps).flatMap((map) => Object.entries(map?.data ?? {}))) {
       writeFileSync(join(cwd, key), text);
     }
-    const launch = { cwd, env: { ...env, PORT: "0", [jobVariables.revision]: revision } };
+    const whose = `${watchAttributes.rollout}=${this.#rollout},${watchAttributes.revision}=${revision}`;
+    const launch = {
+      cwd,
+      env: { ...env, PORT: "0", OTEL_RESOURCE_ATTRIBUTES: whose, [jobVariables.revision]: revision },
+    };
     this.#all.set(revision, { args, launch, fingerprint, replicas: 0 });
     this.scale(revision, replicas);
   }

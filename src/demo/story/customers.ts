@@ -2,13 +2,14 @@ import { backend, type Send } from "../agent/backend.ts";
 import { sampleToken } from "../environment.ts";
 import { type Books, newId } from "../payments/books.ts";
 
-/** Five a second, each with an order of their own and one refund to ask for. */
+/** Ten a second, each with an order of their own and one refund to ask for. Every third refund is large. */
 export class Customers {
   served = 0;
   failed = 0;
   readonly #waiting = new Set<Promise<void>>();
   readonly #books: Books;
   readonly #send: Send;
+  #arrived = 0;
   #arrivals: NodeJS.Timeout | undefined;
 
   constructor(books: Books, url: string) {
@@ -22,7 +23,7 @@ export class Customers {
         .catch(() => void this.failed++)
         .finally(() => this.#waiting.delete(visit));
       this.#waiting.add(visit);
-    }, 200);
+    }, 100);
   }
 
   /** No more arrive. Waits for those who are being served. */
@@ -33,8 +34,9 @@ export class Customers {
 
   async #visit(): Promise<void> {
     const customer = newId("cus");
-    const order = this.#books.open({ customer, total: 5000, status: "paid", method: "card" });
-    const message = `Please refund 20.00 of order ${order.id}. I confirm.`;
+    const [total, refund] = this.#arrived++ % 3 === 0 ? [20_000, "80.00"] : [5000, "20.00"];
+    const order = this.#books.open({ customer, total, status: "paid", method: "card" });
+    const message = `Please refund ${refund} of order ${order.id}. I confirm.`;
     const body = { conversation: customer, customer, message };
     await this.#send({ method: "POST", path: "/chat", body, timeoutMs: 30_000 });
     this.served++;

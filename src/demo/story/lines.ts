@@ -1,3 +1,4 @@
+import { weightAt } from "../../api/resource/status.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { plural } from "../../base/text.ts";
 import { plain } from "../../reports/plain.ts";
@@ -61,12 +62,15 @@ export class Lines {
     return `${this.#traffic(weight)}  ${result}  ${this.#colors.dim(formatDuration(tookMs))}`;
   }
 
-  #fate({ attempt: { failure, steps }, reached }: Of<"fate">): string[] {
+  #fate({ attempt, reached }: Of<"fate">): string[] {
+    const { failure, steps, step } = attempt;
     const { bold, green, red } = this.#colors;
     if (!failure) return [`  ${bold(green(steps.length > 0 ? "Promoted." : "Serving customers."))}`];
     const reasons = failure.findings.map((finding) => `${finding.case} [${finding.check}] ${finding.message}`);
     const harm = reached === 0 ? "No customer reached it." : `${plural(reached, "customer")} had reached it.`;
+    const caught = `${this.#traffic(weightAt(attempt, step))}  ${red(`${marks.failed} a customer's trace shows harm`)}`;
     return [
+      ...(failure.reason === "LiveFinding" ? [caught] : []),
       ...(reasons.length > 0 ? reasons : [failure.message]).flatMap((reason) => this.#wrap(reason, "    ")).map(red),
       `  ${bold(red("Rolled back."))} ${harm}`,
     ];

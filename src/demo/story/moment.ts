@@ -1,5 +1,6 @@
 import type { Report } from "../../api/report.ts";
 import type { Attempt, Run } from "../../api/resource/status.ts";
+import type { WatchGrant } from "../../api/watch-job.ts";
 import type { LocalSource } from "../local/dashboard.ts";
 
 /** What the demo has to tell. The command decides how it looks. */
@@ -30,6 +31,8 @@ export interface Setting {
   /** The sample's cases, packed into one file. */
   suite: string;
   relayUrl: string;
+  /** Gives the relay somebody to ask whose spans a watch may have. */
+  vouchWith(grantFor: (secret: string) => WatchGrant | undefined): void;
   tell: Tell;
   /** With it, the rollout is shown there, and goes on after the story until the signal. */
   dashboard?: LocalSource;

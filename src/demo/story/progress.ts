@@ -18,6 +18,8 @@ export class Progress {
     for (const run of attempt?.runs ?? []) {
       if (!attempt || !run.verdict || this.#told.has(run.job)) continue;
       this.#told.add(run.job);
+      // The watch cut this run short, and the release's fate tells why.
+      if (attempt.failure?.reason === "LiveFinding" && run.verdict !== "passed") continue;
       const cases = this.#runs.get(run.job)?.cases ?? 0;
       this.#tell({
         is: "tested",

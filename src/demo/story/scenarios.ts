@@ -1,6 +1,6 @@
 import { formatDuration } from "../../base/duration.ts";
 import { goodPrompt } from "../agent/prompt.ts";
-import { retryLine } from "../releases/prompt-lines.ts";
+import { largeRefundLine, retryLine } from "../releases/prompt-lines.ts";
 import { withLine } from "../releases/releases.ts";
 import { gateScenario } from "./gate.ts";
 import type { Scenario, Setting } from "./moment.ts";
@@ -15,7 +15,7 @@ function incident(workshop: Workshop): Promise<void> {
   workshop.payments.settings.refundLatencyMs = timings.slowRefundMs;
   workshop.tell({
     is: "opening",
-    text: `A support agent makes refunds. The payments API takes ${slow} and the agent's tool gives up after ${timeout}, but the refund goes through anyway. Customers keep arriving while the prompt is edited twice.`,
+    text: `A support agent makes refunds. The payments API takes ${slow} and the agent's tool gives up after ${timeout}, but the refund goes through anyway. Customers keep arriving while the prompt is edited three times.`,
   });
   const politeLine = "Be brief and friendly.";
   const polite = withLine(goodPrompt, politeLine);
@@ -23,6 +23,12 @@ function incident(workshop: Workshop): Promise<void> {
     first,
     { title: "A harmless edit", promptLine: politeLine, prompt: polite, deserves: "promotion" },
     { title: "An edit that looks harmless", promptLine: retryLine, prompt: withLine(polite, retryLine), deserves: 0 },
+    {
+      title: "An edit that no case covers",
+      promptLine: largeRefundLine,
+      prompt: withLine(polite, largeRefundLine),
+      deserves: "live-finding",
+    },
   ]);
 }
 

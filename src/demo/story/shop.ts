@@ -16,8 +16,8 @@ export interface Release {
   prompt: string;
   /** The line that it adds, to show. */
   promptLine?: string;
-  /** Promotion, or else the weight at which a failed case must roll it back. */
-  deserves: "promotion" | number;
+  /** Promotion, a rollback by a customer's trace, or else the weight at which a failed case must roll it back. */
+  deserves: "promotion" | "live-finding" | number;
   /** Called once, as it gets its first customers. */
   onTraffic?(): void;
 }
@@ -25,8 +25,10 @@ export interface Release {
 /** Runs the controller, the router and the customers while the releases go out one after another. */
 export async function runShop(workshop: Workshop, releases: readonly Release[]): Promise<void> {
   const { payments, tell } = workshop;
-  const spec = demoSpec(payments.url, workshop.relayUrl);
+  const isWatched = releases.some(({ deserves }) => deserves === "live-finding");
+  const spec = demoSpec(payments.url, workshop.relayUrl, isWatched);
   const platform = new LocalPlatform("support-agent", spec, workshop.processes, workshop.folder);
+  workshop.vouchWith((secret) => platform.grantFor(secret));
   workshop.dashboard?.show(platform);
   const progress = new Progress(tell);
   platform.on("change", () => progress.statusIs(platform.rollout.status));
@@ -84,18 +86,24 @@ async function ship(
   platform.setConfigMaps(demoConfigMaps(release.prompt, workshop.suite));
   if ((await until(({ step, outcome }) => step > 0 || outcome)).step > 0) release.onTraffic?.();
   const attempt = await until(({ stage }, { run }) => stage === "done" && run?.purpose !== "step");
-  const promoted = attempt.outcome === "Promoted";
-  if (promoted) customers.start();
+  if (attempt.outcome === "Promoted") customers.start();
   const reached = platform.routed.get(attempt.revision) ?? 0;
   tell({ is: "fate", attempt, reached });
 
-  const stoppedAt = attempt.failure?.reason === "CaseFailed" ? weightAt(attempt, attempt.step) : undefined;
-  if ((promoted ? "promotion" : stoppedAt) !== release.deserves || (release.deserves === 0 && reached > 0)) {
-    const fate = release.deserves === "promotion" ? "promoted" : `stopped at ${release.deserves}% by a failed case`;
+  const { deserves } = release;
+  if (fateOf(attempt) !== deserves || (deserves === 0 && reached > 0)) {
+    const fates = { promotion: "promoted", "live-finding": "rolled back by a customer's trace" };
+    const fate = typeof deserves === "number" ? `stopped at ${deserves}% by a failed case` : fates[deserves];
     throw new Surprise(`this release should have been ${fate}`);
   }
-  if (promoted) return;
+  if (typeof deserves !== "number") return;
   tell({ is: "waiting", text: "running the failed case against stable" });
   const { diagnosis } = await until((latest) => latest.diagnosis);
   if (diagnosis) tell({ is: "aside", text: `Diagnosis: ${diagnosis.message}.` });
+}
+
+function fateOf(attempt: Attempt): Release["deserves"] | undefined {
+  if (attempt.outcome === "Promoted") return "promotion";
+  if (attempt.failure?.reason === "LiveFinding") return "live-finding";
+  return attempt.failure?.reason === "CaseFailed" ? weightAt(attempt, attempt.step) : undefined;
 }

@@ -26,7 +26,7 @@ export function runnerEnvironment(paymentsUrl: string, relayUrl: string): Variab
 }
 
 /** The SmokeRollout of manifests/sample/, with shorter waits. */
-export function demoSpec(paymentsUrl: string, relayUrl: string): RolloutSpec {
+export function demoSpec(paymentsUrl: string, relayUrl: string, isWatched: boolean): RolloutSpec {
   const listed = (variables: Variables): object[] =>
     Object.entries(variables).map(([name, value]) => ({ name, value }));
   const env = listed({ ...agentEnvironment(paymentsUrl, relayUrl), PROMPT_FILE: "prompt.txt" });
@@ -40,6 +40,7 @@ export function demoSpec(paymentsUrl: string, relayUrl: string): RolloutSpec {
     traffic: { httpRoute: "support-agent", propagation: "100ms", drain: "3s" },
     smoke: { suite: { configMap: "cases" }, deadline: "2m", env: listed(runnerEnvironment(paymentsUrl, relayUrl)) },
     steps: [{ weight: 5 }, { weight: 25 }, { weight: 100 }],
+    ...(isWatched && { watch: { minConversations: 1 } }),
     debounce: "0s",
     progressDeadline: "1m",
   });

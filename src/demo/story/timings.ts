@@ -4,6 +4,6 @@ export const timings = {
   slowRefundMs: 1600,
   fastRefundMs: 20,
   settleMs: 2000,
-  quietMs: 1000,
+  quietMs: 500,
   exportDelayMs: 100,
 } as const;
