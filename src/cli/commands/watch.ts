@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { jobVariables } from "../../api/job.ts";
 import type { LiveCounts, LiveEvent } from "../../api/live.ts";
-import { keepHeapSmall } from "../../base/heap.ts";
+import { collectOften, keepHeapSmall } from "../../base/heap.ts";
 import { listening } from "../../live/listen.ts";
 import { reportOf } from "../../live/report.ts";
 import { type WatchOptions, watch } from "../../live/watch.ts";
@@ -50,6 +50,7 @@ export function define(command: Command): void {
 
 async function run(path: string, options: Options): Promise<void> {
   keepHeapSmall();
+  collectOften();
   const [inputs, revisions, started] = [readInputs(options), revisionsOf(options), Date.now()];
   const suite = await loadRules(path, inputs);
   const finish = await openLiveOutput(options);
