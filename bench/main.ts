@@ -15,6 +15,7 @@ const groups: Record<string, () => Promise<{ measure(): Promise<Figure[]> }>> = 
   "live-load": () => import("./local/live-load.ts"),
   scan: () => import("./local/scan.ts"),
   rollback: () => import("./cluster/rollback.ts"),
+  undo: () => import("./cluster/undo.ts"),
   step: () => import("./cluster/step.ts"),
   fleet: () => import("./cluster/fleet.ts"),
   dashboard: () => import("./cluster/dashboard.ts"),

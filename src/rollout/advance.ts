@@ -86,7 +86,10 @@ function finish(context: Context, attempt: Attempt): RolloutStatus {
     attempt.failure ? revision === attempt.revision && !endsAtOnce(context, attempt) : revision !== attempt.revision;
   const keepsPins = spec.traffic.affinity && !attempt.failure && !attempt.bypass ? attempt.replaces : undefined;
   const earlier = status.draining.filter(({ revision }) => revision !== attempt.revision);
-  const until = instant(now + millis(spec.traffic.drain));
+  const [drain, propagation] = [millis(spec.traffic.drain), millis(spec.traffic.propagation)];
+  // Kept-alive connections through a plain Service go on reaching the pods of what was undone.
+  const isUrgent = attempt.bypass?.by === "undo" && !context.router.weighted;
+  const until = instant(now + (isUrgent ? Math.min(drain, propagation) : drain));
   const leaving = observed.revisions
     .filter(
       ({ revision, ready }) => ready > 0 && hasLost(revision) && !earlier.some((old) => old.revision === revision),

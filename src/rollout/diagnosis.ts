@@ -1,7 +1,8 @@
 import { retryOf } from "../api/resource/orders.ts";
-import type { Attempt } from "../api/resource/status.ts";
+import type { Attempt, Failure } from "../api/resource/status.ts";
 import type { JobSpec } from "./actions.ts";
 import type { Context } from "./context.ts";
+import { isRelaysFault } from "./excuses.ts";
 import { isRestarting } from "./restart.ts";
 import type { Result } from "./result.ts";
 
@@ -39,7 +40,8 @@ export function unknown(why: string): Diagnosis {
   return { fault: "unknown", message: `it is not known whether the version or the environment is at fault: ${why}` };
 }
 
-export const relayAtFault: Diagnosis = {
-  fault: "environment",
-  message: "the environment is at fault: Smokegate's relay kept failing, which says nothing about the version",
-};
+/** Stable would pass once the relay is back, and so a run against it would blame the version. */
+export function relayDiagnosis(cause: Failure): Diagnosis | undefined {
+  const message = "the environment is at fault: Smokegate's relay failed, which says nothing about the version";
+  return isRelaysFault(cause) ? { fault: "environment", message } : undefined;
+}

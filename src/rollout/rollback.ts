@@ -11,8 +11,8 @@ import { jsonOrText } from "../base/json.ts";
 import type { Decision } from "./actions.ts";
 import { entering, shareOf, withAttempt } from "./attempt.ts";
 import { type Context, revisionNamed, serviceNamed } from "./context.ts";
-import { relayAtFault } from "./diagnosis.ts";
-import { isExcused, isRelaysFault } from "./excuses.ts";
+import { relayDiagnosis } from "./diagnosis.ts";
+import { isExcused } from "./excuses.ts";
 import { failure } from "./result.ts";
 import { cancelRun, withVerdict } from "./runs.ts";
 import { targetPortOf } from "./traffic.ts";
@@ -41,7 +41,7 @@ export function rollbackCause(context: Context, attempt: Attempt): Failure | und
 
 export function rollBack({ status: before, desired, now }: Context, attempt: Attempt, cause: Failure): RolloutStatus {
   const outcome = cause.reason === "Superseded" ? "Superseded" : "RolledBack";
-  const diagnosis = isRelaysFault(cause) ? relayAtFault : undefined;
+  const diagnosis = relayDiagnosis(cause);
   const changes = { ...entering("rolling-back", now), setback: undefined, failure: cause, diagnosis };
   // An undo that fails must not release the revision which is being held down.
   const staysDown = outcome === "RolledBack" && (attempt.bypass?.by !== "undo" || desired === attempt.revision);

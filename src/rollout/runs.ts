@@ -1,7 +1,7 @@
 import type { Failure, RolloutStatus, Run } from "../api/resource/status.ts";
 import { isOpen, withAttempt } from "./attempt.ts";
 import type { Context } from "./context.ts";
-import { diagnose } from "./diagnosis.ts";
+import { diagnose, relayDiagnosis } from "./diagnosis.ts";
 import type { ObservedJob } from "./observed.ts";
 import { caseFailure, jobFailure, type Result, readJob, timed } from "./result.ts";
 import { instant } from "./time.ts";
@@ -52,8 +52,7 @@ function withLaterFindings(status: RolloutStatus, run: Run, result: Failure): Ro
   const attempt = status.history.find(({ number, revision }) => number === run.attempt && revision === run.revision);
   const known = attempt?.failure ?? attempt?.setback;
   const merged = caseFailure([...(known?.findings ?? []), ...result.findings]) ?? result;
-  // A case that failed withdraws what was said of the relay.
-  const diagnosis = merged.verdict === "failed" ? undefined : attempt?.diagnosis;
+  const diagnosis = relayDiagnosis(merged);
   const changes = attempt?.failure ? { failure: merged, diagnosis } : { setback: merged };
   return withVerdict(known?.findings.length ? withAttempt(status, run.attempt, changes) : status, run, merged);
 }

@@ -27,13 +27,6 @@ it("carries on a rollout that the last release began, with the same pods, revisi
       .flat()
       .map(({ metadata, status }) => [metadata.uid, status.containerStatuses[0].restartCount]);
   const before = await pods();
-  if (process.env.DUMP) {
-    const { api } = await import("./support/cluster.ts");
-    const all = {};
-    for (const k of ["rollout", "configMap", "service", "pod", "deployment", "job", "endpointSlice", "route"])
-      all[k] = (await api.list(kinds[k], site.namespace)).items;
-    (await import("node:fs")).writeFileSync(process.env.DUMP, JSON.stringify(all));
-  }
 
   released.child.kill("SIGTERM");
   await released.exited;

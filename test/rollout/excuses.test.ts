@@ -91,6 +91,12 @@ describe("a run that the relay spoilt", () => {
     expect(stage.decide()).toMatchObject({ certain: true, rollback: [{ type: "cut-route" }, {}] });
   });
 
+  it("is not blamed on the version when another doubt has rolled it back first", () => {
+    const stage = Stage.at(1);
+    stage.job.findings.push(finding("inconclusive", "other"));
+    expect(spoil(stage.settle()).attempt).toMatchObject({ outcome: "RolledBack", diagnosis: { fault: "environment" } });
+  });
+
   it("rolls back the fourth time, and the version is not blamed", () => {
     const stage = spoil(spoil(spoil(spoil(Stage.at(1)))));
     expect(stage.attempt).toMatchObject({ outcome: "RolledBack", diagnosis: { fault: "environment" } });

@@ -52,6 +52,13 @@ describe("undo", () => {
     });
   });
 
+  it("in blue/green ends the undone pods after the propagation, since connections to them stay open", () => {
+    const [stage, , second] = released("12", { traffic: { propagation: "0s" } });
+    stage.spec.traffic.propagation = "3s";
+    stage.intervene({ order: "undo" });
+    expect([stage.settle(2999).pods(second).replicas, stage.settle(1).pods(second).replicas]).toEqual([4, 0]);
+  });
+
   it("goes further back the second time, to the port that the revision had", () => {
     const [stage, first] = released("1");
     stage.spec.service.targetPort = 9090;
