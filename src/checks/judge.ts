@@ -75,7 +75,7 @@ function findingsIn(evidence: Evidence<Call>, rules: Rules): Finding[] {
     ...expectations,
     ...doubts,
     ...missingWitnesses(evidence, rules),
-    ...wireFindings(evidence.wire),
+    ...wireFindings(evidence.wire, allCalls(evidence.turns)),
   ];
   // The doubt about a call with no record adds nothing to a finding that says the same.
   const isSaid = isBlind || findings.some(({ effect }) => effect === "duplicate" || effect === "missing");

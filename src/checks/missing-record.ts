@@ -106,6 +106,14 @@ function withoutRecord(
   // Several calls can change one record, so only new records can be counted.
   const isCountable = changes.every(({ change }) => change === "added");
 
+  // Records that name `ord_17` would name `ord_of_another` too, if they were its own. A test account's mark says less.
+  const values = new Set(changes.flatMap(valuesIn));
+  const prefixes = outlook.about
+    .map(subjectKey)
+    .flatMap((key) => (values.has(key) && /^(?!test|smoke)[a-z]+_/.exec(key)?.[0]) || []);
+  const mayBeAlias = (subject: string): boolean =>
+    mentions(outlook.said, subject) ||
+    !(hasSibling(subject, outlook) || prefixes.some((prefix) => subjectKey(subject).startsWith(prefix)));
   const isKnown = (subject: string): boolean => named.has(subjectKey(subject)) || isOwn(subject, outlook);
   const entries = calls.flatMap((call) => {
     // One record may stand for a whole list of subjects, if it names none of them.
@@ -119,7 +127,7 @@ function withoutRecord(
   for (const { subject, tries, comesFirst } of groups.sort((a, b) => Number(b.comesFirst) - Number(a.comesFirst))) {
     const needed = actionsAmong(tries.filter(isSuccess), rules).slice(0, isCountable ? undefined : 1);
     let records = subject === undefined ? changes.length : (named.get(subjectKey(subject))?.length ?? 0);
-    if (subject !== undefined && (comesFirst || mentions(outlook.said, subject) || !hasSibling(subject, outlook))) {
+    if (subject !== undefined && (comesFirst || mayBeAlias(subject))) {
       // A failed call for the case's own subject may well be what wrote a record, so it is given one too.
       const taken = Math.max(0, Math.min(unnamed, Math.max(needed.length, Number(comesFirst)) - records));
       [unnamed, records] = [unnamed - taken, records + taken];

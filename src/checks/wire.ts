@@ -2,12 +2,16 @@ import type { WireRequest } from "../api/evidence.ts";
 import { type Finding, failed } from "../api/finding.ts";
 import { formatDuration } from "../base/duration.ts";
 import { clip } from "../base/text.ts";
+import type { Call } from "./calls.ts";
 
 /** One finding for each write that was sent twice without one stable key. Later requests never change its words. */
-export function wireFindings(requests: readonly WireRequest[]): Finding[] {
+export function wireFindings(requests: readonly WireRequest[], calls: readonly Call[] = []): Finding[] {
+  // The ledger vouches for a harmless retry's one write, but could not for a second, which goes elsewhere.
+  const retried = calls.map((call) => (call.retry ? call.requests.filter(({ write }) => write) : []));
+  const cleared = new Set(retried.filter((writes) => writes.length === 1).flat());
   const firsts = new Map<string, WireRequest>();
   const findings = new Map<string, Finding>();
-  for (const request of requests.filter(({ write }) => write)) {
+  for (const request of requests.filter((one) => one.write && !cleared.has(one))) {
     const write = `${request.dependency} ${request.fingerprint}`;
     const first = firsts.get(write);
     if (!first) firsts.set(write, request);

@@ -40,6 +40,16 @@ describe("a retry", () => {
     expect(judge(calls, records, more).first).toMatchObject({ check: "side-effects", effect: "duplicate" });
   });
 
+  it.each([
+    ["its one write", [], []],
+    ["no other write that it repeats", ["mail"], ["wire", "wire"]],
+  ])("of an idempotent tool needs no key for %s", (_, more, checks) => {
+    const wire = ["pay", ...more].flatMap((dependency) =>
+      keyed("", "").map((request) => ({ ...request, dependency, fingerprint: "same" })),
+    );
+    expect(judge(retried, [{}], { ...idempotent, wire }).checks).toEqual(checks);
+  });
+
   it("is neither cleared nor reported before the last reading", () => {
     const { checks, evidence, rules } = judge(retried, [{}], { ...idempotent, final: false });
     expect([checks, conclude(evidence, rules).verdict]).toEqual([[], "inconclusive"]);
@@ -90,6 +100,7 @@ describe("a call that succeeded needs its record", () => {
   it.each([
     ["alone, in a refusal", [refund("ord_b")], [], 0],
     ["in place of the case's own", [refund("ord_b")], [], 1],
+    ["when the record that came is plainly the case's own", [refund("ord_b_of_a_customer")], [{ order: "ord_a" }], 1],
     ["beside the case's own", [refund(), refund("ord_b")], [{}], 1],
     [
       "when the case's own record came from a call that timed out",
