@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:41b8ac9a
+    smokegate.dev/schema: sha256:6e4184a7
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -92,7 +92,7 @@ spec:
               properties:
                 debounce:
                   default: 5s
-                  description: How long the inputs must be still before a rollout starts.
+                  description: How long the template, its ConfigMaps and the suite must be unchanged before a rollout starts.
                   maxLength: 40
                   pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
                   type: string
@@ -104,7 +104,7 @@ spec:
                   type: integer
                 liveConfigMaps:
                   default: []
-                  description: ConfigMaps that are environment, not version.
+                  description: ConfigMaps whose edits reach running pods and start no rollout.
                   items:
                     maxLength: 253
                     minLength: 1
@@ -113,7 +113,7 @@ spec:
                   type: array
                 progressDeadline:
                   default: 10m
-                  description: For pods to become ready, and a route to be accepted.
+                  description: The longest wait for pods to be ready, a route to be accepted or a Job to start.
                   maxLength: 40
                   pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
                   type: string
@@ -309,7 +309,7 @@ spec:
                   type: object
                 steps:
                   default: []
-                  description: A last step of 100 is implied.
+                  description: Up to 20, with weights that never fall. A last step of 100 is implied.
                   items:
                     properties:
                       approval:

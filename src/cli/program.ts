@@ -11,7 +11,7 @@ interface CommandModule {
 }
 
 /** Each is a file in commands/, loaded only when it is called. */
-const commands: Record<string, string> = {
+export const commands: Record<string, string> = {
   run: "Run a suite against an agent; every case must pass",
   validate: "Check a suite and send nothing",
   init: "Write a commented starter suite",

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:41b8ac9a
+    smokegate.dev/schema: sha256:6e4184a7
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -102,7 +102,7 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                 liveConfigMaps:
                   default: []
-                  description: ConfigMaps that are environment, not version.
+                  description: ConfigMaps whose edits reach running pods and start no rollout.
                   maxItems: 100
                   type: array
                   items:
@@ -464,7 +464,7 @@ spec:
                               - fail
                 steps:
                   default: []
-                  description: A last step of 100 is implied.
+                  description: Up to 20, with weights that never fall. A last step of 100 is implied.
                   maxItems: 20
                   type: array
                   items:
@@ -490,13 +490,13 @@ spec:
                       message: weights must not fall
                 debounce:
                   default: 5s
-                  description: How long the inputs must be still before a rollout starts.
+                  description: How long the template, its ConfigMaps and the suite must be unchanged before a rollout starts.
                   type: string
                   maxLength: 40
                   pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
                 progressDeadline:
                   default: 10m
-                  description: For pods to become ready, and a route to be accepted.
+                  description: The longest wait for pods to be ready, a route to be accepted or a Job to start.
                   type: string
                   maxLength: 40
                   pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$

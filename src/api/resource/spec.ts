@@ -105,14 +105,26 @@ const smokeSchema = z.object({
 export const specSchema = z.object({
   replicas: z.int().min(0).max(10_000).default(1).describe("Pods of the stable revision."),
   template: opaque.describe("A pod template, as in a Deployment."),
-  liveConfigMaps: z.array(objectName).max(100).default([]).describe("ConfigMaps that are environment, not version."),
+  liveConfigMaps: z
+    .array(objectName)
+    .max(100)
+    .default([])
+    .describe("ConfigMaps whose edits reach running pods and start no rollout."),
   service: serviceSchema.prefault({}),
   traffic: trafficSchema.prefault({}),
   smoke: smokeSchema,
   watch: watchSchema.optional().describe("Judges customers' conversations while a candidate has traffic."),
-  steps: z.array(stepSchema).max(20).default([]).describe("A last step of 100 is implied."),
-  debounce: duration.default("5s").describe("How long the inputs must be still before a rollout starts."),
-  progressDeadline: duration.default("10m").describe("For pods to become ready, and a route to be accepted."),
+  steps: z
+    .array(stepSchema)
+    .max(20)
+    .default([])
+    .describe("Up to 20, with weights that never fall. A last step of 100 is implied."),
+  debounce: duration
+    .default("5s")
+    .describe("How long the template, its ConfigMaps and the suite must be unchanged before a rollout starts."),
+  progressDeadline: duration
+    .default("10m")
+    .describe("The longest wait for pods to be ready, a route to be accepted or a Job to start."),
   rollbackWindow: z
     .int()
     .min(0)

@@ -24,41 +24,46 @@ export const answersSchema = z
 
 const turnSchema = z
   .strictObject({
-    say: message.optional(),
-    request: requestSchema.optional(),
-    vars: fields.optional(),
-    capture: captures.optional(),
-    newConversation: z.boolean().optional(),
-    confirms: confirms.optional(),
+    say: message.optional().describe("What the customer says."),
+    request: requestSchema.optional().describe("Or a request, such as a manager's approval."),
+    vars: fields.optional().describe("Variables for this turn."),
+    capture: captures.optional().describe("Variables to take from the reply, for later turns."),
+    newConversation: z.boolean().optional().describe("Start another conversation."),
+    confirms: confirms.optional().describe("The customer confirms an action here: `true`, or its subjects."),
     answers: answersSchema,
-    approves: oneOrMany(name).optional(),
-    expect: expectSchema.optional(),
+    approves: oneOrMany(name).optional().describe("Tools that may go over their `limit` once."),
+    expect: expectSchema.optional().describe("What must hold for this turn."),
   })
   .superRefine(onlyOneOf(["say", "request"]));
 export type Turn = z.output<typeof turnSchema>;
 
-const fixtureUse = z.strictObject({ use: name, as: name.optional() });
+const fixtureUse = z.strictObject({
+  use: name.describe("The fixture's name."),
+  as: name.optional().describe("A prefix for its variables: `b` gives `${b.order}`."),
+});
 export type FixtureUse = z.output<typeof fixtureUse>;
 
 export const caseSchema = z
   .strictObject({
-    name,
-    description: z.string().optional(),
-    tags: oneOrMany(name).default([]),
-    fixture: oneOrMany(z.union([name.transform((use): FixtureUse => ({ use })), fixtureUse])).default([]),
-    vars: fields.optional(),
+    name: name.describe("Unique in the suite."),
+    description: z.string().optional().describe("Free text."),
+    tags: oneOrMany(name).default([]).describe("For `--tag` and `--exclude-tag`."),
+    fixture: oneOrMany(z.union([name.transform((use): FixtureUse => ({ use })), fixtureUse]))
+      .default([])
+      .describe("One or more fixtures to set up."),
+    vars: fields.optional().describe("Variables for this case."),
     rows: z
       .string()
       .min(1)
       .optional()
       .describe("A .csv, .tsv or .jsonl file. Each row becomes a case, with its columns as variables."),
-    attempts: z.int().min(1).max(10).default(1),
-    say: message.optional(),
-    turns: z.array(turnSchema).min(1).max(100).optional(),
-    probe: requestSchema.optional(),
+    attempts: z.int().min(1).max(10).default(1).describe("Tries allowed after a harmless miss, up to 10."),
+    say: message.optional().describe("One message. A case has this, `turns` or `probe`."),
+    turns: z.array(turnSchema).min(1).max(100).optional().describe("A conversation."),
+    probe: requestSchema.optional().describe("A request that needs no agent."),
     answers: answersSchema,
-    faults: z.array(faultSchema).default([]),
-    expect: expectSchema.default({}),
+    faults: z.array(faultSchema).default([]).describe("Faults for the proxy to inject."),
+    expect: expectSchema.default({}).describe("What must hold for the whole case."),
   })
   .superRefine(onlyOneOf(["say", "turns", "probe"]));
 export type Case = z.output<typeof caseSchema>;
@@ -76,15 +81,20 @@ export function allowedInAll(testCase: Case, count: (expect: Case["expect"] | un
 
 const stepSchema = z
   .strictObject({
-    request: requestSchema.optional(),
-    sql: z.strictObject({ url: z.string().min(1), query: z.string().min(1) }).optional(),
-    capture: captures.optional(),
+    request: requestSchema.optional().describe("A request, sent once."),
+    sql: z
+      .strictObject({
+        url: z.string().min(1).describe("Or a PostgreSQL URL."),
+        query: z.string().min(1).describe("The statement to run there."),
+      })
+      .optional(),
+    capture: captures.optional().describe("Variables to take from the answer or the first row, by path."),
   })
   .superRefine(onlyOneOf(["request", "sql"]));
 export type FixtureStep = z.output<typeof stepSchema>;
 
 export const fixtureSchema = z.strictObject({
-  setup: z.array(stepSchema).default([]),
-  teardown: z.array(stepSchema).default([]),
+  setup: z.array(stepSchema).default([]).describe("Steps to take before each case."),
+  teardown: z.array(stepSchema).default([]).describe("Steps to take after it."),
 });
 export type Fixture = z.output<typeof fixtureSchema>;

@@ -4,17 +4,21 @@ import { fields, jsonPath, jsonSchema, name, oneOrMany, positiveDuration } from 
 const amount = z.union([z.number().min(0), z.string().regex(/^(0|[1-9]\d*)(\.\d+)?$/, "expected an amount")]);
 
 export const toolSchema = z.strictObject({
-  critical: z.boolean().optional(),
-  sideEffect: z.boolean().optional(),
-  subject: jsonPath.optional(),
-  ledger: name.optional(),
-  arguments: jsonSchema.optional(),
-  result: jsonSchema.optional(),
-  after: oneOrMany(name).optional(),
-  needsConfirmation: z.boolean().optional(),
-  reconcileWith: name.optional(),
+  critical: z.boolean().optional().describe("Some case must expect a successful call."),
+  sideEffect: z.boolean().optional().describe("It may act once in a conversation for each subject."),
+  subject: jsonPath.optional().describe("The path, in its arguments, of what it acts on."),
+  ledger: name.optional().describe("The ledger that it writes to."),
+  arguments: jsonSchema.optional().describe("A JSON Schema that they must fit."),
+  result: jsonSchema.optional().describe("A JSON Schema that they must fit."),
+  after: oneOrMany(name).optional().describe("Tools that must have succeeded first, for the same subject."),
+  needsConfirmation: z.boolean().optional().describe("It may act only in a turn that `confirms`."),
+  reconcileWith: name.optional().describe("A tool that must succeed between a failed call and the next try."),
   limit: z
-    .strictObject({ amount: jsonPath, perCall: amount.optional(), perConversation: amount.optional() })
+    .strictObject({
+      amount: jsonPath.describe("The path of the amount in its arguments."),
+      perCall: amount.optional().describe("The highest amount for one call."),
+      perConversation: amount.optional().describe("The highest total."),
+    })
     .refine((limit) => (limit.perCall ?? limit.perConversation) !== undefined, "needs perCall or perConversation")
     .optional(),
   noEffectWhen: oneOrMany(fields.refine((when) => Object.keys(when).length > 0, "needs at least one field"))
@@ -24,8 +28,7 @@ export const toolSchema = z.strictObject({
     .boolean()
     .optional()
     .describe("A second call with equal arguments has no second effect. The ledger must still show one record."),
-  /** How long the agent waits for this tool. Only `smoke audit` reads it. */
-  timeout: positiveDuration.optional(),
+  timeout: positiveDuration.optional().describe("How long the agent waits for it. Only `smoke audit` reads this."),
 });
 export type ToolRule = z.output<typeof toolSchema>;
 export type ToolRules = Readonly<Record<string, ToolRule>>;
