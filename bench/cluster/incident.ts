@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually, gateway } from "../../test/e2e/support/cluster.ts";
 import { throughGateway } from "../../test/e2e/support/customers.ts";
+import { reachPayments } from "../../test/e2e/support/payments.ts";
 import { installSample, realTimings, sampleManifest } from "../../test/e2e/support/sample.ts";
 import { openSite, type Site } from "../../test/e2e/support/site.ts";
 import { type Figure, repeat } from "../figure.ts";
-import { reachPayments } from "./payments.ts";
 
 const customersASecond = 4;
 const seconds = 90;

@@ -3,10 +3,10 @@ import { kinds } from "../../src/kubernetes/kinds.ts";
 import { conditionOf } from "../../src/kubernetes/objects.ts";
 import { eventually } from "../../test/e2e/support/cluster.ts";
 import { servedLight } from "../../test/e2e/support/light.ts";
+import { paymentsHeaders, reachPayments } from "../../test/e2e/support/payments.ts";
 import { sampleManifest } from "../../test/e2e/support/sample.ts";
 import { openSite } from "../../test/e2e/support/site.ts";
 import { type Figure, repeat } from "../figure.ts";
-import { paymentsHeaders, reachPayments } from "./payments.ts";
 import { canaryWeight, findingPrintedAt, record } from "./watch.ts";
 
 /** The gateway applies at most one change in this time. */

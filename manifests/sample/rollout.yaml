@@ -17,6 +17,8 @@ spec:
     - { weight: 5 }
     - { weight: 25 }
     - { weight: 100 }
+  # Customers' conversations are judged too. With nobody calling, each step pauses for `smoke rollout promote`.
+  watch: { minConversations: 10, maxWait: 2m }
   # Going back to the last stable revision takes no steps, and works while the payments sandbox is down.
   rollbackWindow: 1
   smoke:

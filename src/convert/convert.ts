@@ -109,6 +109,7 @@ export function convert(objects: readonly unknown[], options: ConvertOptions): {
       traffic: blueGreen ? undefined : route ? { route } : { httpRoute },
       smoke: { suite: { configMap: suite } },
       steps: blueGreen ? undefined : [{ weight: 5 }, { weight: 25 }, { weight: 100 }],
+      watch: { minConversations: 10 },
       rollbackWindow: 1,
       progressDeadline: spec.progressDeadlineSeconds ? `${spec.progressDeadlineSeconds}s` : undefined,
       template,
@@ -126,6 +127,7 @@ export function convert(objects: readonly unknown[], options: ConvertOptions): {
     !blueGreen &&
       service?.sessionAffinity !== undefined &&
       "A gateway does not go by a Service's sessionAffinity: spec.traffic.affinity keeps a conversation on one revision.",
+    "spec.watch judges customers' conversations, so the agent must export its spans to Smokegate's relay. Without them, or without customers, a step pauses for `smoke rollout promote`.",
     `Create the suite with \`smoke pack --name ${suite}\`, apply both, and wait for \`smoke rollout status ${name} --watch\`.`,
     blueGreen
       ? `Then send your traffic to the Service ${name}, which must not exist yet.`

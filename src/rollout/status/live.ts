@@ -1,5 +1,9 @@
-import { signalNames } from "../../api/live.ts";
+import { notJudgedMeanings, notJudgedReasons, signalNames } from "../../api/live.ts";
 import type { LiveStatus } from "../../api/resource/watch.ts";
+import { plain } from "../../reports/plain.ts";
+import type { Colors } from "../../reports/pretty.ts";
+
+const heading = "Live conversations";
 
 export interface LiveRow {
   label: string;
@@ -21,5 +25,27 @@ export function liveRows({ stable, candidate }: LiveStatus): LiveRow[] {
     row("harmed", (side) => side.harmed),
     ...signalNames.map((signal) => row(signal, (side) => side.signals[signal])),
     ...tools.map((tool) => row(`used ${tool}`, (side) => (Object.hasOwn(side.tools, tool) ? side.tools[tool] : 0))),
+  ];
+}
+
+/** Stable beside the candidate. Signals that neither has shown are left out; what could not be judged never is. */
+export function liveLines(live: LiveStatus, colors: Colors): string[] {
+  const rows = liveRows(live).filter(({ stable, candidate }, index) => index < 2 || stable + candidate > 0);
+  const width = Math.max(heading.length, ...rows.map(({ label }) => label.length + 2));
+  const line = (label: string, stable: unknown, candidate: unknown): string =>
+    plain(`${label.padEnd(width)}  ${`${stable}`.padStart(7)}  ${`${candidate}`.padStart(9)}`);
+  const missed = notJudgedReasons.filter((reason) => live.notJudged[reason]);
+  const turns = Object.values(live.notJudged).reduce((sum, count) => sum + count, 0);
+  return [
+    "",
+    colors.bold(line(heading, "stable", "candidate")),
+    ...rows.map(({ label, stable, candidate }) => line(`  ${label}`, stable, candidate)),
+    `Conversations judged: ${live.conversations}. Turns that could not be judged: ${turns}.`,
+    ...missed.map((reason) => colors.dim(`  ${live.notJudged[reason]} ${notJudgedMeanings[reason]}`)),
+    ...live.stableToo.map(({ rule, tool }) =>
+      plain(`Stable breaks the rule "${rule}" with ${tool} too, so it is judged as a rate.`),
+    ),
+    ...live.metrics.map(({ name, result }) => plain(`Metric ${name}: ${result}`)),
+    ...(live.silence ? [colors.yellow(plain(`! ${live.silence.message}`))] : []),
   ];
 }

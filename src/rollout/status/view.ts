@@ -6,6 +6,7 @@ import { plain, plainJson } from "../../reports/plain.ts";
 import { type Colors, colorsFor, paint } from "../../reports/pretty.ts";
 import { marks } from "../../reports/summary.ts";
 import type { Ending } from "./ending.ts";
+import { liveLines } from "./live.ts";
 import type { RolloutProgress } from "./progress.ts";
 
 const barWidth = 20;
@@ -123,6 +124,8 @@ export interface Outcome {
 export function renderOutcome(outcome: Outcome, format: "pretty" | "json" | undefined, color: boolean): string {
   const { name, ending, revision, reading, progress, absence } = outcome;
   const attempt = progress && attemptIn(progress);
+  const latest = reading?.rollout.status.live;
+  const live = latest?.attempt === attempt?.number ? latest : undefined;
   if (format === "json") {
     const { phase, stableRevision, stableImages, candidateRevision, weight } = reading?.rollout.status ?? {};
     const { result, line: message } = ending;
@@ -138,6 +141,7 @@ export function renderOutcome(outcome: Outcome, format: "pretty" | "json" | unde
       candidateRevision,
       weight,
       attempt,
+      live,
     });
   }
   const colors = colorsFor(color);
@@ -145,7 +149,12 @@ export function renderOutcome(outcome: Outcome, format: "pretty" | "json" | unde
   const lines = [
     ...(reading ? trafficLines(reading.rollout, colors) : []),
     ...(attempt
-      ? [...changeLines(attempt, colors), ...stepLines(attempt, colors), ...failureLines(attempt, colors)]
+      ? [
+          ...changeLines(attempt, colors),
+          ...stepLines(attempt, colors),
+          ...(live ? liveLines(live, colors) : []),
+          ...failureLines(attempt, colors),
+        ]
       : []),
     ...(reading ? [""] : []),
     ...(absence ? [colors.yellow(plain(absence))] : []),

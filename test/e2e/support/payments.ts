@@ -1,6 +1,6 @@
-import { eventually, gateway } from "../../test/e2e/support/cluster.ts";
-import { throughGateway } from "../../test/e2e/support/customers.ts";
-import type { Site } from "../../test/e2e/support/site.ts";
+import { eventually, gateway } from "./cluster.ts";
+import { throughGateway } from "./customers.ts";
+import type { Site } from "./site.ts";
 
 export const paymentsHeaders = { authorization: "Bearer sample-payments-key" };
 
