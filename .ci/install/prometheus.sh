@@ -4,6 +4,6 @@ PROMETHEUS_BIN=$CI_TOOLS/prometheus/usr/bin/prometheus
 if [ ! -x "$PROMETHEUS_BIN" ]; then
   mkdir -p "$CI_TOOLS/prometheus"
   apt-get -qq -o DPkg::Lock::Timeout=300 update
-  (cd "$CI_TOOLS/prometheus" && apt-get -qq -o APT::Sandbox::User=root download prometheus && dpkg-deb -x prometheus_*.deb . && rm prometheus_*.deb)
+  (cd "$CI_TOOLS/prometheus" && apt-get -qq download prometheus && dpkg-deb -x prometheus_*.deb . && rm prometheus_*.deb)
 fi
 export PROMETHEUS_BIN

@@ -130,7 +130,7 @@ export function order(world: World, name: (typeof orders)[number], seen: Rollout
     name === "promote-full" ? { order: name, revision: seen.desiredRevision, reason: "hotfix" } : { order: name };
   const patch =
     name === "run" || name === "promote"
-      ? orderPatch(name, seen, name === "run" ? id : undefined)
+      ? orderPatch(name, seen, name === "run" || latest?.watch ? id : undefined)
       : annotationsFor(given, seen, id);
   const merged = { ...metadata.annotations, ...patch };
   const annotations = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null));

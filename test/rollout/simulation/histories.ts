@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { happenings, orders } from "./happenings.ts";
 import type { Event, History } from "./simulate.ts";
-import { specs } from "./world.ts";
+import { watchHappenings } from "./watch.ts";
+import { specs, watchedSpecs } from "./world.ts";
 
 const times = (count: number, ...events: Event[]) => Array<Event[]>(count).fill(events).flat();
 
@@ -49,4 +50,22 @@ export const histories: fc.Arbitrary<History> = fc.record({
   spec: fc.constantFrom(...(Object.keys(specs) as History["spec"][])),
   start: fc.noBias(fc.nat(999)),
   events: fc.noBias(fc.array(phrase, { minLength: 1, maxLength: 5 })).map((phrases) => phrases.flat()),
+});
+
+const liveTrouble = oneOf(Object.keys(watchHappenings) as Event[]);
+const pass = oneOf(["controller makes a pass"]);
+/** Time goes by with nobody calling. */
+const lull = fc.tuple(oneOf(["6 s pass", "10 min pass"]), oneOf(["watch reports"]), pass);
+
+const livePhrase = fc.oneof(
+  phrase,
+  lull,
+  fc.tuple(liveTrouble, reaction),
+  fc.tuple(liveTrouble, oneOf(["job finishes", { order: "promote", age: 0 }]), pass, liveTrouble, pass),
+);
+
+export const watchedHistories: fc.Arbitrary<History> = fc.record({
+  spec: fc.constantFrom(...(Object.keys(watchedSpecs) as History["spec"][])),
+  start: fc.noBias(fc.nat(999)),
+  events: fc.noBias(fc.array(livePhrase, { minLength: 1, maxLength: 6 })).map((phrases) => phrases.flat()),
 });

@@ -9,6 +9,9 @@ export const invariants = {
   staysDown: "a failed revision never regains traffic unasked",
   serving: "nothing inconclusive sends traffic from ready pods to none",
   once: "no run starts twice",
+  judged: "no watched step ends on what was not seen, unless a person who was told so orders it",
+  harm: "harm to a customer rolls back at once",
+  missed: "nothing is rolled back on what the watch missed",
   rests: "the rollout comes to rest",
 };
 
@@ -168,6 +171,7 @@ export class Referee {
     if (!["Healthy", "RolledBack"].includes(status.phase) || status.run) wrong("it is stuck");
     if (desired !== stable && !this.#facts.get(desired)?.failed) wrong("the newest revision has had no verdict");
     if (stable !== "" && shareOf(world, stable) !== 100) wrong("stable does not have all the traffic");
+    if (world.watches?.some(({ log }) => !log.harm)) wrong("a watch is left");
     for (const { revision, replicas } of world.revisions) {
       if (replicas !== (revision === stable ? spec.replicas : 0)) wrong(`${revision} has ${replicas} pods`);
     }

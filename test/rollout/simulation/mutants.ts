@@ -3,7 +3,7 @@ import { revisionOf } from "../../../src/api/resource/revision.ts";
 import type { Attempt, RolloutStatus, Run } from "../../../src/api/resource/status.ts";
 import type { Action } from "../../../src/rollout/actions.ts";
 import { decide } from "../../../src/rollout/decide.ts";
-import type { Observed } from "../../../src/rollout/observed.ts";
+import type { Observed, ObservedWatch, WatchProgress } from "../../../src/rollout/observed.ts";
 import type { invariants } from "./invariants.ts";
 import type { Decide } from "./simulate.ts";
 
@@ -115,4 +115,44 @@ export const mutants: [mistake: string, invariant: keyof typeof invariants, deci
     }),
   ],
   ["never asks to be woken", "rests", (observed, now) => ({ ...decide(observed, now), recheckAfterMs: undefined })],
+];
+
+const seeingWatch = (distort: (watch: ObservedWatch) => Partial<ObservedWatch>) =>
+  seeing(({ watches }) => ({ watches: watches?.map((watch) => ({ ...watch, ...distort(watch) })) }));
+
+const reading = (distort: (progress: WatchProgress) => Partial<WatchProgress>) =>
+  seeingWatch(({ log }) => ({
+    log: { ...log, progress: log.progress && { ...log.progress, ...distort(log.progress) } },
+  }));
+
+export const watchMutants: typeof mutants = [
+  ["does not wait for the spans in flight", "judged", reading(({ at }) => ({ judgedUntil: at }))],
+  [
+    "counts what was judged before spans were lost",
+    "judged",
+    reading(({ counts }) => ({ counts: { ...counts, gaps: 0 } })),
+  ],
+  ["takes a killed watch's last line for a sign of life", "judged", seeingWatch(() => ({ state: { is: "running" } }))],
+  [
+    "takes an approval for leave to go on without live evidence",
+    "judged",
+    seeing(({ rollout }) =>
+      withStatus(rollout, {
+        history: rollout.status.history.map((each) => ({
+          ...each,
+          watch: each.watch && { ...each.watch, asking: true },
+        })),
+      }),
+    ),
+  ],
+  [
+    "reads no harm from a watch that has exited",
+    "harm",
+    seeingWatch(({ state }) => (state.is === "exited" ? { log: {} } : {})),
+  ],
+  [
+    "takes a dead relay for want of customers",
+    "missed",
+    reading(({ relay }) => ({ relay: relay && { ...relay, problem: undefined } })),
+  ],
 ];

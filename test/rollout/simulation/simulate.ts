@@ -3,13 +3,16 @@ import type { Action, Decision } from "../../../src/rollout/actions.ts";
 import type { Observed } from "../../../src/rollout/observed.ts";
 import { happenings, order, type orders } from "./happenings.ts";
 import { broken, Referee } from "./invariants.ts";
-import { changeRollout, firstWorld, perform, type specs, type World } from "./world.ts";
+import { checkLive, noteOrder, noteStatus, watchHappenings } from "./watch.ts";
+import { changeRollout, firstWorld, perform, type World } from "./world.ts";
+
+const allHappenings = { ...happenings, ...watchHappenings };
 
 export type Decide = (observed: Observed, now: number) => Decision;
 
 /** `age` counts changes of the world back from now. */
 export type Event =
-  | keyof typeof happenings
+  | keyof typeof allHappenings
   /** Pods, Jobs and the gateway do what they should. */
   | "everything recovers"
   /** The same, and then the controller makes a whole pass or is woken. */
@@ -27,7 +30,7 @@ export type Event =
   | { order: (typeof orders)[number]; age: number };
 
 export interface History {
-  spec: keyof typeof specs;
+  spec: Parameters<typeof firstWorld>[0];
   /** It begins after this many rounds in which all goes well: A is released, and then B. */
   start: number;
   events: Event[];
@@ -39,7 +42,15 @@ interface Pass {
   writes: (Action | Decision["status"])[];
 }
 
-const recoveries = ["pods become ready", "endpoints catch up", "gateway accepts", "job finishes"] as const;
+const recoveries = [
+  "pods become ready",
+  "endpoints catch up",
+  "gateway accepts",
+  "job finishes",
+  "watch starts",
+  "relay returns",
+  "a customer is judged",
+] as const;
 
 const texts = new WeakMap<object, string>();
 function textOf(status: object) {
@@ -66,7 +77,7 @@ class Simulation {
     else if (event === "everything recovers") this.#recover();
     else if (event === "controller makes a pass") this.#write(this.#read());
     else if (event === "stalled writes land") this.#write(this.#stalled);
-    else if (typeof event === "string") this.#happen(happenings[event](this.world), event.startsWith("weight"));
+    else if (typeof event === "string") this.#happen(allHappenings[event](this.world), event.startsWith("weight"));
     else if ("order" in event) this.#happen(order(this.world, event.order, this.#ago(event.age).rollout.status));
     else if ("glanceAt" in event) this.#glance(event.glanceAt);
     else if ("stallAfter" in event) this.#stalled = this.#write(this.#read(), event.stallAfter);
@@ -90,10 +101,9 @@ class Simulation {
     if (pass.writes.length > 0) this.#write(pass);
     // A deleted Job's runner takes as long to stop as it can, to tempt the controller to go on without it.
     else if (this.world.orphans > 0) this.play("deleted runners stop");
-    else if (pass.wake !== undefined && pass.wake <= 60_000)
+    else if (pass.wake !== undefined && pass.wake <= 60_000 && !(status.live && status.phase === "Paused"))
       this.world = { ...this.world, now: this.world.now + pass.wake };
-    else if (status.phase === "Paused")
-      for (const name of ["resume", "promote"] as const) this.#happen(order(this.world, name, status));
+    else if (status.phase === "Paused") this.#answer(status);
     else if (pass.wake !== undefined) broken("rests", `it waits for a deadline though all is well: ${status.message}`);
     else return false;
     return true;
@@ -107,17 +117,25 @@ class Simulation {
     this.referee.rested(this.world);
   }
 
+  /** A watch's own wake-ups never end, so there a person answers without waiting for them, and takes a moment over it. */
+  #answer(status: Decision["status"]) {
+    for (const name of ["resume", "promote"] as const) this.#happen(order(this.world, name, status));
+    if (status.live) this.play("6 s pass");
+  }
+
   #runUpTo(type: Action["type"]) {
     for (let rounds = 0; rounds < 8; rounds++) if (!this.round(type)) return;
   }
 
   #recover() {
-    for (const name of recoveries) this.#happen(happenings[name](this.world));
+    for (const name of recoveries) this.#happen(allHappenings[name](this.world));
   }
 
   #read() {
     const read = this.world;
-    const { rollback, status, actions, recheckAfterMs } = this.#decide(read, read.now);
+    const decision = this.#decide(read, read.now);
+    const { rollback, status, actions, recheckAfterMs } = decision;
+    checkLive(read, decision);
     this.#lastRead = attemptKey(read);
     this.referee.decided(read, rollback);
     const changed = textOf(status) !== textOf(read.rollout.status);
@@ -139,7 +157,7 @@ class Simulation {
       const current = before.rollout.metadata.resourceVersion === pass!.read.rollout.metadata.resourceVersion;
       const after = "type" in write ? perform(before, write) : current && changeRollout(before, { status: write });
       if (!after) return void pass!.writes.splice(0);
-      this.#enter(after);
+      this.#enter("type" in write ? after : noteStatus(before, after, pass!.read));
       if ("type" in write) this.referee.acted(before, after, write, pass!.drifts !== this.#drifts);
       else this.referee.statusWritten(before, after);
     }
@@ -150,7 +168,7 @@ class Simulation {
     const before = this.world;
     if (after === before) return;
     if (drift) this.#drifts++;
-    this.#enter(after);
+    this.#enter(noteOrder(before, after));
     this.referee.happened(before, after);
   }
 

@@ -11,6 +11,17 @@ export interface World extends Observed {
   writes: number;
   /** Runners whose Job has been deleted, and that have not stopped yet. */
   orphans: number;
+  /** What has truly become of customers' conversations. The counts are of all candidates' that were ever judged. */
+  live: {
+    judged: number;
+    stepBegan: number;
+    lost?: { judged: number; at: number };
+    /** Its spans are on their way to this watch. */
+    harm?: { watch: string; at: number };
+    /** The step at which a person was asked to decide, and the `promote` that stood then and stands now. */
+    asked?: { place: string; order?: string };
+    ordered?: string;
+  };
 }
 
 export const name = "agent";
@@ -27,8 +38,16 @@ export const specs = {
   },
 };
 
-export function firstWorld(kind: keyof typeof specs): World {
-  const given: { smoke?: object } = specs[kind];
+const watch = { minConversations: 2, maxWait: "1m" };
+
+export const watchedSpecs = {
+  watched: { ...specs.canary, watch },
+  "watched with approval": { ...specs.approval, watch },
+  "watched blue-green": { watch: { ...watch, whenQuiet: "rollBack" } },
+};
+
+export function firstWorld(kind: keyof typeof specs | keyof typeof watchedSpecs): World {
+  const given: { smoke?: object } = { ...specs, ...watchedSpecs }[kind];
   const spec = specSchema.parse({
     replicas: 4,
     historyLimit: 2,
@@ -41,6 +60,7 @@ export function firstWorld(kind: keyof typeof specs): World {
     now: 0,
     writes: 0,
     orphans: 0,
+    live: { judged: 0, stepBegan: 0 },
     runners: 0,
     rollout: { metadata, spec, status: statusSchema.parse({}) },
     configMaps: { prompt: { data: { text: "A" } }, cases: { data: { "smoke.yaml": "one" } } },
@@ -86,7 +106,7 @@ export function updated<Item>(items: Item[], matches: (item: Item) => boolean, c
 
 /** The world after an action, or undefined if its precondition does not hold. */
 export function perform(world: World, action: Action): World | undefined {
-  const { revisions, services, suites, jobs } = world;
+  const { revisions, services, suites, jobs, watches = [] } = world;
   const version = `${world.writes + 1}`;
   switch (action.type) {
     case "cut-route":
@@ -150,6 +170,20 @@ export function perform(world: World, action: Action): World | undefined {
           state: { is: "running" },
         }),
       });
+    case "create-watch": {
+      if (watches.some((each) => each.name === action.name)) return world;
+      const { name, watchSpec } = action;
+      const made = {
+        name,
+        uid: version,
+        fingerprint: watchSpec.fingerprint,
+        state: { is: "starting" as const },
+        log: {},
+      };
+      return change(world, { watches: [...watches, made] });
+    }
+    case "delete-watch":
+      return change(world, { watches: watches.filter(({ uid }) => uid !== action.uid) });
     case "delete-job":
       return change(world, {
         jobs: jobs.filter((job) => job.uid !== action.uid),

@@ -1,0 +1,144 @@
+import { describe, expect, it, onTestFinished } from "vitest";
+import { createHttp } from "../../../src/adapters/http/client.ts";
+import type { Span } from "../../../src/adapters/traces/span.ts";
+import { keyOf, type WatchGrant } from "../../../src/api/watch-job.ts";
+import { suiteTraceId } from "../../../src/base/trace-id.ts";
+import { RelayFeed } from "../../../src/live/relay.ts";
+import { relayLimits, startRelay } from "../../../src/servers/relay/server.ts";
+import { id, newParent, otlpJson, postExport, span } from "../../support/spans.ts";
+
+const patiently = { timeout: 20_000 };
+const ours = { "smokegate.rollout": "shop/agent", "smokegate.revision": "new" };
+const grantOf = (rollout: string, addresses: string[] = []): WatchGrant => ({
+  ...{ namespace: "shop", rollout },
+  pods: [{ name: `${rollout}-old-1`, revision: "old", addresses }],
+});
+
+async function open(limits = {}) {
+  const grants = new Map<string, WatchGrant>();
+  const authority = async (secret: string) => grants.get(keyOf(secret));
+  const start = (port: number) => startRelay(`127.0.0.1:${port}`, { ...relayLimits, ...limits }, { authority });
+  let relay = await start(0);
+  onTestFinished(() => relay.close());
+  const url = `http://127.0.0.1:${relay.port}`;
+  return {
+    url,
+    post: (...spans: Span[]) => postExport(url, otlpJson(spans)),
+    async restart() {
+      await relay.close();
+      relay = await start(relay.port);
+    },
+    async watch(grant?: WatchGrant) {
+      const feed = new RelayFeed(url, "new", createHttp());
+      if (grant) grants.set(feed.state.key, grant);
+      const seen = { feed, spans: [] as Span[], gaps: 0 };
+      const source = await feed.source({ add: (spans) => seen.spans.push(...spans), lose: () => seen.gaps++ });
+      onTestFinished(source.close);
+      if (grant) await expect.poll(() => feed.state.problem, patiently).toBeUndefined();
+      return seen;
+    },
+    async register(traceId: string) {
+      const path = `${url}/v1/registrations/${traceId}`;
+      const { token } = await (await fetch(path, { method: "POST" })).json();
+      return async () => (await fetch(path, { headers: { "x-smokegate-token": token } })).json();
+    },
+  };
+}
+
+const named = (spans: Span[]) => spans.map(({ name, resource }) => `${name} ${resource["smokegate.revision"]}`);
+
+describe("the relay's feed", () => {
+  it("gives a watch its own rollout's spans, known by attribute or pod name, and nobody else's", async () => {
+    const relay = await open();
+    const [agent, other, stranger] = [
+      await relay.watch(grantOf("agent")),
+      await relay.watch(grantOf("other")),
+      await relay.watch(),
+    ];
+    await relay.post(
+      span("nobody's", undefined, { traceId: suiteTraceId() }),
+      span("far", undefined, { resource: { "k8s.pod.name": "agent-old-1", "k8s.namespace.name": "elsewhere" } }),
+      span("a\u2028b", undefined, { resource: ours }),
+      span("theirs", undefined, { resource: { "host.name": "other-old-1" } }),
+      span("by name", undefined, { resource: { "host.name": "agent-old-1" } }),
+    );
+    await expect.poll(() => agent.feed.state, patiently).toMatchObject({ candidateSpans: 1, unplacedSpans: 1 });
+    expect(named(agent.spans)).toEqual(["a\u2028b new", "by name old"]);
+    await expect.poll(() => named(other.spans), patiently).toEqual(["theirs old"]);
+    await expect.poll(() => stranger.feed.state.problem, patiently).toMatch(/403.*knows no such watch/);
+    expect([stranger.spans, agent.gaps]).toEqual([[], 0]);
+  });
+
+  it("knows a pod by its address, and counts only its unreadable exports as a gap", async () => {
+    const relay = await open();
+    const [agent, other] = [await relay.watch(grantOf("agent", ["127.0.0.1"])), await relay.watch(grantOf("other"))];
+    await relay.post(span("bare", undefined));
+    await postExport(relay.url, "{ not JSON");
+    await expect.poll(() => agent.gaps, patiently).toBe(1);
+    expect([named(agent.spans), other.gaps]).toEqual([["bare old"], 0]);
+  });
+
+  it("comes back after the relay has, and says that spans were lost", async () => {
+    const relay = await open();
+    const agent = await relay.watch(grantOf("agent"));
+    await relay.restart();
+    await expect.poll(() => [agent.gaps, agent.feed.state.problem], patiently).toEqual([2, undefined]);
+  });
+
+  it("drops what a watch has no room for, and says so", async () => {
+    const relay = await open({ watchBytes: 1000 });
+    const agent = await relay.watch(grantOf("agent"));
+    const large = (n: number) =>
+      span(`s${n}`, undefined, { resource: { ...ours, n }, attributes: { text: "x".repeat(2000) } });
+    await relay.post(...[1, 2, 3, 4].map(large));
+    await expect.poll(() => agent.gaps, patiently).toBe(1);
+    expect(agent.spans.length).toBeLessThan(4);
+  });
+
+  it("lets the watch see how far behind it is", async () => {
+    const { feed } = await (await open()).watch(grantOf("agent"));
+    const until = Date.now() + 600;
+    while (Date.now() < until);
+    expect(feed.lagMs).toBeGreaterThan(500);
+  });
+});
+
+describe("a registration, where a rollout is watched", () => {
+  const linkTo = (traceId: string) => [{ traceId, spanId: id("turn") }];
+
+  it("gets no customer's trace by its id, and is told that something was withheld", async () => {
+    const relay = await open();
+    await relay.watch(grantOf("agent"));
+    for (const resource of [ours, { "host.name": "agent-old-1" }]) {
+      const { traceId } = newParent();
+      const read = await relay.register(traceId);
+      await relay.post(span("secret", undefined, { traceId, resource }));
+      expect(await read()).toMatchObject({ spans: [], lost: expect.stringContaining("withheld") });
+    }
+  });
+
+  it("gets none by a link that another sent, nor by one to a trace that is no suite's", async () => {
+    const relay = await open();
+    const [bait, earlier, first, second] = [suiteTraceId(), ...[1, 2, 3].map(() => newParent().traceId)];
+    const readers = [await relay.register(bait), await relay.register(earlier)];
+    await relay.post(span("secret", undefined, { traceId: first, resource: ours }));
+    await relay.post(span("forged", undefined, { traceId: first, links: linkTo(bait) }));
+    await relay.post(span("secret", undefined, { traceId: second, resource: ours, links: linkTo(earlier) }));
+    for (const read of readers) {
+      const page = await read();
+      expect(page.lost).toContain("withheld");
+      expect(JSON.stringify(page)).not.toContain("secret");
+    }
+  });
+
+  it("gets a suite's trace, and one that the agent itself links to it", async () => {
+    const relay = await open();
+    const [turn, worker] = [suiteTraceId(), newParent().traceId];
+    const read = await relay.register(turn);
+    await relay.post(span("turn", undefined, { traceId: turn, resource: ours }));
+    await relay.post(span("tool", "job", { traceId: worker, resource: ours }));
+    await relay.post(span("job", undefined, { traceId: worker, resource: ours, links: linkTo(turn) }));
+    const { spans, lost } = await read();
+    expect([named(spans), lost]).toEqual([["turn new", "job new", "tool new"], undefined]);
+  });
+});
