@@ -37,6 +37,8 @@ rollout:
   steps:
     - { weight: 5 }
     - { weight: 25 }
+  # Customers' conversations are judged too, from the spans that reach the relay. `watch: null` turns that off.
+  watch: { minConversations: 10 }
   # `helm rollback` to the last stable revision takes no steps, and works while the suite's sandbox is down.
   rollbackWindow: 1
   smoke:

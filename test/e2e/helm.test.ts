@@ -23,6 +23,7 @@ describe.concurrent("with Helm", () => {
       env: { CHECKS: "pass" },
       resources: { requests: { cpu: "10m" } },
       rollout: {
+        watch: null,
         traffic: { route: { parentRefs: [gateway], hostnames: [host] }, propagation: "0s", drain: "5m" },
         ...{ steps: [{ weight: 50 }], debounce: "1s", smoke: { envFrom: [], diagnose: false, resources: {} } },
       },

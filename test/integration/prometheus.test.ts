@@ -24,7 +24,11 @@ const target = createServer((_, response) => response.end(exposition));
 const proxy = createServer((incoming, response) => {
   if (incoming.headers.authorization !== "Bearer letmein") return void response.writeHead(401).end("Unauthorized");
   const { method, headers } = incoming;
-  incoming.pipe(request(`${url}${incoming.url}`, { method, headers }, (answer) => answer.pipe(response)));
+  incoming.pipe(
+    request(`${url}${incoming.url}`, { method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+    ),
+  );
 });
 let prometheus: ReturnType<typeof spawn>;
 let url: string;

@@ -7,6 +7,7 @@ import { plain } from "../../reports/plain.ts";
 import { type Colors, paint } from "../../reports/pretty.ts";
 import { marks } from "../../reports/summary.ts";
 import { type RunningCase, RunningCases } from "../../rollout/status/cases.ts";
+import { liveLines } from "../../rollout/status/live.ts";
 import { attemptIn, stepLines, trafficLines } from "../../rollout/status/view.ts";
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -40,6 +41,8 @@ export function openLive(stream: NodeJS.WriteStream, colors: Colors): Display {
     const { rollout, attempt, message } = shown;
     const spin = spinner.charAt(Math.floor(performance.now() / frameMs) % spinner.length);
     const steps = attempt ? stepLines(attempt, colors, spin) : [];
+    const live = rollout?.status.live;
+    if (live && live.attempt === attempt?.number) steps.push(...liveLines(live, colors));
     if (attempt && rollout?.status.run?.job === run.job) {
       steps.splice(attempt.step + 1, 0, ...caseLines(spin, Math.max(3, (stream.rows || 24) - steps.length - 8)));
     }
