@@ -44,7 +44,11 @@ it.concurrent("a failed run's report outlives its pod, is shown as text, and goe
   const flags = ["json", "html", "junit", "markdown"].flatMap((format) => [`--${format}`, `${files}/${format}`]);
   expect(await site.smoke(["rollout", "report", "kept", ...flags])).toMatchObject({ code: 0 });
   const report = JSON.parse(readFileSync(`${files}/json`, "utf8"));
-  expect(report).toMatchObject({ run: job, verdict: "failed", cases: [{ timeline: { turns: [{ status: 500 }] } }] });
+  expect(report).toMatchObject({
+    run: job,
+    verdict: "failed",
+    cases: [{ timeline: { turns: [{ error: expect.stringContaining("answered 500") }] } }],
+  });
   expect(readFileSync(`${files}/html`, "utf8")).toContain('class="timeline"');
 
   const url = await dashboard(site, onTestFinished, "--read-only");
