@@ -57,12 +57,18 @@ export class Conversations {
     const isPartial = ((this.#forgotten[bit >> 3] ?? 0) & (1 << (bit & 7))) !== 0;
     const conversation = this.#byId.get(id) ?? { id, turns: [], isPartial, counted: new Map(), bytes: 0 };
     const all = [...others(conversation), ...turns].sort((a, b) => a.startMs - b.startMs);
-    while (all.length > this.#limits.turns && all[0]?.state === "judged") {
-      all.shift();
-      conversation.isPartial = true;
-    }
     this.#setTurns(conversation, all);
     return conversation;
+  }
+
+  /** Forgets the older half of a conversation's judged turns. */
+  shorten(conversation: Conversation): void {
+    const from = conversation.turns.length - this.#limits.turns / 2;
+    conversation.isPartial = true;
+    this.#setTurns(
+      conversation,
+      conversation.turns.filter(({ state }, index) => index >= from || state !== "judged"),
+    );
   }
 
   /** Removes the oldest until the rest are well within the limits. */

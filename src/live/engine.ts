@@ -142,6 +142,11 @@ export class Engine {
       if (turn.revision === undefined) totals.spansWithoutRevision += trace.spans.size;
       this.judge.addToBaseline(turn);
     }
+    // An agent that gives every customer one id makes a conversation that never ends.
+    if (placed.conversation.turns.filter(({ state }) => state !== "open").length > this.#limits.turns) {
+      this.#judgeRest(placed.conversation, now);
+      this.#conversations.shorten(placed.conversation);
+    }
     return placed;
   }
 

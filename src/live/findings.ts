@@ -14,7 +14,7 @@ export interface Found {
   counts?: boolean;
 }
 
-export const unknownRevision = "unknown";
+export const unknownRevision = "(unknown)";
 
 /** One rule broken with one tool. Stable's duplicate e-mails are no excuse for the candidate's duplicate refunds. */
 export function kindOf({ rule, tool }: Pick<LiveFinding, "rule" | "tool">): string {

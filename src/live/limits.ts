@@ -9,7 +9,7 @@ export const limits = {
   /** Conversations that a later turn is compared with. Past either limit the oldest are forgotten. */
   conversations: 20_000,
   conversationBytes: 30 * MiB,
-  /** Of one conversation; its oldest turns go first. */
+  /** Of one conversation; past it the older half are forgotten. */
   turns: 200,
   /** Further ones are counted together. */
   revisions: 20,

@@ -20,6 +20,9 @@ const example = (path: string) =>
       .replace(/(?<=\w)\.agents\b/g, `.${site.namespace}`),
   );
 
+/** By their file, since two tests that run at once need the same one. */
+const adding = new Map<string, Promise<void>>();
+
 /** Leaves alone CRDs that the cluster already has. */
 async function addCrds(text: string) {
   if (await kubectl(["get", "-f", "-", "--ignore-not-found", "-o=name"], text)) return;
@@ -113,7 +116,8 @@ describe.concurrent("other tools", () => {
     ["flagger/canary.yaml", "flagger/crd.yaml"],
   ])("has %s accepted under the real CRD", async (path, crds) => {
     const [object] = example(path);
-    await addCrds(readFileSync(crdPath(crds), "utf8"));
+    if (!adding.has(crds)) adding.set(crds, addCrds(readFileSync(crdPath(crds), "utf8")));
+    await adding.get(crds);
     expect(await eventually("the new kind to be served", () => dryRun(object))).toContain("server dry run");
     await expect(dryRun({ ...object, spec: { ...object.spec, misspelt: 1 } })).rejects.toThrow("misspelt");
   });

@@ -391,6 +391,13 @@ describe("past the limits", () => {
     expect(watch.counts()).toMatchObject({ conversations: 31, notJudged: { dropped: 0 } });
   });
 
+  it("a conversation that never ends keeps only its latest turns, and all are judged", () => {
+    const refunding = (order: number) => turn({ conversation: "c", calls: [{ args: { order } }] });
+    const report = scanned([...many(50, refunding), refunding(48)], { limits: { turns: 10 } });
+    expect(report).toMatchObject({ findings: [{ rule: "duplicate" }], signals: [{ turns: 51 }] });
+    expect(report.timelines[0]!.timeline.turns.length).toBeLessThanOrEqual(10);
+  });
+
   it("a scan takes back an `after` finding when the earlier turn comes much later in its input", () => {
     const [first, second] = [turn({ conversation: "c", calls: [lookup] }), turn({ conversation: "c", calls: [{}] })];
     const report = scanned([second, ...many(30, () => turn()), first], {
