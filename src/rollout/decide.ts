@@ -27,31 +27,22 @@ import { noteWatch, reportWatch, watchMoments } from "./watch/record.ts";
  */
 export function decide(observed: Observed, now: number): Decision {
   const seen = contextOf(observed, now);
-  const at = (status: RolloutStatus): Context => withStatus(seen, status);
-
-  const known = at(noteRestart(at(recoverStable(seen))));
-  const informed = at(noteWatch(at(obey(at(collectRun(at(debounce(known))))))));
+  const informed = through(seen, [recoverStable, noteRestart, debounce, collectRun, obey, noteWatch]);
   // What was seen belongs to the attempt under way, its route above all, so the next one waits for another pass.
   const attempt = activeAttempt(informed.status);
   const moved = attempt ? advance(informed, attempt) : beginIfDue(informed);
-  const jobs = manageJobs(at(expire(at(moved.status))));
-  const decided = at(reportWatch(at(noteWatch(at(jobs.status)))));
+  const jobs = manageJobs(through(withStatus(seen, moved.status), [expire]));
+  const decided = through(withStatus(seen, jobs.status), [noteWatch, reportWatch]);
 
   const { rollback, certain } = cutsOf(decided);
-  // A rollback's cuts make what was seen out of date; the next pass follows at once.
-  const upkeep = rollback.length > 0 ? [] : upkeepActions(decided);
+  const asked = [...(moved.actions ?? []), ...(jobs.actions ?? [])];
   const status = summarize(decided, jobs.waiting ?? moved.waiting);
   return {
     rollback,
     certain,
     status,
-    // Of several refusals only the first is heard, and the settings' matters least.
-    actions: [
-      ...upkeep,
-      ...(moved.actions ?? []),
-      ...(jobs.actions ?? []),
-      ...(rollback.length > 0 ? [] : settingsActions(decided, upkeep)),
-    ],
+    // A rollback's cuts make what was seen out of date; the next pass follows at once.
+    actions: rollback.length > 0 ? asked : withUpkeep(decided, asked),
     events: eventsBetween(observed.rollout.status, status),
     recheckAfterMs: recheckAfterMs(decided, moved.waiting),
   };
@@ -61,10 +52,16 @@ export function sameStatus(a: RolloutStatus, b: RolloutStatus): boolean {
   return canonicalJson(a) === canonicalJson(b);
 }
 
-function upkeepActions(context: Context): Action[] {
-  return [trafficActions, revisionActions, restartActions, suiteActions, watchActions, adoptionActions].flatMap((of) =>
-    of(context),
-  );
+/** Gives each function the status that the one before it returned. */
+function through(context: Context, updates: ((context: Context) => RolloutStatus)[]): Context {
+  return updates.reduce((latest, update) => withStatus(latest, update(latest)), context);
+}
+
+function withUpkeep(context: Context, asked: Action[]): Action[] {
+  const makers = [trafficActions, revisionActions, restartActions, suiteActions, watchActions, adoptionActions];
+  const upkeep = makers.flatMap((make) => make(context));
+  // Of several refusals only the first is heard, and the settings' matters least.
+  return [...upkeep, ...asked, ...settingsActions(context, upkeep)];
 }
 
 /** The time to the nearest moment at which the clock alone changes the decision. */

@@ -43,7 +43,7 @@ const phrase = fc.oneof(
   fc.tuple(trouble, reaction, absence, reaction),
   fc.tuple(outage, reaction, trouble, reaction, reaction),
   fc.tuple(emergency, reaction, fc.oneof(trouble, calm)),
-  fc.tuple(recovery, stall, trouble, reaction, landing),
+  { weight: 3, arbitrary: fc.tuple(recovery, stall, trouble, reaction, landing) },
 );
 
 export const histories: fc.Arbitrary<History> = fc.record({
