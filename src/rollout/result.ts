@@ -53,7 +53,9 @@ export function caseFailure(all: readonly CaseFinding[]): Failure | undefined {
   return {
     reason: failed ? "CaseFailed" : "CaseInconclusive",
     verdict: lead.verdict,
-    message: oneLine(`${lead.case} ${failed ? "failed" : "was inconclusive"} (${lead.check}): ${lead.message}`),
+    message: oneLine(
+      `${lead.case || "the run"} ${failed ? "failed" : "was inconclusive"} (${lead.check}): ${lead.message}`,
+    ),
     findings: unique.slice(0, maxFindings),
   };
 }
@@ -69,7 +71,12 @@ export function jobFailure(message: string): Failure {
 function exitResult(job: ObservedJob, exit: Extract<JobState, { is: "exited" }>): Result {
   const parsed = terminationSchema.safeParse(jsonOrText(exit.message)).data;
   const said = parsed?.run === job.name ? parsed : undefined;
-  const found = caseFailure([...job.findings, ...(said?.findings ?? [])]);
+  const heard = [...job.findings, ...(said?.findings ?? [])];
+  // The case that failed may be missing from both the log and the message, and a doubt must not stand in for it.
+  const isCutShort =
+    said?.verdict === "failed" && heard.length > 0 && heard.every(({ verdict }) => verdict !== "failed");
+  const unheard = { case: "", check: "run", verdict: "failed", message: `see the log of ${job.name}` } as const;
+  const found = caseFailure(isCutShort ? [...heard, unheard] : heard);
   if (found) return found;
   if (exit.code === 0 && said?.verdict === "passed") return { verdict: "passed" };
   if (said?.verdict === "invalid") {

@@ -68,6 +68,7 @@ describe("with no ready pod in stable", () => {
     expect(stage.release("3").status.history).toMatchObject([{ step: 0 }, { outcome: "Superseded" }, {}]);
     expect(stage.service("agent-stable").revision).toBe(revision);
     expect(stage.done.filter(({ type }) => type.startsWith("cut"))).toEqual([]);
+    expect(stage.release("2").status.phase).toBe("Degraded");
   });
 });
 
@@ -95,6 +96,17 @@ describe("a run that the relay spoilt", () => {
     const stage = Stage.at(1);
     stage.job.findings.push(finding("inconclusive", "other"));
     expect(spoil(stage.settle()).attempt).toMatchObject({ outcome: "RolledBack", diagnosis: { fault: "environment" } });
+  });
+
+  it("is not repeated when its verdict is failed, though only the relay's finding was heard", () => {
+    const stage = Stage.at(1);
+    stage.job.findings.push(spoilt);
+    expect(
+      stage
+        .settle()
+        .exit(1, { verdict: "failed", findings: [spoilt] })
+        .settle().attempt.failure.reason,
+    ).toBe("CaseFailed");
   });
 
   it("rolls back the fourth time, and the version is not blamed", () => {

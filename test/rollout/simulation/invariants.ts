@@ -168,7 +168,8 @@ export class Referee {
     const stable = status.stableRevision;
     const desired = revisionOf(spec, world.configMaps)!;
     const wrong = (what: string) => broken("rests", `${what}; the status says ${status.phase}: ${status.message}`);
-    if (!["Healthy", "RolledBack"].includes(status.phase) || status.run) wrong("it is stuck");
+    const stoodIn = status.conditions.some(({ reason }) => reason === "StoodIn");
+    if (!(["Healthy", "RolledBack"].includes(status.phase) || stoodIn) || status.run) wrong("it is stuck");
     if (desired !== stable && !this.#facts.get(desired)?.failed) wrong("the newest revision has had no verdict");
     if (stable !== "" && shareOf(world, stable) !== 100) wrong("stable does not have all the traffic");
     if (world.watches?.some(({ log }) => !log.harm)) wrong("a watch is left");
