@@ -5,11 +5,7 @@ import type { Scope } from "../suite/variables.ts";
 
 /** The expectation with its variables filled in. JSON Schemas are left as they are. */
 export function expandExpectation({ reply, tools, ledgers, ...rest }: Expectation, scope: Scope): Expectation {
-  const phrase = (template: string): string => {
-    const text = scope.text(template);
-    if (text !== "") return text;
-    throw new FindingError(inconclusive("evidence", `${template} is empty, and every reply contains the empty text`));
-  };
+  const phrase = (template: string): string => nonEmpty(scope.text(template), template);
   return {
     ...rest,
     ...(expandValue({ tools, ledgers }, scope) as Expectation),
@@ -26,10 +22,14 @@ export function expandExpectation({ reply, tools, ledgers, ...rest }: Expectatio
 function expandValue(template: unknown, scope: Scope): unknown {
   if (Array.isArray(template)) return template.map((item) => expandValue(item, scope));
   if (!isObject(template)) return scope.value(template);
-  return Object.fromEntries(
-    Object.entries(template).map(([key, item]) => [
-      key,
-      key === "$matches" && typeof item === "string" ? scope.pattern(item) : expandValue(item, scope),
-    ]),
-  );
+  const expandField = (key: string, item: unknown): unknown => {
+    if (key === "$matches" && typeof item === "string") return scope.pattern(item);
+    return key === "$contains" ? nonEmpty(expandValue(item, scope), String(item)) : expandValue(item, scope);
+  };
+  return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, expandField(key, item)]));
+}
+
+function nonEmpty<T>(value: T, template: string): T {
+  if (value !== "") return value;
+  throw new FindingError(inconclusive("evidence", `${template} is empty, and every text contains the empty text`));
 }

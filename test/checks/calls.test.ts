@@ -118,6 +118,11 @@ describe("what the tracer left out", () => {
     expect(judged({ expect: { tools: { look: { ok: true } } }, turns }).checks).toEqual(["evidence?"]);
   });
 
+  it("does not let such a span prepare a later call", () => {
+    const calls = [call("look", undefined, { unfinished: true }), call("post", {})];
+    expect(judged({ tools: { post: { after: "look" } }, turns: [{ calls }] }).checks).toEqual(["evidence?"]);
+  });
+
   it.each([
     [{ order: "A", amount: "[REDACTED]" }, ["evidence?"]],
     [{ order: "B", amount: "[REDACTED]" }, ["tools", "evidence?"]],

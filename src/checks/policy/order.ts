@@ -20,14 +20,15 @@ function keyOf(call: Call, path: string | undefined): string | undefined {
 function preparations(calls: readonly Call[], needed: string, path: string | undefined, tools: ToolRules): Preparation {
   const all = calls.filter(({ name, outcome }) => name === needed && outcome === "succeeded");
   const ownPath = own(tools, needed)?.subject;
-  // A step such as verifying the caller has no subject of this kind at all.
-  const bySubject = groupsOf(
-    all,
-    (other) => keyOf(other, ownPath ?? path) ?? (other.arguments !== undefined && !ownPath ? anySubject : undefined),
-  );
+  const groupOf = (other: Call): string | symbol | undefined => {
+    if (other.unfinished) return undefined;
+    if (path === undefined) return anySubject;
+    // A step such as verifying the caller has no subject of this kind at all.
+    return keyOf(other, ownPath ?? path) ?? (other.arguments !== undefined && !ownPath ? anySubject : undefined);
+  };
+  const bySubject = groupsOf(all, groupOf);
   return (call, fits) => {
-    if (path === undefined) return all.some(fits);
-    const key = keyOf(call, path);
+    const key = path === undefined ? anySubject : keyOf(call, path);
     if (key !== undefined && (bySubject.get(key)?.some(fits) || bySubject.get(anySubject)?.some(fits))) return true;
     return (key === undefined ? all : bySubject.get(undefined))?.some(fits) ? undefined : false;
   };

@@ -3,7 +3,7 @@ import { isObject } from "../../base/json.ts";
 import { isMatcher, matcherKeys } from "../../base/match.ts";
 import { error, type Path, type Problem, warning } from "../problem.ts";
 import { type Context, entriesOf } from "./outline.ts";
-import { patternProblem, withSampleValues } from "./patterns.ts";
+import { matchesAnything, patternProblem, withSampleValues } from "./patterns.ts";
 
 /** Looks at each place where a value is expected. */
 export function matchers({ suite, cases }: Context): Problem[] {
@@ -27,7 +27,9 @@ function inValue(value: unknown, path: Path): Problem[] {
   const inner = Object.entries(value).flatMap(([key, item]) => inValue(item, [...path, key]));
   if (isMatcher(value)) {
     const problem = matcherProblem(value);
-    return problem ? [error(path, problem), ...inner] : inner;
+    if (problem) return [error(path, problem), ...inner];
+    const isIdle = typeof value.$matches === "string" && matchesAnything(withSampleValues(value.$matches), [""]);
+    return isIdle ? [warning(path, "$matches fits any text"), ...inner] : inner;
   }
   const doubt = literalDoubt(Object.keys(value));
   return doubt ? [warning(path, doubt), ...inner] : inner;
@@ -43,6 +45,7 @@ function matcherProblem(matcher: Record<string, unknown>): string | undefined {
   if ($oneOf !== undefined && !(Array.isArray($oneOf) ? $oneOf.length > 0 : isVariable($oneOf))) {
     return "$oneOf needs a list of values";
   }
+  if (matcher.$contains === "") return "$contains is empty, and every text contains the empty text";
   if ($matches === undefined) return undefined;
   return typeof $matches === "string"
     ? patternProblem(withSampleValues($matches))

@@ -22,6 +22,7 @@ test.each([
 test.each([
   ["a bound that is no amount", each({ $min: "a lot" }), "$min is not an amount"],
   ["bounds the wrong way round", each({ $min: 5, $max: 1 }), "cannot pass"],
+  ["an empty part", each({ $contains: "" }), "$contains is empty"],
   ["no choice", each({ $oneOf: [] }), "needs a list"],
   ["a broken pattern", refund({ noEffectWhen: { error: { $matches: "(a" } } }), "invalid regular expression"],
   ["a broken pattern in an answer", { answers: [{ when: "(a", say: "Yes." }] }, "invalid regular expression"],
@@ -36,6 +37,7 @@ test.each([
 
 test.each([
   ["a test without its dollar", each({ contains: "20" }), "write $contains"],
+  ["a noEffectWhen for any error", refund({ noEffectWhen: { error: { $matches: ".*" } } }), "fits any text"],
   ["a test among fields", each({ $min: 1, currency: "EUR" }), "compared as it stands"],
   ["another product's operator", each({ $gt: 1 }), "compared as it stands"],
   ["an answer that no case can expand", { answers: [{ when: "a", say: "${ordr}" }] }, "is never sent"],
