@@ -9,9 +9,11 @@ export interface Trial {
   shown: readonly string[];
 }
 
-/** Bounds the chance that a good candidate is ever taken for a worse one, all signals together. Under half is used. */
-const alpha = 0.04;
+/** Bounds the chance that a good candidate is ever taken for a worse one, all signals together. */
+const alpha = 0.02;
 const oddsRatios = [1.5, 2, 4, 8, 32];
+/** Their part in the mean. Most goes to the ratios that a rollout is long enough to show, and that are worth showing. */
+const weights = [0.1, 0.15, 0.35, 0.3, 0.1];
 const blockSize = 20;
 /** No one block decides, since an outage may begin in the very block in which the weight goes up. */
 const maxFactor = 20;
@@ -82,9 +84,8 @@ export class RateTest {
       for (const [key, evidence] of sofar) {
         const factor = isAlone ? this.#againstRecord(ripe, key, evidence) : withinBlock(block, key);
         evidence.ratios = evidence.ratios.map((ratio, index) => ratio * factor(oddsRatios[index] ?? 1) + topUp);
-        if (evidence.ratios.reduce((sum, ratio) => sum + ratio) >= this.#threshold * oddsRatios.length) {
-          this.worse.add(key);
-        }
+        const mean = evidence.ratios.reduce((sum, ratio, index) => sum + ratio * (weights[index] ?? 0), 0);
+        if (mean >= this.#threshold) this.worse.add(key);
         if (isFinal) this.#evidence.set(key, { ...evidence });
       }
     }

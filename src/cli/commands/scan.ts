@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { collectOften } from "../../base/heap.ts";
 import { formatSize } from "../../base/text.ts";
 import { reportOf } from "../../live/report.ts";
 import { findFiles, scan } from "../../live/scan.ts";
@@ -24,6 +25,7 @@ export function define(command: Command): void {
   addOutputOptions(addLiveOptions(command), ["pretty", "json"])
     .addHelpText("after", examples)
     .action(async (paths: string[], options: LiveOptions & { suite: string }) => {
+      collectOften();
       const [inputs, revisions, started] = [readInputs(options), revisionsOf(options), Date.now()];
       const suite = await loadRules(options.suite, inputs);
       const files = await findFiles(paths);
