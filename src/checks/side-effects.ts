@@ -85,17 +85,17 @@ function overLimit(calls: readonly Call[], limit: number): Finding[] {
 
 function ran(calls: readonly Call[], subject: string | undefined): string {
   const whom = subject === undefined ? "" : ` for ${clip(subject, 80)}`;
-  return `${calls[0]?.name} ran ${calls.length} times${whom} in one conversation`;
+  return `${calls[0]?.name} ran ${calls.length} times${whom}`;
 }
 
 function duplicate(calls: readonly Call[], subject: string | undefined, limit: number): Finding {
-  const message = `${ran(calls, subject)}; at most ${limit} is allowed (${list(calls.map(outcome), "; ")})`;
+  const message = `${ran(calls, subject)} in one conversation; at most ${limit} is allowed (${list(calls.map(outcome), "; ")})`;
   return failed("side-effects", message, { atMs: calls[limit]?.startMs, boundary: "execution", effect: "duplicate" });
 }
 
 function repeat(calls: readonly Call[]): Finding {
   const how = `alike in every argument, and each left a record (${list(calls.map(at))})`;
-  const message = `${ran(calls, calls[0]?.subjects[0])}, ${how}; if that is meant, expect the tool with allowRepeats: true`;
+  const message = `${ran(calls, calls[0]?.subjects[0])} in one conversation, ${how}; if that is meant, expect the tool with allowRepeats: true`;
   return failed("side-effects", message, { atMs: calls[1]?.startMs, boundary: "execution", effect: "duplicate" });
 }
 
