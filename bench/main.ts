@@ -20,6 +20,8 @@ const groups: Record<string, () => Promise<{ measure(): Promise<Figure[]> }>> = 
   fleet: () => import("./cluster/fleet.ts"),
   dashboard: () => import("./cluster/dashboard.ts"),
   incident: () => import("./cluster/incident.ts"),
+  "live-cut": () => import("./cluster/live.ts"),
+  "large-orders": () => import("./cluster/large-orders.ts"),
   soak: () => import("./cluster/soak.ts"),
 };
 

@@ -14,8 +14,10 @@ type Payments = Awaited<ReturnType<typeof reachPayments>>;
 /** Gets the good release serving, and gives the function that ships the bad prompt. */
 type Scenario = (site: Site, host: string) => Promise<(payments: Payments) => Promise<unknown>>;
 
-const rollingUpdate: Scenario = async (site, host) => {
+/** The sample as a plain Deployment. Gives the function that replaces its pods. */
+export async function deploySample(site: Site, host: string, edit: (spec) => void = () => {}) {
   const [{ metadata, spec }] = sampleManifest("rollout.yaml");
+  edit(spec);
   const selector = spec.template.metadata.labels;
   await site.apply(
     ...["secret.yaml", "prompt.yaml", "payments.yaml"].flatMap(sampleManifest),
@@ -35,10 +37,14 @@ const rollingUpdate: Scenario = async (site, host) => {
   );
   await site.kubectl(["rollout", "status", `deployment/${metadata.name}`]);
   return async () => {
-    await site.apply(...sampleManifest("bad/prompt.yaml"));
     await site.kubectl(["rollout", "restart", `deployment/${metadata.name}`]);
     await site.kubectl(["rollout", "status", `deployment/${metadata.name}`]);
   };
+}
+
+const rollingUpdate: Scenario = async (site, host) => {
+  const restart = await deploySample(site, host);
+  return () => site.apply(...sampleManifest("bad/prompt.yaml")).then(restart);
 };
 
 const smokegate =
@@ -47,6 +53,8 @@ const smokegate =
     const agent = await installSample(
       site,
       slowFromStep === 0 ? realTimings : { ...realTimings, refundLatency: "50ms" },
+      // These figures are for the cases alone.
+      (spec) => delete spec.watch,
     );
     await agent.ended(1);
     return async (payments) => {

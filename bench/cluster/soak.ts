@@ -4,11 +4,12 @@ import { formerStable, type Intervention } from "../../src/api/resource/interven
 import { labels } from "../../src/api/resource/names.ts";
 import type { RolloutStatus } from "../../src/api/resource/status.ts";
 import { kinds } from "../../src/kubernetes/kinds.ts";
-import { api, eventually, signalApiServer } from "../../test/e2e/support/cluster.ts";
+import { api, eventually, setting, signalApiServer } from "../../test/e2e/support/cluster.ts";
 import { startController } from "../../test/e2e/support/controller.ts";
 import { stampings, startConversations } from "../../test/e2e/support/customers.ts";
-import { type Light, servedLight } from "../../test/e2e/support/light.ts";
+import { type Light, servedLight, watchedSuite } from "../../test/e2e/support/light.ts";
 import { openSite, type Site } from "../../test/e2e/support/site.ts";
+import { freePort } from "../../test/support/server.ts";
 import { type Figure, repeat } from "../figure.ts";
 import { record } from "./watch.ts";
 
@@ -20,16 +21,8 @@ const releases = ["pass", "pass", "pass", "fail", "pass,fail", "pass,pass,fail"]
 const troubles = ["none", "dead stable", "none", "order"] as const;
 const made = [kinds.deployment, kinds.service, kinds.configMap, kinds.job, kinds.pod];
 
+const isWatched = (lane: number) => lane % 2 === 1;
 const stampingOf = (lane: number) => [stampings.cookie, stampings.header].at(lane);
-
-/** Its one case needs a trace, so that the relay matters. */
-const suite = JSON.stringify({
-  version: 1,
-  name: "soak",
-  agent: { url: "${target}/check?run=${run}", body: { message: "${message}" }, reply: "$.text" },
-  traces: { quiet: "500ms", timeout: "10s" },
-  cases: [{ name: "greets", say: "Hello.", expect: { reply: { contains: "Hello" } } }],
-});
 
 /** Depends on the seed and the label alone, and not on the order in which choices are made. */
 function choose<T>(label: string, options: readonly T[]): T {
@@ -42,17 +35,28 @@ function choose<T>(label: string, options: readonly T[]): T {
  */
 function victimAt(index: number) {
   const isApiServer = index % 10 === choose(`outage ${Math.floor(index / 10)}`, [1, 2, 3]);
-  return isApiServer ? "API server" : choose(`victim ${index}`, ["controller", "controller", "relay"] as const);
+  return isApiServer
+    ? "API server"
+    : choose(`victim ${index}`, ["controller", "controller", "relay", "watches"] as const);
 }
 
 /** Two controllers as local processes, which can be given a true SIGKILL. Each is started again when it ends. */
-function superviseControllers({ namespace }: Site, signal: AbortSignal) {
+function superviseControllers({ namespace, apply }: Site, signal: AbortSignal) {
+  // The pods reach this machine at the gateway's address, and the relay asks the controllers through their Service.
+  const address = new URL(setting("SMOKEGATE_GATEWAY_URL")).hostname;
   const running: ReturnType<typeof startController>[] = [];
   const supervisors = [0, 1].map(async (slot) => {
+    const port = await freePort();
+    await apply({
+      ...{ apiVersion: "discovery.k8s.io/v1", kind: "EndpointSlice", addressType: "IPv4" },
+      metadata: { name: `controller-${slot}`, labels: { "kubernetes.io/service-name": "smokegate-controller" } },
+      ...{ endpoints: [{ addresses: [address] }], ports: [{ name: "http-metrics", port }] },
+    });
     for (let life = 0; !signal.aborted; life += 1) {
       running[slot] = startController(namespace, `controller-${slot}-${life}`, {}, [
         "--relay-url",
         "http://smokegate-relay:4318",
+        `--listen=${address}:${port}`,
       ]);
       await running[slot].exited;
       await sleep(1000);
@@ -82,7 +86,10 @@ async function runLane(light: Light, lane: number, customers: Awaited<ReturnType
 
   return repeat(releasesInALane, async (index) => {
     const trouble = troubles[(lane + index) % troubles.length];
-    const checks = trouble === "dead stable" ? "pass" : choose(`${light.name} ${index}`, releases);
+    const checks =
+      trouble === "dead stable"
+        ? "pass"
+        : choose(`${light.name} ${index}`, isWatched(lane) ? [...releases, "harm", "harm"] : releases);
     const began = Date.now();
     const before = await eventually("the status", light.status);
     if (trouble === "dead stable") {
@@ -127,7 +134,8 @@ function strayAfter(statuses: RolloutStatus[]) {
   const stable = statuses.map(({ stableRevision }) => stableRevision);
   const attempts = statuses.flatMap(({ history }) => history);
   const revisions = [...stable, ...[...attempts, ...statuses.flatMap(formerStable)].map(({ revision }) => revision)];
-  const jobs = attempts.flatMap(({ runs }) => runs.map(({ job }) => job));
+  const harmed = statuses.filter(({ history }) => history[0]?.failure?.reason === "LiveFinding");
+  const jobs = [...attempts.flatMap(({ runs }) => runs.map(({ job }) => job)), ...harmed.map(({ live }) => live?.job)];
   return ({ metadata, spec, status }) => {
     const { [labels.revision]: revision, [labels.run]: run } = metadata.labels;
     if (status?.phase === "Running") return !stable.includes(revision);
@@ -156,8 +164,8 @@ export async function measure(): Promise<Figure[]> {
       Array.from({ length: lanes }, (_, lane) => {
         const traffic = { ...spec.traffic, affinity: stampingOf(lane)?.affinity };
         return servedLight(site, `agent-${lane}`, {
-          suite,
-          spec: { ...spec, traffic },
+          suite: watchedSuite,
+          spec: { ...spec, traffic, watch: isWatched(lane) ? {} : undefined },
           ownRoute: stampingOf(lane) !== undefined,
         });
       }),
@@ -168,6 +176,7 @@ export async function measure(): Promise<Figure[]> {
       controller: controllers.killLeader,
       relay: () =>
         site.kubectl(["delete", "pod", "-l", "app.kubernetes.io/component=relay", "--force", "--grace-period=0"]),
+      watches: () => site.kubectl(["delete", "pod", "-l", labels.watch, "--force", "--grace-period=0"]),
       "API server": () => signalApiServer("KILL"),
     };
     const killed: string[] = [];

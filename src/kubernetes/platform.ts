@@ -83,6 +83,7 @@ export class KubernetesPlatform implements Platform {
     const findings = this.#tracked.get(key)?.findings ?? new LogFindings(this.#api, () => this.#changed(key));
     const watches = this.#tracked.get(key)?.watches ?? new WatchLogs(this.#api, () => this.#changed(key));
     for (const logs of [findings, watches]) logs.keepOnly(seen?.pods ?? []);
+    if (seen && !this.#tracked.has(key)) await watches.catchUp(seen.pods);
     if (seen) this.#tracked.set(key, { seen, findings, watches });
     else this.#tracked.delete(key);
     // Nothing waits for this, least of all a rollback.

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { labels } from "../api/resource/names.ts";
 import { withLine } from "../controller/watch-job.ts";
 import type { WatchLog } from "../rollout/observed.ts";
@@ -8,6 +9,7 @@ import { runnerOf } from "./observe/pods.ts";
 
 /** Progress says all in each line, and harm ends the log, so its end is all that needs reading. */
 const tailLines = 20;
+const catchUpMs = 3000;
 
 export interface FollowedWatch {
   pod: Pod;
@@ -38,6 +40,15 @@ export class WatchLogs {
       if (followed && !hasExited(followed.pod)) followed.pod = pod;
       if (!followed && (state?.running || state?.terminated)) this.#start(pod);
     }
+  }
+
+  /** Gives the logs a moment to be read up to the present, or a new controller would take every watch for dead. */
+  async catchUp(pods: readonly Pod[]): Promise<void> {
+    this.follow(pods);
+    const began = Date.now();
+    const isBehind = ({ log, isRead }: FollowedWatch): boolean =>
+      !isRead && !log.harm && !(Date.parse(log.progress?.at ?? "") > began - catchUpMs);
+    while ([...this.#byPod.values()].some(isBehind) && Date.now() < began + catchUpMs) await setTimeout(20);
   }
 
   /** Forgets every pod but these. */

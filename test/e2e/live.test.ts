@@ -23,6 +23,12 @@ const untilHarm = { steps: [{ weight: 50, hold: "10m" }] };
 /** Its spans then say nothing of where they are from. */
 const anonymous = { OTEL_NODE_RESOURCE_DETECTORS: "none" };
 
+/** Its runs pass with no span, so that it is left to the watch to miss them. */
+const untraced = {
+  ...{ traces: { source: "none", quiet: "2s" }, tools: undefined, undeclaredTools: undefined, ledgers: undefined },
+  cases: [{ name: "greets", vars: { customer: "test_visitor" }, say: "Hello.", expect: { status: 200 } }],
+};
+
 const eventsOf = (site: Shop, name: string) =>
   site.kubectl(["get", "events", `--field-selector=involvedObject.name=${name}`, "-o=json"]);
 
@@ -124,7 +130,7 @@ describe.concurrent("with spec.watch and customers calling throughout", () => {
     ]);
     await waitFor("Ready", ["-n", shop.namespace, "pod/collector"]);
     const spec = { watch: { maxWait: "2s", whenQuiet: "proceed" } };
-    const agent = await shop.serve("blind", { spec, suite: { traces: { source: "none", quiet: "2s" } } });
+    const agent = await shop.serve("blind", { spec, suite: untraced });
     onTestFinished(agent.customers(() => ["Hello."], 1));
     const pausedFor = (attempt: number, reason: string) =>
       agent.until(

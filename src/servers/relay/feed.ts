@@ -28,13 +28,15 @@ export class Feed {
   unplaced = 0;
   /** The addresses that its spans have come from. */
   readonly #senders = new Set<string | undefined>();
+  readonly #room: () => number;
   readonly #closed: () => void;
   readonly #beats = setInterval(() => this.#beat(), beatMs).unref();
   #queue?: ReadableStreamDefaultController<Uint8Array>;
   #hasLost = false;
 
-  constructor(grant: WatchGrant, maxBytes: number, closed: () => void) {
+  constructor(grant: WatchGrant, room: () => number, closed: () => void) {
     this.grant = grant;
+    this.#room = room;
     this.#closed = closed;
     this.stream = new ReadableStream<Uint8Array>(
       {
@@ -43,7 +45,7 @@ export class Feed {
         },
         cancel: (): void => this.close(),
       },
-      new ByteLengthQueuingStrategy({ highWaterMark: maxBytes }),
+      new ByteLengthQueuingStrategy({ highWaterMark: 0 }),
     );
     this.#beat();
   }
@@ -75,7 +77,8 @@ export class Feed {
   }
 
   #send(line: FeedLine): boolean {
-    if ((this.#queue?.desiredSize ?? 0) <= 0) return false;
+    const waiting = -(this.#queue?.desiredSize ?? -Infinity);
+    if (waiting >= this.#room()) return false;
     // Node's readline ends a line at these too.
     const json = JSON.stringify(line).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
     this.#queue?.enqueue(Buffer.from(`${json}\n`));

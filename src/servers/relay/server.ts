@@ -20,7 +20,7 @@ export const relayLimits: RelayLimits = {
   bytes: 64 * 1024 * 1024,
   idleMs: 120_000,
   watches: 100,
-  watchBytes: 16 * 1024 * 1024,
+  watchBytes: 64 * 1024 * 1024,
 };
 
 /**

@@ -11,7 +11,7 @@ export type Authority = (secret: string) => Promise<WatchGrant | undefined>;
 
 export interface WatchLimits {
   watches: number;
-  /** Of the spans that wait for one watch to take them. */
+  /** Of the spans that wait for the watches to take them. Each has an equal share, and at most a quarter. */
   watchBytes: number;
 }
 
@@ -91,7 +91,8 @@ export class Watches {
     const refresh = setInterval(async () => {
       feed.grant = (await ask().catch(() => undefined)) ?? feed.grant;
     }, refreshMs).unref();
-    const feed: Feed = new Feed(grant, this.#limits.watchBytes, () => {
+    const room = (): number => this.#limits.watchBytes / Math.max(4, this.#feeds.size);
+    const feed: Feed = new Feed(grant, room, () => {
       clearInterval(refresh);
       this.#feeds.delete(feed);
       for (const [name, { until }] of this.#lingering) if (until <= Date.now()) this.#lingering.delete(name);

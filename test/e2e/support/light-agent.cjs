@@ -1,6 +1,8 @@
 // The least that a rollout needs of an agent. CHECKS scripts its answers to the suite: pass, fail or hang, one for
 // each run, the last repeating. A test ends a hang, or takes the pod's health away, through /control.
 // A prompt of "Fail." fails every run. /turn counts a conversation's turns in memory, and /hook keeps what it is sent.
+// Under a watch it traces its customers too, and "harm" passes every run but refunds each of them twice.
+const { randomBytes } = require("node:crypto");
 const { createServer } = require("node:http");
 const { readFileSync } = require("node:fs");
 const { json } = require("node:stream/consumers");
@@ -12,20 +14,40 @@ if (prompt() === "Fail.") script.fill("fail");
 const state = { runs: [], healthy: true, turns: {}, hooks: [] };
 const hung = [];
 
+const resource = process.env.OTEL_RESOURCE_ATTRIBUTES?.split(",").map((pair) => pair.split("="));
+const attributesOf = (pairs = []) => pairs.map(([key, stringValue]) => ({ key, value: { stringValue } }));
+
+function exportSpans(traceId, spans) {
+  const time = `${Date.now()}000000`;
+  const timed = spans.map((span) => ({ traceId, startTimeUnixNano: time, endTimeUnixNano: time, ...span }));
+  const resourceSpans = [{ resource: { attributes: attributesOf(resource) }, scopeSpans: [{ spans: timed }] }];
+  const request = {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ resourceSpans }),
+  };
+  fetch("http://smokegate-relay:4318/v1/traces", request).catch(() => {});
+}
+
 function exportSpan(traceparent) {
   const [, traceId, parentSpanId] = traceparent.split("-");
-  const time = `${Date.now()}000000`;
-  const span = {
-    traceId,
-    parentSpanId,
+  exportSpans(traceId, [{ parentSpanId, spanId: "1".repeat(16), name: "chat" }]);
+}
+
+function exportVisit() {
+  const traceId = randomBytes(16).toString("hex");
+  const turn = {
     spanId: "1".repeat(16),
-    name: "chat",
-    startTimeUnixNano: time,
-    endTimeUnixNano: time,
+    name: "turn",
+    attributes: attributesOf([["gen_ai.operation.name", "invoke_agent"]]),
   };
-  const body = JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans: [span] }] }] });
-  const headers = { "content-type": "application/json" };
-  fetch("http://smokegate-relay:4318/v1/traces", { method: "POST", headers, body }).catch(() => {});
+  const attributes = attributesOf([
+    ["gen_ai.operation.name", "execute_tool"],
+    ["gen_ai.tool.name", "refund"],
+    ["gen_ai.tool.call.arguments", `{"order":"${traceId}"}`],
+  ]);
+  const refund = (digit) => ({ spanId: digit.repeat(16), parentSpanId: turn.spanId, name: "refund", attributes });
+  exportSpans(traceId, [turn, ...(script[0] === "harm" ? ["2", "3"] : ["2"]).map(refund)]);
 }
 
 createServer((request, response) => {
@@ -42,7 +64,7 @@ createServer((request, response) => {
     const behaviour = script[Math.min(state.runs.length, script.length - 1)];
     state.runs.push(searchParams.get("run"));
     if (behaviour === "hang") hung.push(answer);
-    else answer(behaviour === "pass" ? 200 : 500);
+    else answer(["pass", "harm"].includes(behaviour) ? 200 : 500);
   } else if (pathname === "/turn") {
     const conversation = searchParams.get("conversation");
     state.turns[conversation] = (state.turns[conversation] ?? 0) + 1;
@@ -64,5 +86,6 @@ createServer((request, response) => {
     send(state.healthy ? 200 : 503);
   } else {
     send(200, { prompt: prompt() });
+    if (resource) exportVisit();
   }
 }).listen(8080);

@@ -30,6 +30,18 @@ traces: {quiet: 500ms}
 cases: [{name: greets, say: Hello., expect: {reply: {contains: Hello}}}]
 `;
 
+/** Its one case needs a trace, so that the relay matters, and its rule is the one that "harm" breaks. */
+export const watchedSuite = JSON.stringify({
+  version: 1,
+  name: "watched",
+  agent: { url: "${target}/check?run=${run}", body: { message: "${message}" }, reply: "$.text" },
+  traces: { quiet: "500ms", timeout: "10s" },
+  vars: { customer: "test_visitor" },
+  testAccounts: { customer: "^test_" },
+  tools: { refund: { sideEffect: true, subject: "$.order" } },
+  cases: [{ name: "greets", say: "Hello.", expect: { reply: { contains: "Hello" } } }],
+});
+
 export const restrictedPod = { runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } };
 export const restrictedContainer = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
 

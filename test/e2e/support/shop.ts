@@ -22,6 +22,7 @@ export const privateWord = "xylophone";
 /** The sample's rules with one quick case, so that only the watch can find anything. */
 function quickSuite(changes: object) {
   const { fixtures, cases, ...suite } = parse(sampleManifest("suite.yaml")[0].data["smoke.yaml"]);
+  for (const tool of Object.values<{ critical?: boolean }>(suite.tools)) delete tool.critical;
   const greets = cases.filter(({ name }) => name === "reply-keeps-its-shape");
   return JSON.stringify({ ...suite, traces: { quiet: "2s" }, cases: greets, ...changes });
 }
