@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:6e4184a7
+    smokegate.dev/schema: sha256:741aeee5
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -157,7 +157,7 @@ spec:
                             minLength: 1
                             type: string
                           port:
-                            description: The Services' port.
+                            description: Its number on the Services.
                             maximum: 65535
                             minimum: 1
                             type: integer
@@ -267,7 +267,7 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     retryInconclusive:
                       default: 0
-                      description: Times to start again when nothing failed.
+                      description: How often to try again after a rollback in which nothing failed outright.
                       maximum: 10
                       minimum: 0
                       type: integer

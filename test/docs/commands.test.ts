@@ -1,14 +1,6 @@
-import { Command } from "commander";
-import { globSync } from "tinyglobby";
 import { expect, it } from "vitest";
-import { root } from "../support/smoke.ts";
+import { program } from "../../scripts/generate/flags.ts";
 import { blocksOf, inlinesOf, pages } from "./pages.ts";
-
-const program = new Command("smoke").version("0");
-for (const file of globSync("*.ts", { cwd: `${root}src/cli/commands` })) {
-  const name = file.replace(/\.ts$/, "");
-  (await import(`../../src/cli/commands/${name}.ts`)).define(program.command(name));
-}
 
 /** The words after each `smoke` that stands where a shell takes a command. */
 function callsIn(script: string) {
@@ -30,7 +22,7 @@ function problemWith(words: string[]) {
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
     if (/^-./.test(word)) {
       const [flag, attached] = word.split("=");
-      if (flag === "--help") continue;
+      if (flag === "--help" || (flag === "--version" && command === program)) continue;
       const option = command.options.find(({ long, short }) => flag === long || flag === short);
       if (!option) return `${command.name()} has no flag ${flag}`;
       const value = attached ?? (option.required ? rest.shift() : undefined);

@@ -49,7 +49,7 @@ it.each(pages.map((page) => [page.path, page] as const))(
 
 it("notices a missing file, heading or picture, and a link out of the repository", () => {
   const text = `# A \`b\`/c
-[a](#a-bc) [b](suite.md#limits) [c](https://example.com/none)
+[a](#a-bc) [b](suite.md#variables) [c](https://example.com/none)
 [d](none.md) [e](suite.md#none) [f](#none) ![g](none.png) [h](../..) <img src="gone.png">`;
   const broken = ["none.md", "suite.md#none", "#none", "none.png", "../..", "gone.png"];
   expect(brokenLinks(parsePage("docs/sample.md", text))).toEqual(broken);

@@ -6,14 +6,15 @@ import * as z from "zod";
 import { resource, specSchema, suiteKey } from "../../src/api/resource/spec.ts";
 import { problemWith } from "../../src/rollout/validate.ts";
 import { assemble } from "../../src/suite/assemble.ts";
-import { loadSuite } from "../../src/suite/load.ts";
+import { loadRules, loadSuite } from "../../src/suite/load.ts";
 import type { Problem } from "../../src/suite/problem.ts";
 import { parseSuite } from "../../src/suite/shape/parse.ts";
 import { folder } from "../support/folder.ts";
 import { blocksOf } from "./pages.ts";
 
 const inputs = { env: {}, vars: {}, target: "http://127.0.0.1:8080" };
-const saved = (text: string) => join(folder({ "smoke.yaml": text }), "smoke.yaml");
+const rows = { "routing.csv": blocksOf(["csv"])[0]!.text };
+const saved = (text: string) => join(folder({ "smoke.yaml": text, ...rows }), "smoke.yaml");
 
 /** The API server drops a key that it does not know, so a misspelt one in an example would go unnoticed. */
 const fitsSpec = new Ajv({ strict: false }).compile(
@@ -47,16 +48,31 @@ async function checkManifest(manifest: Record<string, Record<string, string>>) {
   if (String(manifest.kind) !== resource.kind) return;
   expect(manifest.apiVersion).toBe(resource.apiVersion);
   expect(fitsSpec(manifest.spec) ? [] : fitsSpec.errors).toEqual([]);
-  const rollout = { metadata: manifest.metadata, spec: specSchema.parse(manifest.spec) };
+  const rollout = { metadata: manifest.metadata, spec: specSchema.parse(manifest.spec), status: { history: [] } };
   expect(problemWith({ rollout, configMaps: {} } as never, "revision")).toBeUndefined();
 }
+
+const rolloutWith = (spec: object): never =>
+  ({
+    apiVersion: resource.apiVersion,
+    kind: resource.kind,
+    metadata: { name: "sample" },
+    spec: {
+      template: { spec: { containers: [{ name: "agent" }] } },
+      smoke: { suite: { configMap: "cases" } },
+      ...spec,
+    },
+  }) as never;
 
 async function check(text: string) {
   const documents = parseAllDocuments(text, { merge: true });
   expect(documents.flatMap(({ errors }) => errors)).toEqual([]);
   const values = documents.map((document) => document.toJS());
-  if (!values[0].apiVersion) return values[0].version === undefined ? checkFragment(text) : checkSuite(text);
-  for (const manifest of values) await checkManifest(manifest);
+  const [{ apiVersion, spec, version, cases }] = values;
+  if (apiVersion) for (const manifest of values) await checkManifest(manifest);
+  else if (spec) await checkManifest(rolloutWith(spec));
+  else if (version === undefined) await checkFragment(text);
+  else await (cases ? checkSuite(text) : loadRules(saved(text), inputs));
 }
 
 const blocks = blocksOf(["yaml"]);
@@ -75,6 +91,8 @@ name: sample
 agent: {url: "\${target}", body: {message: "\${message}"}, reply: $.text}
 cases: [{name: one, say: Hi, expect: {${expected}}}]`;
 
+const rules = (tool: string) => `{version: 1, name: sample, tools: {refund: {${tool}}}}`;
+
 const rollout = (steps: string) => `apiVersion: ${resource.apiVersion}
 kind: SmokeRollout
 metadata: {name: sample}
@@ -90,6 +108,8 @@ it.each([
   ["a fragment with a duration that has no unit", "traces: {quiet: 6s}", "traces: {quiet: 6}"],
   ["a SmokeRollout with an unknown key", rollout("{weight: 5, hold: 1m}"), rollout("{weight: 5, wait: 1m}")],
   ["a SmokeRollout whose weights fall", rollout("{weight: 5}, {weight: 9}"), rollout("{weight: 9}, {weight: 5}")],
+  ["part of a spec with an unknown key", "spec: {watch: {maxWait: 1m}}", "spec: {watch: {wait: 1m}}"],
+  ["tools' rules with an unknown key", rules("sideEffect: true"), rules("effect: true")],
   ["a manifest with no name", "{apiVersion: v1, kind: Pod, metadata: {name: a}}", "{apiVersion: v1, kind: Pod}"],
 ])("refuses %s", async (_, good, bad) => {
   await check(good);

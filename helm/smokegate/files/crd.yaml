@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:6e4184a7
+    smokegate.dev/schema: sha256:741aeee5
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -150,7 +150,7 @@ spec:
                             type: integer
                             minimum: 1
                             maximum: 65535
-                            description: The Services' port.
+                            description: Its number on the Services.
                           targetPort:
                             description: The pods' port, by number or name; by default the same as `port`.
                             x-kubernetes-int-or-string: true
@@ -290,7 +290,7 @@ spec:
                         maxLength: 200
                     retryInconclusive:
                       default: 0
-                      description: Times to start again when nothing failed.
+                      description: How often to try again after a rollback in which nothing failed outright.
                       type: integer
                       minimum: 0
                       maximum: 10

@@ -32,7 +32,7 @@ const appProtocol = z.string().min(1).max(316).optional().describe("The port's p
 
 const extraPortSchema = z.object({
   name: z.string().min(1).max(63).describe("The port's name. The main port is named http."),
-  port: port.describe("The Services' port."),
+  port: port.describe("Its number on the Services."),
   targetPort: targetPortSchema.optional().describe("The pods' port, by number or name; by default the same as `port`."),
   protocol: z.enum(["TCP", "UDP", "SCTP"]).optional().describe("By default TCP."),
   appProtocol,
@@ -83,7 +83,12 @@ const trafficSchema = z.object({
 const smokeSchema = z.object({
   suite: z.object({ configMap: objectName.describe("A ConfigMap whose key smoke.yaml is the suite.") }),
   excludeTags: z.array(z.string().min(1).max(200)).max(50).default([]).describe("Leave out cases with these tags."),
-  retryInconclusive: z.int().min(0).max(10).default(0).describe("Times to start again when nothing failed."),
+  retryInconclusive: z
+    .int()
+    .min(0)
+    .max(10)
+    .default(0)
+    .describe("How often to try again after a rollback in which nothing failed outright."),
   diagnose: z.boolean().default(true).describe("After a rollback, run the failed cases against stable."),
   deadline: duration.default("10m").describe("How long one Job may take."),
   image: z.string().min(1).optional().describe("The Job's image; by default the controller's own."),

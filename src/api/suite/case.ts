@@ -38,7 +38,7 @@ const turnSchema = z
 export type Turn = z.output<typeof turnSchema>;
 
 const fixtureUse = z.strictObject({
-  use: name.describe("The fixture's name."),
+  use: name.describe("The fixture's name, if you write an object."),
   as: name.optional().describe("A prefix for its variables: `b` gives `${b.order}`."),
 });
 export type FixtureUse = z.output<typeof fixtureUse>;
@@ -84,8 +84,8 @@ const stepSchema = z
     request: requestSchema.optional().describe("A request, sent once."),
     sql: z
       .strictObject({
-        url: z.string().min(1).describe("Or a PostgreSQL URL."),
-        query: z.string().min(1).describe("The statement to run there."),
+        url: z.string().min(1).describe("For a step in SQL, the PostgreSQL database."),
+        query: z.string().min(1).describe("Its statement, which runs in a transaction of its own."),
       })
       .optional(),
     capture: captures.optional().describe("Variables to take from the answer or the first row, by path."),

@@ -7,7 +7,11 @@ export const liveSchema = z.strictObject({
     .optional()
     .describe("The span attribute that holds the conversation's id, where it is none of the usual ones."),
   signals: z
-    .strictObject(Object.fromEntries(signalNames.map((signal) => [signal, z.boolean().optional()])))
+    .strictObject(
+      Object.fromEntries(
+        signalNames.map((signal) => [signal, z.boolean().optional().describe("Turns one on or off.")]),
+      ),
+    )
     .optional()
     .describe("Which signals can roll back. By default errors, toolErrors and argumentErrors do."),
 });

@@ -13,7 +13,9 @@ import { dependencySchema } from "./wire.ts";
 
 const guardSchema = z.union([
   z.string().min(1).max(2000),
-  z.strictObject({ oneOf: z.array(scalar).min(1).describe("The allowed values, in place of a pattern.") }),
+  z.strictObject({
+    oneOf: z.array(scalar).min(1).describe("The allowed values, if you write an object in place of a pattern."),
+  }),
 ]);
 export type Guard = z.output<typeof guardSchema>;
 

@@ -29,9 +29,9 @@ export const tracesSchema = z.strictObject({
   toolSpans: z
     .strictObject({
       match: z.record(z.string(), scalar).describe("For a home-made tracer, the attributes that mark a tool span."),
-      name: name.optional().describe("The attributes that hold these."),
-      arguments: name.optional().describe("The attributes that hold these."),
-      result: name.optional().describe("The attributes that hold these."),
+      name: name.optional().describe("The attribute with the tool's name; by default the span's name is used."),
+      arguments: name.optional().describe("The attribute with its arguments."),
+      result: name.optional().describe("The attribute with its result."),
     })
     .optional(),
 });
