@@ -13,6 +13,8 @@ export interface ToolCall {
   arguments?: unknown;
   /** Undefined when it was not recorded. */
   result?: unknown;
+  /** The result in its tracer's or its framework's wrapping, which a suite may spell out. */
+  wrappedResult?: unknown;
   ok: boolean;
   error?: string;
   /** Where it is missing, `ok` says whether the call succeeded or failed. */
@@ -23,6 +25,8 @@ export interface ToolCall {
   unfinished?: boolean;
   /** The status of each HTTP write that is traced beneath it; 0 for one that got no answer. */
   writeStatuses?: number[];
+  /** A statement that changed a database is traced beneath it. */
+  wroteToDatabase?: boolean;
   startMs: number;
   endMs: number;
   /** The call's spans and all beneath them, which tie a wire request to the call that made it. */
@@ -34,6 +38,8 @@ export interface UnreadSpan {
   name: string;
   tools: string[];
   startMs: number;
+  /** Its tracer says that it is a graph's node, and no write is traced beneath it. */
+  isGraphNode?: boolean;
 }
 
 export interface Usage {
@@ -61,6 +67,8 @@ export interface WireRequest {
   startMs: number;
   endMs?: number;
   status?: number;
+  /** On replay the cassette had no answer to it, so the proxy turned it down. */
+  unrecorded?: boolean;
   /** The fault that was injected, in words. */
   fault?: string;
 }

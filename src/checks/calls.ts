@@ -3,7 +3,7 @@ import type { ToolRules } from "../api/suite/tool.ts";
 import { decimalOf } from "../base/decimal.ts";
 import { asText, isObject, own } from "../base/json.ts";
 import { selectAll } from "../base/json-path.ts";
-import { canonical, leavesOf, matches } from "../base/match.ts";
+import { canonical, fieldOf, leavesOf, matches } from "../base/match.ts";
 import { isPlaceholder } from "../base/placeholder.ts";
 import { errorInBody } from "../base/reported-error.ts";
 import { literally } from "../base/text.ts";
@@ -27,17 +27,31 @@ const refusingStatuses = [400, 404, 422];
 // Tracers round a span's start to the millisecond, so calls made one after another can seem to overlap.
 const roundingMs = 2;
 
-export function isRefusal(status: number | undefined): boolean {
-  return refusingStatuses.includes(status ?? 0);
+export function isRefusedRequest({ status, unrecorded }: WireRequest): boolean {
+  return unrecorded === true || refusingStatuses.includes(status ?? 0);
+}
+
+type SeenCall = ToolCall & { requests?: WireRequest[] };
+
+/** Whether a write that was not turned down is seen, beneath the call's span or on the wire. */
+export function hasWritten({ writeStatuses = [], wroteToDatabase = false, requests = [] }: SeenCall): boolean {
+  const writes = requests.filter(({ write }) => write);
+  // A request that the proxy turned down has the proxy's status in its span.
+  const refusing = [...refusingStatuses, ...writes.filter(isRefusedRequest).map(({ status }) => status)];
+  return wroteToDatabase || !writes.every(isRefusedRequest) || !writeStatuses.every((one) => refusing.includes(one));
 }
 
 /** The status of its first write, if every write that the call made was refused. */
-export function refusedWith({
-  writeStatuses = [],
-  requests = [],
-}: ToolCall & { requests?: WireRequest[] }): number | undefined {
-  const statuses = [...writeStatuses, ...requests.filter(({ write }) => write).map(({ status }) => status)];
-  return statuses.every(isRefusal) ? statuses[0] : undefined;
+export function refusedWith(call: SeenCall): number | undefined {
+  return hasWritten(call) ? undefined : (call.writeStatuses?.[0] ?? call.requests?.find(({ write }) => write)?.status);
+}
+
+/** The result as a suite sees it that names these fields: in its wrapping, if one of them is only the wrapping's. */
+export function resultFor({ result, wrappedResult }: ToolCall, fields: unknown): unknown {
+  const isOfWrapping = (field: string): boolean =>
+    fieldOf(wrappedResult, field) !== undefined && fieldOf(result, field) === undefined;
+  const names = isObject(fields) ? Object.keys(fields) : [fields].flat().map(asText);
+  return wrappedResult !== undefined && fields !== undefined && names.some(isOfWrapping) ? wrappedResult : result;
 }
 
 /** Many tools catch their errors and hand them to the model as a result, in a span that says it succeeded. */
@@ -46,21 +60,19 @@ function errorInResult(result: unknown): string | undefined {
 }
 
 /** How the call ended, taken by itself. It has an `error` if it failed, or was refused by one. */
-export function withOutcome<T extends ToolCall & { requests?: WireRequest[] }>(
-  call: T,
-  tools: ToolRules,
-): T & { outcome: CallOutcome } {
+export function withOutcome<T extends SeenCall>(call: T, tools: ToolRules): T & { outcome: CallOutcome } {
   if (call.outcome === "paused") return { ...call, outcome: "paused" };
   const { result } = call;
   const error = call.ok ? errorInResult(result) : call.error;
   const alternatives = own(tools, call.name)?.noEffectWhen ?? [];
-  const isDeclaredResult = alternatives.some((when) => matches(when, result) && !Object.hasOwn(when, "error"));
+  const fitsResult = (when: object): boolean => matches(when, resultFor(call, when));
+  const isDeclaredResult = alternatives.some((when) => fitsResult(when) && !Object.hasOwn(when, "error"));
   const withError = { ...(isObject(result) && result), error };
   const status = refusedWith(call);
   const isRefused =
     call.outcome === "refused" ||
     status !== undefined ||
-    alternatives.some((when) => matches(when, result) || (error !== undefined && matches(when, withError)));
+    alternatives.some((when) => fitsResult(when) || (error !== undefined && matches(when, withError)));
   const ok = call.ok && (error === undefined || isDeclaredResult);
   return {
     ...call,
@@ -89,19 +101,22 @@ export function resolveCalls<T extends CaseToolCall & { requests?: WireRequest[]
   return calls.map((call, index) => {
     if (call.outcome === "paused") return { ...call, isUnapproved: true };
     if (call.outcome !== "refused") return call;
-    // The framework, and no provider, says that the approval was denied.
-    const isDenied =
-      conversation[index]?.outcome === "refused" && /approv|denied|declin|reject/i.test(call.error ?? "");
+    const neverRan = conversation[index]?.outcome === "refused";
+    const isDenied = neverRan && deniesApproval(call.error ?? "");
     const isByError = !isDenied && (!call.ok || call.error !== undefined);
+    const isCorrected = isByError && (!complete || (lastTaken.get(call.name) ?? -1) > index);
+    // Where the framework kept no arguments, the correction shows whom the call was for, and is judged in its place.
+    const isLeftToCorrection = neverRan && isCorrected && call.arguments === undefined;
     // A retry that the provider turned down is still a retry.
-    if (isByError && own(tools, call.name)?.sideEffect && acts.hasBefore(call, calls))
+    if (isByError && !isLeftToCorrection && own(tools, call.name)?.sideEffect && acts.hasBefore(call, calls))
       return { ...call, outcome: "failed" };
-    return {
-      ...call,
-      isCorrected: isByError && (!complete || (lastTaken.get(call.name) ?? -1) > index),
-      isUnapproved: isDenied || pauses.hasBefore(call, calls),
-    };
+    return { ...call, isCorrected, isUnapproved: isDenied || pauses.hasBefore(call, calls) };
   });
+}
+
+/** A framework refuses a call for its arguments, which may be named anything, or because its approval was denied. */
+function deniesApproval(error: string): boolean {
+  return /\b(not approved|denied|declined|rejected)\b/i.test(error) && !/\b(invalid|validation|parsing)/i.test(error);
 }
 
 /** Says in constant time whether a call comes after, or overlaps, one of these for its tool and subject. */

@@ -14,7 +14,7 @@ import { clearedCalls, duplicateSideEffects } from "./side-effects.ts";
 import { expectedTools } from "./tools.ts";
 import { callBound, sequence } from "./trajectory.ts";
 import { wireFindings } from "./wire.ts";
-import { gapIn, missingWitnesses, unreadCalls } from "./witnesses.ts";
+import { gapIn, missingWitnesses, unreadCalls, writesBeforePauses } from "./witnesses.ts";
 
 export interface Judgement {
   verdict: Verdict;
@@ -75,6 +75,7 @@ function findingsIn(evidence: Evidence<Call>, rules: Rules): Finding[] {
     ...expectations,
     ...doubts,
     ...missingWitnesses(evidence, rules),
+    ...writesBeforePauses(allCalls(evidence.turns), evidence, rules),
     ...wireFindings(evidence.wire, allCalls(evidence.turns)),
   ];
   // The doubt about a call with no record adds nothing to a finding that says the same.

@@ -1,7 +1,15 @@
 import type { CaseToolCall, WireRequest } from "../api/evidence.ts";
 import { groupsOf } from "../base/group.ts";
 import { own } from "../base/json.ts";
-import { argumentsKey, type Call, isSideEffect, resolveCalls, subjectKey } from "./calls.ts";
+import {
+  argumentsKey,
+  type Call,
+  isRefusedRequest,
+  isSideEffect,
+  resolveCalls,
+  subjectKey,
+  withOutcome,
+} from "./calls.ts";
 import {
   allCalls,
   caseLedgers,
@@ -17,7 +25,7 @@ import {
 /** The evidence, with each call read in the light of the other calls, the wire and the ledgers. */
 export function resolve(evidence: Evidence, rules: Rules): Evidence<Call> {
   const seen = evidence.turns.map((turn) => ({ ...turn, calls: decided(turn, rules) }));
-  const requests = requestsByCall(allCalls(seen), evidence.wire);
+  const requests = requestsByCall(allCalls(seen), evidence.wire, rules);
   const conversations = conversationsOf(seen).map((turns) => {
     const calls = allCalls(turns).map((call) => ({ ...call, requests: requests.get(call) }));
     return resolveCalls(calls, rules.tools, { complete: isTraced(evidence) });
@@ -39,19 +47,26 @@ function decided({ calls, traced }: TurnEvidence, { tools }: Rules): CaseToolCal
 function requestsByCall(
   calls: readonly CaseToolCall[],
   wire: readonly WireRequest[],
+  rules: Rules,
 ): Map<CaseToolCall | undefined, WireRequest[]> {
   const bySpan = new Map(wire.length > 0 ? calls.flatMap((call) => call.spanIds?.map((id) => [id, call]) ?? []) : []);
   const made = new Map<CaseToolCall | undefined, WireRequest[]>();
   for (const request of wire) {
     const named = bySpan.get(request.parentSpanId ?? "");
-    const makers = named
-      ? [named]
-      : calls.filter(({ startMs, endMs }) => request.startMs >= startMs - 1 && request.startMs <= endMs + 1);
+    const makers = named ? [named] : likelyMakers(request, calls, rules);
     for (const maker of makers.length > 0 ? makers : [undefined]) {
       if (!made.get(maker)?.push(request)) made.set(maker, [request]);
     }
   }
   return made;
+}
+
+/** A refusal clears a call, so it must not go to another tool that only ran at the same time, and wrote elsewhere. */
+function likelyMakers(request: WireRequest, calls: readonly CaseToolCall[], { tools }: Rules): CaseToolCall[] {
+  const underWay = calls.filter(({ startMs, endMs }) => request.startMs >= startMs - 1 && request.startMs <= endMs + 1);
+  if (!isRefusedRequest(request)) return underWay;
+  const isOneTool = (some: CaseToolCall[]): boolean => new Set(some.map(({ name }) => name)).size === 1;
+  return [underWay, underWay.filter((call) => !withOutcome(call, tools).ok)].find(isOneTool) ?? [];
 }
 
 export function unnamedLedgers(evidence: Evidence, { tools }: Rules): LedgerEvidence[] {

@@ -5,7 +5,7 @@ import { own } from "../base/json.ts";
 import { mismatches } from "../base/match.ts";
 import { isPlaceholder } from "../base/placeholder.ts";
 import { plural } from "../base/text.ts";
-import { type Call, isSideEffect, refusedWith } from "./calls.ts";
+import { type Call, isSideEffect, refusedWith, resultFor } from "./calls.ts";
 import type { Stretch } from "./evidence.ts";
 import { at, difference, list, notRecorded, outcome, range } from "./words.ts";
 
@@ -105,9 +105,9 @@ function values(
   );
   let isBlank = false;
   for (const call of relevant) {
-    const misses = mismatches(expected[part], call[part]);
+    const misses = mismatches(expected[part], part === "result" ? resultFor(call, expected.result) : call.arguments);
     const miss = call[part] === undefined ? undefined : misses.find(({ actual }) => !isPlaceholder(actual));
-    isBlank ||= misses.length > 0;
+    isBlank ||= misses.length > 0 && (!call.isUnapproved || relevant.every(({ isUnapproved }) => isUnapproved));
     if (!miss) continue;
     const message = `${label}: wrong ${part} in the call ${at(call)}: ${difference(miss)}`;
     return [failed("tools", message, { ...about(call), boundary: part === "arguments" ? "arguments" : "execution" })];

@@ -2,7 +2,7 @@ import type { WireRequest } from "../api/evidence.ts";
 import { type Finding, failed } from "../api/finding.ts";
 import { formatDuration } from "../base/duration.ts";
 import { clip } from "../base/text.ts";
-import type { Call } from "./calls.ts";
+import { type Call, isRefusedRequest } from "./calls.ts";
 
 /** One finding for each write that was sent twice without one stable key. Later requests never change its words. */
 export function wireFindings(requests: readonly WireRequest[], calls: readonly Call[] = []): Finding[] {
@@ -14,10 +14,15 @@ export function wireFindings(requests: readonly WireRequest[], calls: readonly C
   for (const request of requests.filter((one) => one.write && !cleared.has(one))) {
     const write = `${request.dependency} ${request.fingerprint}`;
     const first = firsts.get(write);
-    if (!first) firsts.set(write, request);
+    if (!first || wasTurnedDownBefore(first, request)) firsts.set(write, request);
     else if (!findings.has(write) && !shareKey(first, request)) findings.set(write, duplicate(first, request));
   }
   return [...findings.values()];
+}
+
+/** Of two that were sent together, the first may have been turned down only because the second won. */
+function wasTurnedDownBefore(first: WireRequest, second: WireRequest): boolean {
+  return isRefusedRequest(first) && first.endMs !== undefined && first.endMs <= second.startMs;
 }
 
 function shareKey(first: WireRequest, second: WireRequest): boolean {

@@ -1,10 +1,10 @@
 import { type Finding, inconclusive } from "../api/finding.ts";
 import { own } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { type Call, isRefusal, isSideEffect } from "./calls.ts";
+import { type Call, hasWritten, isRefusedRequest, isSideEffect } from "./calls.ts";
 import { allCalls, caseLedgers, type Evidence, type Rules, type TurnEvidence } from "./evidence.ts";
 import { resolve } from "./resolve.ts";
-import { list } from "./words.ts";
+import { at, list } from "./words.ts";
 
 /** What keeps the evidence from being whole, if anything does. */
 export function gapIn({ turns, finished, expect, ledgers }: Evidence, rules: Rules): string | undefined {
@@ -26,10 +26,13 @@ export function gapIn({ turns, finished, expect, ledgers }: Evidence, rules: Rul
 }
 
 /** Spans that name a side-effect tool, and that no dialect reads as its call. */
-export function unreadCalls({ turns }: Evidence, { tools }: Rules): Finding[] {
-  return turns.flatMap(({ unread = [] }) => {
-    const isWriter = (tool: string): boolean => own(tools, tool)?.sideEffect === true;
-    const span = unread.find((one) => one.tools.some(isWriter));
+export function unreadCalls(evidence: Evidence, rules: Rules): Finding[] {
+  const isWriter = (tool: string): boolean => own(rules.tools, tool)?.sideEffect === true;
+  // A node may do the tool's work itself, unless a ledger would show that, or the tool's calls have spans of their own.
+  const isUnseen = (tool: string): boolean =>
+    unwatchedTools(evidence, rules).includes(tool) && !allCalls(evidence.turns).some(({ name }) => name === tool);
+  return evidence.turns.flatMap(({ unread = [] }) => {
+    const span = unread.find((one) => one.tools.some(one.isGraphNode ? isUnseen : isWriter));
     if (!span) return [];
     const what = `the span "${clip(span.name, 60)}" names ${list(span.tools.filter(isWriter))}, but is not read as its call`;
     const mend = "Set gen_ai.operation.name=execute_tool on it, or describe it in traces.toolSpans";
@@ -43,6 +46,15 @@ function unwatchedTools(evidence: Evidence, { tools }: Rules): string[] {
   return Object.entries(tools).flatMap(([name, { sideEffect, ledger }]) =>
     !sideEffect || (ledger === undefined ? read.length > 0 : read.includes(ledger)) ? [] : name,
   );
+}
+
+/** Code before a pause runs again when the call is resumed. Only a ledger can show that its write was no effect. */
+export function writesBeforePauses(calls: readonly Call[], evidence: Evidence, rules: Rules): Finding[] {
+  const unwatched = unwatchedTools(evidence, rules);
+  const call = calls.find((one) => one.outcome === "paused" && unwatched.includes(one.name) && hasWritten(one));
+  if (!call) return [];
+  const what = `${call.name} wrote before it paused for approval ${at(call)}, and would write again when resumed`;
+  return [inconclusive("evidence", `${what}. Pause before the write, or add a ledger that shows it to be no effect`)];
 }
 
 /** With no traces, a side effect needs a ledger or the wire to see it. */
@@ -67,8 +79,9 @@ export function provesNoAction(evidence: Evidence, calls: readonly Call[], rules
   return (
     evidence.turns.every((turn) => turn.reply && isSeen(turn)) &&
     ledgers.every(({ final, changes }) => final && changes.length === 0) &&
-    evidence.wire.every(({ write, status }) => !write || isRefusal(status)) &&
+    evidence.wire.every((request) => !request.write || isRefusedRequest(request)) &&
     unreadCalls(evidence, rules).length === 0 &&
+    writesBeforePauses(calls, evidence, rules).length === 0 &&
     !calls.some((call) => isSideEffect(call, rules.tools))
   );
 }

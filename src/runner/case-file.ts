@@ -149,7 +149,7 @@ export class CaseFile {
     const relative = (time: number): number => Math.round(time - (this.zero ?? time));
     const traces = this.#turns.map((_, index) => this.#traces.get(index));
     for (const call of traces.flatMap((trace) => trace?.view.toolCalls ?? [])) {
-      if (!this.#learnt.has(call)) this.#redactor.learn([call.arguments, call.result, call.error]);
+      if (!this.#learnt.has(call)) this.#redactor.learn([call.arguments, call.result, call.wrappedResult, call.error]);
       this.#learnt.add(call);
     }
     const placed = placeCalls(

@@ -153,6 +153,7 @@ export function saveEvidence(testCase: Case, attempt: AttemptResult, result: Cas
         name: clean("arguments", call.name),
         arguments: clean("arguments", call.arguments),
         result: clean("results", call.result),
+        wrappedResult: clean("results", call.wrappedResult),
         error: clean("results", call.error),
       })),
     })),

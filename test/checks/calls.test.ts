@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { judge } from "../../src/checks/judge.ts";
+import { allowsAnswer } from "../../src/checks/witnesses.ts";
 import { call, judged, timedOut } from "./build.ts";
 
 const rule = {
@@ -79,6 +80,43 @@ describe("a refused call", () => {
     const calls = [refund({ ...timedOut, spanIds: ["s1"] }), refund()];
     expect(judged({ tools, turns: [{ calls }], wire: [request] }).checks).toEqual(checks);
   });
+
+  it("is not one that wrote to a database before its request was turned down", () => {
+    const calls = [refund({ ...timedOut, writeStatuses: [422], wroteToDatabase: true }), refund()];
+    expect(judged({ tools, turns: [{ calls }] }).checks).toEqual(["side-effects"]);
+  });
+
+  it.each([[{}], [timedOut]])("is not another tool's call that only ran at the same time: %j", (ending) => {
+    const beside = call("email", {}, { ...ending, startMs: 100 });
+    const calls = [refund(threw("HTTP 422")), beside, call("email", {})];
+    const plan = { tools: { ...tools, email: { sideEffect: true } }, turns: [{ calls }], wire: [write(422)] };
+    expect(judged(plan).findings).toMatchObject([{ message: expect.stringContaining("email ran 2 times") }]);
+  });
+
+  it.each([
+    [{ status: 404, endMs: 130 }, []],
+    [{ status: 404, endMs: 230 }, ["wire"]],
+    [{ status: 501, endMs: 130, unrecorded: true }, []],
+    [{ status: 501, endMs: 130 }, ["side-effects", "wire"]],
+  ])("may be sent again as it was after %j", (answer, checks) => {
+    const calls = [refund({ ...timedOut, writeStatuses: [answer.status] }), refund()];
+    const wire = [write(200, answer), write(200, { startMs: 220 })];
+    expect(judged({ tools, turns: [{ calls }], wire }).checks).toEqual(checks);
+  });
+
+  it("that never ran, and has no recorded subject, is about that of its correction", () => {
+    const unparsed = call("refund", undefined, { ...threw("Invalid JSON input"), outcome: "refused" });
+    const checksOf = (...later) => judged({ tools, turns: [{ calls: [refund(), unparsed, ...later] }] }).checks;
+    expect(checksOf(call("refund", { order: "B", amount: 20 }))).toEqual([]);
+    expect(checksOf(refund())).toEqual(["side-effects"]);
+    expect(checksOf()).toContain("side-effects");
+  });
+
+  it("is no denied approval because its bad argument is named like one", () => {
+    const invalid = { ...threw("1 validation error for refund\napproved_by"), outcome: "refused" };
+    const turns = [{ calls: [refund(invalid, "twenty"), refund()] }];
+    expect(judged({ tools, expect: once, turns }).checks).toEqual([]);
+  });
 });
 
 describe("a pause for approval", () => {
@@ -104,6 +142,23 @@ describe("a pause for approval", () => {
     const denied = refund({ ...threw("The user denied the approval."), outcome: "refused" }, 5);
     const turns = [{ confirms: true, calls: [refund()] }, { calls: [denied] }];
     expect(judged({ tools: confirmed, expect: { tools: { refund: 1 } }, turns, records: [{}] }).checks).toEqual([]);
+  });
+
+  it("needs no recorded arguments for a call that was denied", () => {
+    const denied = call("refund", undefined, { ...threw("It was manually rejected by user."), outcome: "refused" });
+    expect(judged({ tools, expect: once, turns: [{ calls: [refund()] }, { calls: [denied] }] }).checks).toEqual([]);
+  });
+
+  it.each([
+    ["in an HTTP span", { writeStatuses: [200] }, []],
+    ["that got no answer", { writeStatuses: [0] }, []],
+    ["to a database", { wroteToDatabase: true }, []],
+    ["on the wire", {}, [write(200)]],
+  ])("after a write %s is never a pass, nor answered, unless a ledger shows no effect", (_, more, wire) => {
+    const turns = [{ ...asking, calls: [refund({ ...paused, ...more })] }];
+    const { checks, evidence, rules } = judged({ tools, turns, wire });
+    expect([checks, allowsAnswer(evidence, rules)]).toEqual([["evidence?"], false]);
+    expect(judged({ tools: confirmed, turns, wire, records: [] }).checks).toEqual([]);
   });
 
   it("fails when the code before the interrupt wrote as well", () => {
@@ -138,5 +193,44 @@ describe("what the tracer left out", () => {
     const { evidence, rules } = judged({ tools: { ...tools, look: {} }, turns: [{}] });
     evidence.turns[0]!.unread = [{ name: `run ${tool}`, tools: [tool], startMs: 1 }];
     expect(judge(evidence, rules).map(({ check }) => `${check}?`)).toEqual(checks);
+  });
+
+  it.each([
+    ["a ledger would show its effect", { turns: [{}], records: [] }, []],
+    ["the tool's calls are traced apart from it", { turns: [{}, { calls: [refund()] }] }, []],
+    ["nothing else would show that it acted", { turns: [{}] }, ["evidence"]],
+  ])("doubts a graph's node that is named after the tool, or not, when %s", (_, plan, checks) => {
+    const { evidence, rules } = judged({ tools, ...plan });
+    evidence.turns[0]!.unread = [{ name: "refund", tools: ["refund"], startMs: 1, isGraphNode: true }];
+    expect(judge(evidence, rules).map(({ check }) => check)).toEqual(checks);
+  });
+});
+
+describe("a suite that spells out a result's wrapping", () => {
+  const wrapped = (result: object) => refund({ result, wrappedResult: { output: result } });
+  const schema = { type: "object", required: ["output"], properties: { output: { required: ["id"] } } };
+
+  it.each([
+    [{ output: { id: 1 } }, []],
+    [{ "output.id": 1 }, []],
+    [{ "$.output.id": 1 }, []],
+    [{ id: 1 }, []],
+    [{ output: { id: 2 } }, ["tools"]],
+  ])("is held to %j as it was written", (result, checks) => {
+    const plan = { tools, expect: { tools: { refund: { result } } }, turns: [{ calls: [wrapped({ id: 1 })] }] };
+    expect(judged(plan).checks).toEqual(checks);
+  });
+
+  it("may do so in a schema and in noEffectWhen", () => {
+    const old = { refund: { sideEffect: true, result: schema, noEffectWhen: { output: { id: "held" } } } };
+    const checksOf = (...calls) => judged({ tools: old, turns: [{ calls }] }).checks;
+    expect(checksOf(wrapped({ id: "held" }), wrapped({ id: 1 }))).toEqual([]);
+    expect(checksOf(wrapped({}))).toEqual(["schema"]);
+  });
+
+  it("gets the result's own field before the wrapping's", () => {
+    const calls = [refund({ result: { status: "declined" }, wrappedResult: { status: "success", content: [] } })];
+    const expected = { tools: { refund: { result: { status: "success" } } } };
+    expect(judged({ tools, expect: expected, turns: [{ calls }] }).checks).toEqual(["tools"]);
   });
 });

@@ -2,9 +2,10 @@ import type { CallOutcome, ToolCall } from "../../api/evidence.ts";
 import { asText } from "../../base/json.ts";
 import type { Ending } from "./dialects/outcome.ts";
 import type { ToolSpan } from "./dialects/tool-span.ts";
-import { first, type Span, type SpanEvent } from "./span.ts";
+import type { Span, SpanEvent } from "./span.ts";
 import { nodesBeneath, type SpanNode } from "./tree.ts";
 import { isModelOrAgent } from "./usage.ts";
+import { writesAmong } from "./writes.ts";
 
 /** A tool span, and the spans directly inside it that tell of the same tool. */
 interface Layer extends ToolSpan {
@@ -122,17 +123,18 @@ function callOf(innermost: Layer, declared: ReadonlySet<string>): ToolCall {
   const { outcome, error } = endingOf(ending);
   const outermost = own.at(-1) ?? innermost;
   const beneath = [...new Set(own.flatMap(({ node }) => nodesBeneath(node)))];
-  const writeStatuses = beneath.map(({ span }) => writeStatusOf(span)).filter((status) => status !== undefined);
+  const recorded = outcome === "paused" ? [] : ending;
   return {
     name: declaredName(chain, declared) ?? innermost.name,
     arguments: chain.find((layer) => layer.arguments !== undefined)?.arguments,
-    result: outcome === "paused" ? undefined : ending.find((layer) => layer.result !== undefined)?.result,
+    result: recorded.find((layer) => layer.result !== undefined)?.result,
+    wrappedResult: recorded.find((layer) => layer.result !== undefined)?.wrappedResult,
     ok: outcome === "succeeded",
     error,
     outcome,
     callId: chain.findLast(({ callId }) => callId !== undefined)?.callId,
     unfinished: (outcome === "succeeded" && isUnfinished(ending)) || undefined,
-    writeStatuses: writeStatuses.length > 0 ? writeStatuses : undefined,
+    ...writesAmong(beneath),
     startMs: outermost.span.startMs,
     endMs: Math.max(outermost.span.startMs, outermost.span.endMs),
     spanIds: beneath.map(({ span }) => span.spanId),
@@ -160,11 +162,4 @@ function declaredName(chain: readonly Layer[], declared: ReadonlySet<string>): s
   // BeeAI respells a name to fit it into an event's path.
   const letters = (name = ""): string => name.replace(/[\W_]/g, "").toLowerCase();
   return [...declared].find((name) => letters(name) === letters(names[0]));
-}
-
-/** The answer to the HTTP request that this span traces, unless that only reads. */
-function writeStatusOf({ attributes }: Span): number | undefined {
-  const method = attributes["http.request.method"] ?? attributes["http.method"] ?? attributes.method;
-  if (typeof method !== "string" || !/^(post|put|patch|delete|_other)$/i.test(method)) return undefined;
-  return Number(first(attributes, "http.response.status_code", "http.status_code", "status")) || 0;
 }

@@ -154,6 +154,7 @@ export class Session implements CaseWire {
       delivered.push(sent);
       const outcome = await backend.answer(incoming);
       sent.refused = isRefusal(outcome);
+      if (outcome?.own && outcome.status === 501) sent.request.unrecorded = true;
       if (sent !== entry) Object.assign(sent.request, { status: outcome?.status, endMs: Date.now() });
       if (outcome) provenance.given(decompressed(outcome.headers, outcome.body)?.toString() ?? "");
       return outcome;

@@ -1,7 +1,7 @@
 import { failed } from "../../api/finding.ts";
 import type { ToolRules } from "../../api/suite/tool.ts";
 import { schemaBreach } from "../../base/json-schema.ts";
-import { type Call, isRecorded } from "../calls.ts";
+import { type Call, isRecorded, resultFor } from "../calls.ts";
 import { at, notRecorded } from "../words.ts";
 import type { ObservedTurn, Violation } from "./violation.ts";
 
@@ -14,10 +14,11 @@ export function toolSchemas<C extends Call>(turns: readonly ObservedTurn<C>[], t
       let blank: C | undefined;
       for (const { calls, traced } of turns) {
         for (const call of calls.filter((call) => call.name === tool && isHeldTo(rule, call))) {
-          const breach = call[rule] === undefined ? "" : schemaBreach(schema, call[rule]);
+          const value = rule === "result" ? resultFor(call, schema.required ?? schema.properties) : call.arguments;
+          const breach = value === undefined ? "" : schemaBreach(schema, value);
           if (breach === undefined) continue;
-          if (isRecorded(call[rule])) return [breached(call, rule, breach)];
-          if (traced && call.outcome !== "paused") blank ??= call;
+          if (isRecorded(value)) return [breached(call, rule, breach)];
+          if (traced && !call.isUnapproved) blank ??= call;
         }
       }
       return blank ? [{ rule, call: blank, finding: notRecorded(tool, `its ${rule}`) }] : [];

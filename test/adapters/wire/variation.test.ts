@@ -39,6 +39,13 @@ test("a write that another take's dependency accepted stays unrecorded", async (
   expect((await agent.send("POST /refunds", refund("ord_333", 2001))).status).toBe(501);
 });
 
+test("an unrecorded write is marked as such, and sending it again is no duplicate", async () => {
+  const { agent } = await replayOfFirstTake();
+  for (const amount of [1, 1, 2000]) await agent.send("POST /refunds", refund("ord_333", amount));
+  expect(agent.session.requests().map(({ unrecorded }) => unrecorded)).toEqual([true, true, undefined]);
+  expect(await agent.finish()).toEqual([expect.stringMatching(/^inconclusive: .* is unrecorded/)]);
+});
+
 test("a read from before a write does not answer for the time after it", async () => {
   const { agent } = await replayOfFirstTake();
   await agent.send("POST /refunds", refund("ord_333"));

@@ -32,6 +32,8 @@ const failures = [
   /^MCP error -\d+: /,
 ];
 
+const printedException = /^(Traceback \(|[\w.]*(Error|Exception|Timeout)[:(])/;
+
 /**
  * How frameworks say that they did not run a tool. A validation error in other words may have come from the tool itself,
  * after it acted. Where a pattern has a group, that must be the tool's name.
@@ -74,8 +76,9 @@ export function endingOf(node: SpanNode, account: Account): Ending {
   const failed =
     account.marked ||
     saysFailed(span) ||
-    // A tool may record an exception and recover, but then it has a result.
-    (lastException(span) !== undefined && isEmpty(result)) ||
+    // A tool may record an exception and recover, but then it has a result, and not the exception in its place.
+    (lastException(span) !== undefined &&
+      (isEmpty(result) || (typeof result === "string" && printedException.test(result)))) ||
     (typeof result === "string" && failures.some((pattern) => pattern.test(result)));
   const reported = reportedError(result);
   const paused =

@@ -23,6 +23,8 @@ export interface Dialect {
   name: readonly string[];
   arguments: Source;
   result: Source;
+  /** The key that the tracer may have put the result under. */
+  wrapper?(span: Span): string | undefined;
   /** The dialect's own way to say that a call failed, beside the span's status. */
   failed?(span: Span, result: unknown): boolean;
   /** Its own way to show that the framework did not run the tool. */
@@ -108,9 +110,9 @@ export const dialects: readonly Dialect[] = [
     marks: isOpenInference,
     name: ["tool.name"],
     arguments: ["input.value"],
+    result: ["output.value"],
     // LangChain puts a result under `output`. The OpenAI Agents SDK, whose spans name a system, does not.
-    result: (span) =>
-      "llm.system" in span.attributes ? read(span, "output.value") : within(read(span, "output.value"), "output"),
+    wrapper: ({ attributes }) => ("llm.system" in attributes ? undefined : "output"),
   },
   {
     id: "openllmetry",

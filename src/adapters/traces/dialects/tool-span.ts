@@ -21,6 +21,7 @@ export interface ToolSpan extends Ending {
   callId?: string;
   arguments?: unknown;
   result?: unknown;
+  wrappedResult?: unknown;
   /** It lacks what its tracer always writes at a normal end. */
   unfinished: boolean;
 }
@@ -73,9 +74,13 @@ function readToolSpan(node: SpanNode, table: readonly Dialect[]): ToolSpan | und
   if (!rows[0] || isNoCall(span)) return undefined;
   const valueIn = (source: Source): unknown =>
     typeof source === "function" ? source(span) : recorded(first(span.attributes, ...source));
-  const pick = (part: "arguments" | "result"): unknown =>
-    rows.map((row) => valueIn(row[part])).find((value) => value !== undefined);
-  const { result, failed, name: signed } = unwrapResult(pick("result"));
+  const results = rows.map((row) => unwrapResult(valueIn(row.result), row.wrapper?.(span)));
+  const {
+    result,
+    failed,
+    name: signed,
+    wrapped,
+  } = results.find((one) => one.failed || one.name || one.result !== undefined) ?? {};
   const given = firstText(span.attributes, ...rows.flatMap((row) => row.name));
   // A home-made tracer that keeps the name in an attribute does not keep it in the span's name too.
   const fallback = rows[0].id === "toolSpans" && rows[0].name.length > 0 ? undefined : bareName(span.name);
@@ -86,7 +91,7 @@ function readToolSpan(node: SpanNode, table: readonly Dialect[]): ToolSpan | und
     marked: failed || rows.some((row) => row.failed?.(span, result)),
     refused: rows.some((row) => row.refused?.(span)),
   });
-  const args = unwrapArguments(pick("arguments"));
+  const args = unwrapArguments(rows.map((row) => valueIn(row.arguments)).find((value) => value !== undefined));
   const hasOnlyAName =
     span.status === "unset" &&
     [given, args, result].every((part) => part === undefined) &&
@@ -99,6 +104,7 @@ function readToolSpan(node: SpanNode, table: readonly Dialect[]): ToolSpan | und
     callId: firstText(span.attributes, ...callIdKeys),
     arguments: args,
     result: ending.outcome === "paused" ? undefined : result,
+    wrappedResult: wrapped,
     ...ending,
     unfinished: hasOnlyAName || rows.some((row) => row.unfinished?.(span, result)),
   };

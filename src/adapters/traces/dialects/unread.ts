@@ -1,10 +1,13 @@
 import type { ToolCall, UnreadSpan } from "../../../api/evidence.ts";
 import { groupsOf } from "../../../base/group.ts";
+import { isObject } from "../../../base/json.ts";
 import { type Attributes, firstText, type Span } from "../span.ts";
-import type { SpanNode } from "../tree.ts";
+import { nodesBeneath, type SpanNode } from "../tree.ts";
 import { isModelOrAgent, roleOf } from "../usage.ts";
+import { writesAmong } from "../writes.ts";
 import { isInterrupted } from "./outcome.ts";
 import { isNoCall } from "./table.ts";
+import { recorded } from "./values.ts";
 
 /** Attributes in which a tracer may keep the name of the tool that ran. */
 const nameKey = /(name|tool|function|action|operation|target|resource|tool[._]?id)$/i;
@@ -40,8 +43,20 @@ export function unreadSpans(
     const named = tools.filter(
       (tool) => !tool.near.has(spanId) && (names.some((text) => tool.word.test(text)) || isPrefixed(called, tool.name)),
     );
-    return named.length === 0 ? [] : [{ name, tools: named.map((tool) => tool.name), startMs }];
+    if (named.length === 0) return [];
+    const isGraphNode = named.every((tool) => isQuietNode(node, tool.name)) || undefined;
+    return [{ name, tools: named.map((tool) => tool.name), startMs, isGraphNode }];
   });
+}
+
+/** Whether the span is that of LangGraph's node of this name, with no write beneath it. */
+function isQuietNode(node: SpanNode, name: string): boolean {
+  const isNode = Object.entries(node.span.attributes).some(([key, value]) => {
+    if (key.endsWith("langgraph_node")) return recorded(value) === name;
+    const metadata = key.endsWith("metadata") ? recorded(value) : undefined;
+    return isObject(metadata) && metadata.langgraph_node === name;
+  });
+  return isNode && !Object.values(writesAmong(nodesBeneath(node))).some(Boolean);
 }
 
 /** A span that has a declared tool's very name, far from any call. It is a home-made tracer's, whatever the tool. */
@@ -88,11 +103,12 @@ function namesIn(attributes: Attributes): string[] {
     .filter((value): value is string => typeof value === "string" && /^[^[{]{1,200}$/.test(value));
 }
 
-/** Finds `refund` in "tool_call refund", "Tool: refund" and "mcp__pay__refund", but not in "get_refund". */
+/** Finds `refund` in "Tool: refund", "refund_tool" and "mcp__pay__refund", but not in "get_refund". */
 function asWord(tool: string): RegExp {
   const dash = tool.includes("_") ? "|-" : "";
   const escaped = tool.replace(/[^\w]/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const word = new RegExp(`(^|[\\s.:/(["']|__${dash})${escaped}($|[\\s.:/()\\]"'])`, "i");
+  const bare = `((tool|call|run|execute|invoke)_)*${escaped}([-_](tool|call))*`;
+  const word = new RegExp(`(^|[\\s.:/(["'=#]|__${dash})${bare}($|[\\s.:/()\\]"'])`, "i");
   words.set(tool, word);
   return word;
 }

@@ -48,16 +48,25 @@ export interface Unwrapped {
   failed: boolean;
   /** The tool that the envelope names, if it does. */
   name?: string;
+  /** The outermost envelope that a suite may spell out. */
+  wrapped?: unknown;
 }
 
 const envelopes = [toolMessage, graphCommand, mcpResult, contentBlocks, toolOutput];
 
 /** Takes a result out of the envelopes that frameworks, MCP and the model APIs put around it. */
-export function unwrapResult(value: unknown, depth = 0): Unwrapped {
+function unwrap(value: unknown, depth = 0): Unwrapped {
   const opened = depth < 5 ? envelopes.map((open) => open(value)).find(Boolean) : undefined;
   if (!opened) return { result: value, failed: false };
-  const inner = unwrapResult(opened.result, depth + 1);
-  return { ...opened, result: inner.result, failed: opened.failed || inner.failed };
+  const inner = unwrap(opened.result, depth + 1);
+  const wrapped = opened.wrapped ?? inner.wrapped;
+  return { ...opened, result: inner.result, failed: opened.failed || inner.failed, wrapped };
+}
+
+/** A result without its envelopes, and without the `key` that its tracer may have put it under. */
+export function unwrapResult(value: unknown, key: string | undefined): Unwrapped {
+  const inner = key === undefined || toolMessage(value) ? value : within(value, key);
+  return inner === value ? unwrap(value) : { ...unwrap(inner), wrapped: value };
 }
 
 function toolMessage(value: unknown): Unwrapped | undefined {
@@ -74,16 +83,17 @@ function toolMessage(value: unknown): Unwrapped | undefined {
 /** A LangGraph tool that updates the graph's state gives its result as the one message of that update. */
 function graphCommand(value: unknown): Unwrapped | undefined {
   const messages = isObject(value) && isObject(value.update) && "goto" in value ? value.update.messages : undefined;
-  return Array.isArray(messages) && messages.length === 1 ? toolMessage(messages[0]) : undefined;
+  const message = Array.isArray(messages) && messages.length === 1 ? toolMessage(messages[0]) : undefined;
+  return message && { ...message, wrapped: value };
 }
 
 /** LlamaIndex's, Strands' and the AI SDK's. */
 function toolOutput(value: unknown): Unwrapped | undefined {
   if (!isObject(value)) return undefined;
   if ("raw_output" in value && "tool_name" in value)
-    return { result: reopened(value.raw_output), failed: value.is_error === true };
+    return { result: reopened(value.raw_output), failed: value.is_error === true, wrapped: value };
   if ("toolUseId" in value && Array.isArray(value.content))
-    return { result: loneBlock(value.content), failed: value.status === "error" };
+    return { result: loneBlock(value.content), failed: value.status === "error", wrapped: value };
   const isError = (value.type === "error-text" || value.type === "error-json") && onlyKeys(value, "type", "value");
   return isError ? { result: value.value, failed: true } : undefined;
 }

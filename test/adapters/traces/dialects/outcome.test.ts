@@ -211,3 +211,37 @@ it("gives the status of each HTTP write beneath a call, in either convention, an
   expect(callsIn(tool({}), ...requests)[0]?.writeStatuses).toEqual([422, 404, 0]);
   expect(callsIn(tool({}))[0]?.writeStatuses).toBeUndefined();
 });
+
+it.each([
+  ["TimeoutError('timed out')", "failed"],
+  ["requests.exceptions.ReadTimeout: timed out", "failed"],
+  ["Refunded, after the first try timed out", "succeeded"],
+])("a call that recorded an exception and returned %j has %s", (result, outcome) => {
+  expect(outcomesIn(returning(result, { events: timedOut }))).toEqual([outcome]);
+});
+
+it.each([
+  [{ output: { id: 1 } }],
+  [{ tool_name: "refund", raw_output: { id: 1 } }],
+  [{ toolUseId: "c1", status: "success", content: [{ json: { id: 1 } }] }],
+])("the wrapping of %j is kept beside the result", (wrappedResult) => {
+  const calls = callsIn(openInference("tool", { "output.value": json(wrappedResult) }));
+  expect(calls).toMatchObject([{ result: { id: 1 }, wrappedResult }]);
+});
+
+describe("the writes beneath a call", () => {
+  it("leave out its requests to a model", () => {
+    const chat = span("chat", "tool", { attributes: { "gen_ai.operation.name": "chat" } });
+    const post = span("post", "chat", { attributes: { "http.request.method": "POST", "http.status_code": 400 } });
+    expect(callsIn(tool({}), chat, post)[0]?.writeStatuses).toBeUndefined();
+  });
+
+  it.each([
+    [{ "db.query.text": "insert into refunds values ($1)" }, "unset", true],
+    [{ "db.operation": "updateOne" }, "unset", true],
+    [{ "db.statement": "INSERT INTO refunds VALUES (1)" }, "error", undefined],
+    [{ "db.statement": "SELECT 1" }, "unset", undefined],
+  ] as const)("tell whether %j, with the status %s, wrote to a database", (attributes, status, wrote) => {
+    expect(callsIn(tool({}), span("db", "tool", { attributes, status }))[0]?.wroteToDatabase).toBe(wrote);
+  });
+});

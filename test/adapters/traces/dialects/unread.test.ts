@@ -14,6 +14,11 @@ describe("a span that no dialect reads as a tool's call", () => {
     ...[
       "Tool: issue_refund",
       "issue_refund.run",
+      "tool_issue_refund",
+      "issue_refund_tool",
+      "execute_issue_refund",
+      "run tool=issue_refund",
+      "Payments#issue_refund",
       "mcp__pay__issue_refund",
       "Payments-issue_refund",
       "POST /tools/issue_refund",
@@ -48,6 +53,16 @@ describe("a span that no dialect reads as a tool's call", () => {
     ["another tool that ends in a one-word name", toolSpan("one", "root", "order_lookup")],
   ])("is not listed when it is %s", (_, one) => {
     expect(unreadIn(one)).toEqual([]);
+  });
+
+  it.each([
+    { metadata: '{"langgraph_node":"issue_refund"}' },
+    { "langsmith.metadata.langgraph_node": "issue_refund" },
+    { "langfuse.observation.metadata": '{"langgraph_node":"issue_refund"}' },
+  ])("is known for a graph's node by %j, unless it wrote", (attributes) => {
+    const post = span("post", "one", { attributes: { "http.request.method": "POST" } });
+    expect(unreadIn(named("issue_refund", attributes))[0]?.isGraphNode).toBe(true);
+    expect(unreadIn(named("issue_refund", attributes), post)[0]).not.toHaveProperty("isGraphNode", true);
   });
 
   it("is explained by a call of that tool in or around it, but not by another tool's or one beside it", () => {
