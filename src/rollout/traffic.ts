@@ -69,7 +69,8 @@ export function misrouting(context: Context): Router["problem"] {
   const { router, status, spec } = context;
   const stable = status.stableRevision;
   if (router.problem && !router.optional) return router.problem;
-  const obstacle = [router.stableService, router.candidateService]
+  const hasWeight = router.progress(0) === "unwritten";
+  const obstacle = [router.stableService, ...(hasWeight ? [router.candidateService] : [])]
     .map((name) => serviceObstacle(context, name, stable))
     .find((each) => each && (each.unwritten || spec.replicas > 0));
   return obstacle && { reason: "ServiceNotOnStable", message: `waiting for ${obstacle.what}` };

@@ -21,6 +21,14 @@ describe("Promoted and Healthy", () => {
     expect(stage.settle().status.phase).toBe("Healthy");
   });
 
+  it("depend on the canary Service only while that has weight", () => {
+    const stage = new Stage().settle().pass();
+    stage.service("agent-canary").endpoints = [];
+    expect(stage.decide().status.phase).toBe("Healthy");
+    stage.seen.route.weight = 50;
+    expect(stage.decide().status.phase).toBe("Degraded");
+  });
+
   it("wait for the propagation between the selector and the weights", () => {
     const stage = Stage.at(3);
     stage.spec.traffic.propagation = "10s";
