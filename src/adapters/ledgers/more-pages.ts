@@ -6,14 +6,14 @@ const pagingKey = /meta(data)?$|pagination|paging|^(page|pages|pageinfo|pagecont
 const moreKey =
   /^((has|is)?(more|next)(pages?|results|records|items|data|rows)?(available|incollection)?|(is)?truncated)$/;
 const partialKey = /^((is)?(partial|incomplete|capped|limited)(results?)?|timedout|exceededtransferlimit)$/;
-const lastKey = /^(islast|(is)?lastpage|last|done)$/;
+const lastKey = /^(islast|(is)?lastpage|last|done|endofstream)$/;
 const nextKey =
   /^((odata)?next(page|records)?(cursor|token|url|uri|link|offset|marker|key|start|id|number)?|continuation(token)?|lastevaluatedkey)$/;
 /** Some services give one of these on every page, the last too. */
 const cursorKey =
   /^((end|after|page)?cursor|(page|paging|pagination)token|after|offset|marker|bookmark|scrollid|continue)$/;
 const totalKey =
-  /^(total(count|size|hits|(result|item|record|element|row)(s|count)|entries)|(odata|item|record|result)s?count|count|numfound|recordstotal)$/;
+  /^(total(count|size|hits|(result|item|record|element|row|doc)(s|count)|entries|matches)|(odata|item|record|result)s?count|count|numfound|nbhits|recordstotal)$/;
 const pageCountKey = /^(totalpages|pagecount|lastpage|pages|(num|nb|numberof)pages)$/;
 const pageSizeKey = /^((items|results)?perpage|pagesize|limit|maxresults|take|top)$/;
 const positionKey = /^((current)?page(number)?|offset|skip|start(at|index)?)$/;
@@ -52,7 +52,15 @@ function holdersOf(value: unknown, list: unknown, depth = 0): Record<string, unk
 }
 
 function plainOf(key: string): string {
-  return key.toLowerCase().replace(/[^a-z]/g, "");
+  return key.toLowerCase().replace(/^hydra:|[^a-z]/g, "");
+}
+
+/** A field may be named after its list: beside `refunds`, `total_refunds` is a total and `refund_count` a count. */
+function withoutListName(field: Field, listKey: string): Field {
+  const name = plainOf(listKey);
+  const isCount = [name, name.replace(/s$/, "")].some((form) => [`${form}count`, `num${form}`].includes(field.plain));
+  if (isCount) return { ...field, plain: "count" };
+  return { ...field, plain: field.plain.replace(new RegExp(`^(total|(?:has)?more)${name}$`), "$1") };
 }
 
 function fieldsOf(holder: Record<string, unknown>, depth = 0): Field[] {
@@ -81,7 +89,9 @@ function pagingFields({ head, body, list }: PageFacts): Field[] {
     .filter(([name]) => /^(x-|total|next|pagination)/.test(name))
     .map(([name, value]) => [name.replace(pagingHeader, ""), jsonOrText(value)]);
   const inHeaders = fieldsOf(Object.fromEntries(headers), 1).map((field) => ({ ...field, key: `${field.key} header` }));
-  return [...holders.flatMap((holder) => fieldsOf(holder)), ...fieldsBeside(holders.at(-1)), ...inHeaders];
+  const [listKey = ""] = Object.entries(holders.at(-1) ?? {}).find(([, value]) => value === list) ?? [];
+  const inBody = holders.flatMap((holder) => fieldsOf(holder)).map((field) => withoutListName(field, listKey));
+  return [...inBody, ...fieldsBeside(holders.at(-1)), ...inHeaders];
 }
 
 function isOn(value: unknown): boolean {
@@ -107,25 +117,28 @@ export function signOfMore(facts: PageFacts, knowsNext: boolean): string | undef
   const flag = find(moreKey, isOn) ?? find(partialKey, isOn) ?? find(lastKey, (value) => value === false);
   if (flag || saysItIsLast(facts)) return flag;
   const sure = find(nextKey, leadsOn) ?? find(pageCountKey, (value) => Number(value) > facts.number);
+  const total = totalOf(facts);
   // A total is held against the records of all pages, once they are read. But `count` may be this page's alone.
-  if (sure || (totalOf(facts)?.sign ?? "count").toLowerCase() !== "count") return sure;
+  if (sure || (total && !fields.some(({ key, plain }) => key === total.sign && plain === "count"))) return sure;
   if (facts.head.status === 206) return "status of 206";
   // A cursor or a full page is a sign only in an answer that has no better way to tell.
   const listed = Array.isArray(facts.list) ? facts.list.length : 0;
   const couldTell = [moreKey, nextKey, pageCountKey].some((key) => find(key)) || find(lastKey, isOn);
   if (listed === 0 || couldTell || facts.head.headers.link?.match(/rel="?(first|prev|last)/)) return undefined;
-  const sent = facts.url ? [...new URL(facts.url).searchParams.values()] : [];
+  const sent = facts.url ? [...new URL(facts.url).searchParams] : [];
   const isCursor = (value: unknown): boolean =>
-    typeof value === "string" && !/^0?$/.test(value) && !sent.includes(value);
+    typeof value === "string" && !/^0?$/.test(value) && !sent.some(([, given]) => given === value);
   const isFull = (size: unknown): boolean => !knowsNext && Number(size) === listed;
-  return find(cursorKey, isCursor) ?? find(pageSizeKey, isFull);
+  const asked = sent.find(([key, size]) => pageSizeKey.test(plainOf(key)) && isFull(size));
+  return find(cursorKey, isCursor) ?? find(pageSizeKey, isFull) ?? (asked && `full page (${asked.join("=")})`);
 }
 
 export function totalOf(facts: PageFacts): Total | undefined {
   const fields = pagingFields(facts);
   const isPaged = facts.number > 1 || fields.some(({ plain }) => pageSizeKey.test(plain) || positionKey.test(plain));
   const isCount = ({ plain, value, isPaging }: Field): boolean =>
-    totalKey.test(plain) || (plain === "total" && (isPaged || isObject(value) || !mayBeMoney(value, isPaging, facts)));
+    totalKey.test(plain) ||
+    (plain === "total" && (isPaged || isObject(value) || !isMoney(Number(value), isPaging, facts)));
   const totals = fields
     .filter(isCount)
     // Elasticsearch puts its total in an object.
@@ -137,15 +150,20 @@ export function totalOf(facts: PageFacts): Total | undefined {
     .sort((a, b) => b.count - a.count)[0];
 }
 
-/** A bare `total` is as often what the records add up to, or the price of the order that holds them. */
-function mayBeMoney(total: unknown, isPaging: boolean, { body, list }: PageFacts): boolean {
+/** A bare `total` counts records, unless the answer shows it to be their sum, or the price of the order that holds them. */
+function isMoney(total: number, isPaging: boolean, { body, list }: PageFacts): boolean {
   const records = Array.isArray(list) ? list.filter(isObject) : [];
-  const sumOf = (key: string): number => records.reduce((sum, record) => sum + Number(record[key]), 0);
-  if (
-    Object.keys(records[0] ?? {}).some((key) => /amount|total|price|value/i.test(key) && sumOf(key) === Number(total))
-  ) {
-    return true;
-  }
+  const sums = Object.keys(records[0] ?? {})
+    .filter((key) => /amount|total|price|value|cents/i.test(key))
+    .map((key) => Math.abs(records.reduce((sum, record) => sum + Number(record[key]), 0)));
+  // One of the two may be in cents.
+  if (sums.some((sum) => [sum, sum * 100].some((scaled) => Math.abs(scaled - total) < 0.001))) return true;
+  if (isPaging) return false;
   const ownerKeys = holdersOf(body, list).flatMap(Object.keys);
-  return !isPaging && (Number(total) >= 1000 || ownerKeys.some((key) => /(^|_)id$|[a-z]Id$|currency/.test(key)));
+  if (ownerKeys.some((key) => /currency/i.test(key))) return true;
+  // What an answer says of itself, such as its request's id, makes it no order.
+  const hasId = ownerKeys.some((key) => /(^|_)id$|[a-z]Id$/.test(key) && !/req|trace|correlation|query/i.test(key));
+  if (hasId) return sums.every((sum) => !(sum / records.length > total));
+  // A service that holds thousands gives more than one at a time.
+  return total >= 1000 && records.length <= 1 && sums.length === 0;
 }

@@ -118,6 +118,14 @@ test.each([
   ["a total beside maxResults", { data: records(1), maxResults: 1, total: 2000 }, "holds 2000 records, but gave 1"],
   ["a total under meta", { data: records(1), meta: { total: 2 } }, "holds 2 records"],
   ["a small total that is no sum", { data: [{ id: 1, amount: 20 }], total: 2 }, "holds 2 records"],
+  ["a large total that is no sum", { data: [{ id: 1, amount: 20 }], total: 1200 }, "holds 1200 records"],
+  ["a large total of records with no amount", { data: records(1, 2), total: 1200 }, "holds 1200 records"],
+  ["a total beside a request's id", { request_id: "r", data: records(1), total: 2 }, "holds 2 records"],
+  ["a total too small for a price", { order_id: "o", data: [{ id: 1, amount: 20 }], total: 2 }, "holds 2 records"],
+  ["a total named after the list", { data: records(1), total_data: 2 }, "holds 2 records"],
+  ["a count named after the list", { data: records(1), dataCount: 2 }, "holds 2 records"],
+  ["a flag named after the list", { data: records(1), has_more_data: true }, "more pages"],
+  ["Hydra's total", { data: records(1), "hydra:totalItems": 2 }, "holds 2 records"],
   ["a total that belies has_more", { data: records(1), has_more: false, count: 2 }, "holds 2 records"],
   ["a search engine's total", { data: records(1), total: { value: 2, relation: "eq" } }, "holds 2 records"],
   ["an answer with an age", text('{"data": []}', { age: "40" }), "a cache (Age: 40)"],
@@ -128,9 +136,17 @@ test.each([
   await expect((await ledgerOf([answer])).ids()).rejects.toThrow(cause);
 });
 
+test("a bare list that is as long as its URL allows may have been cut", async () => {
+  const server = await serveForTest(() => records(1, 2));
+  const ids = (limit) => queryOf({ url: `${server.url}/refunds?limit=${limit}`, records: "$" }, {}).ids();
+  await expect(ids(2)).rejects.toThrow("by its full page (limit=2)");
+  expect(await ids(3)).toEqual(["1", "2"]);
+});
+
 test.each([
   ["a sum named total", "$.data", { data: records(1), total: 5000 }, ["1"]],
   ["the sum of the amounts", "$.data", { data: [{ id: 1, amount: "20.00" }], meta: { total: 20 } }, ["1"]],
+  ["their sum in cents", "$.data", { data: [{ id: 1, amount: 19.99 }], total: 1999 }, ["1"]],
   ["an order's price", "$.refunds", { id: "ord_1", total: 50, refunds: records(1) }, ["1"]],
   ["a cursor on a page that ends the total", "$.data", { data: records(1), cursor: "c", total_count: 1 }, ["1"]],
   ["a cursor beside an empty next", "$.data", { data: records(1), cursor: "c", next: null }, ["1"]],
