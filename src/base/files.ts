@@ -16,12 +16,17 @@ async function isStream(path: string): Promise<boolean> {
   return found !== undefined && !found.isFile() && !found.isDirectory();
 }
 
+/** Also of a file that is not there. */
+export function realPathOf(path: string): Promise<string> {
+  return realpath(path).catch(() => resolve(path));
+}
+
 /** Makes the file's folder and proves that it can be written. Gives the file's real path, if it is a file. */
 export async function checkWritable(flag: string, path: string): Promise<string | undefined> {
   try {
     if (path === "") throw new Error("the path is empty");
     if (await isStream(path)) return await access(path, constants.W_OK).then(() => undefined);
-    const real = await realpath(path).catch(() => resolve(path));
+    const real = await realPathOf(path);
     const found = await stat(real).catch((error: NodeJS.ErrnoException) => {
       if (error.code !== "ENOENT") throw error;
     });
@@ -46,13 +51,18 @@ async function makeFolder(path: string): Promise<void> {
   });
 }
 
+/** Where `vacate` keeps its copy. */
+export function copyOf(path: string): string {
+  return `${path}.previous`;
+}
+
 /**
  * Removes what an earlier run left at this real path, which would pass for this run's if this one is killed. Gives the
  * function that writes the new file, with the permissions of the old.
  */
 export async function vacate(path: string, { keepCopy = false } = {}): Promise<(text: string) => Promise<void>> {
   const found = await stat(path).catch(() => undefined);
-  const copy = `${path}.previous`;
+  const copy = copyOf(path);
   if (found) await (keepCopy ? rename(path, copy) : rm(path));
   return async (text) => {
     await writeAtomically(path, text, found?.mode);

@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
-import { checkWritable, vacate, writeAtomically } from "../base/files.ts";
+import { vacate, writeAtomically } from "../base/files.ts";
 import { stringifyJson } from "../base/json.ts";
 import { plain, plainJson } from "../reports/plain.ts";
+import { checkReportPath } from "./output/index.ts";
 import { print } from "./output/streams.ts";
 
 export interface ListingOptions {
@@ -22,7 +23,7 @@ export async function openListing({
   format,
   json,
 }: ListingOptions): Promise<(data: unknown, lines: string[]) => Promise<void>> {
-  const real = json === undefined ? undefined : await checkWritable("--json", json);
+  const real = json === undefined ? undefined : await checkReportPath("--json", json);
   const write = real === undefined ? undefined : await vacate(real);
   return async (data, lines) => {
     const text = `${plainJson(stringifyJson(data, 2))}\n`;

@@ -36,10 +36,10 @@ export function define(command: Command): void {
 }
 
 async function audit(path: string, options: Options): Promise<void> {
+  const show = await openListing(options);
   const inputs = readInputs(options);
   const prepared = options.twice ? await prepareRun(path, options) : undefined;
   const { suite } = prepared ?? (await loadSuite(path, inputs, { sending: false }));
-  const show = await openListing(options);
   const prompts = await promptFiles(options.prompt, path);
   const progress = prepared && (await openProgress(process.stderr));
   const run = progress && {

@@ -35,9 +35,9 @@ async function compare(path: string, options: Options): Promise<void> {
     throw new UsageError("give --target twice: the old version, then the new");
   }
   const signal = interruptSignal();
+  const show = await openListing(options);
   readInputs({ ...options, target: second });
   const prepared = await prepareRun(path, { ...options, target: first });
-  const show = await openListing(options);
   const progress = await openProgress(process.stderr);
   const comparison = await runComparison([first, second], {
     ...prepared,

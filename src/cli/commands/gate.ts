@@ -9,7 +9,7 @@ import { mergeShards, type Part } from "../../gate/merge.ts";
 import type { Shard } from "../../gate/plan.ts";
 import { runGate } from "../../gate/run.ts";
 import { plain } from "../../reports/plain.ts";
-import { addOutputOptions, type OutputOptions, openOutput, publish } from "../output/index.ts";
+import { addOutputOptions, type Delivery, type OutputOptions, openOutput, prepareDelivery } from "../output/index.ts";
 import { readReport } from "../report/read.ts";
 import { interruptSignal } from "../run/interrupt.ts";
 import { addSuiteOptions, parseRepeats, prepareRun, type SuiteOptions } from "../run/prepare.ts";
@@ -75,9 +75,10 @@ export function define(command: Command): void {
 
 async function gate(path: string, options: Options): Promise<void> {
   const signal = interruptSignal();
+  const delivery = await prepareDelivery(options);
   const prepared = await prepareRun(path, options);
-  const baseline = await readBaseline(options.baseline, prepared.suite.name);
-  const output = await openOutput(options);
+  const baseline = await readBaseline(options.baseline, prepared.suite.name, delivery);
+  const output = await openOutput(options, delivery);
   const { record, replay, seed, shard, failFast, repeat: repeats } = options;
   let wire: WireMode = { kind: "live" };
   if (record !== undefined) wire = { kind: "record", folder: record };
@@ -100,16 +101,21 @@ async function gate(path: string, options: Options): Promise<void> {
 }
 
 async function merge(paths: readonly string[], options: Options): Promise<void> {
+  const delivery = await prepareDelivery(options);
   const parts: Part[] = [];
-  for (const source of paths) parts.push({ source, report: await readReport(source) });
-  const report = mergeShards(parts, await readBaseline(options.baseline, parts[0]?.report.suite ?? ""));
+  for (const source of paths) parts.push({ source, report: await readReport(delivery.placeOf(source)) });
+  const report = mergeShards(parts, await readBaseline(options.baseline, parts[0]?.report.suite ?? "", delivery));
   process.exitCode = exitCodes[report.verdict];
-  await publish(report, options);
+  await delivery.publish(report);
 }
 
-async function readBaseline(path: string | undefined, suite: string): Promise<Terms["baseline"]> {
+async function readBaseline(
+  path: string | undefined,
+  suite: string,
+  { placeOf }: Delivery,
+): Promise<Terms["baseline"]> {
   if (path === undefined) return undefined;
-  const report = await readReport(path);
+  const report = await readReport(placeOf(path));
   const baseline = baselineOf(report, path);
   if (report.suite !== suite) warn(`the baseline is of the suite ${report.suite}, not of ${suite}`);
   return baseline;

@@ -77,8 +77,9 @@ async function runHere(path: string, options: Options): Promise<void> {
   const signal = interruptSignal();
   try {
     if (options.rejudge !== undefined) return await judgeAgain(path, options.rejudge, options, signal);
+    const delivery = await prepareDelivery(options);
     const prepared = await prepareRun(path, options);
-    const output = await openOutput(options);
+    const output = await openOutput(options, delivery);
     const { runSuite } = await import("../../runner/run.ts");
     const run = process.env[jobVariables.run] || undefined;
     const { repeat: repeats, failFast } = options;
@@ -108,15 +109,15 @@ async function judgeAgain(path: string, reportPath: string, options: Options, si
   if (isInJob()) {
     throw new UsageError("--rejudge tests no running agent, so it is never a verdict for a rollout");
   }
+  const { placeOf, send } = await prepareDelivery(options);
   const [{ rejudge }, { readReport }] = await Promise.all([
     import("../../runner/rejudge.ts"),
     import("../report/read.ts"),
   ]);
-  const saved = await readReport(reportPath);
+  const saved = await readReport(placeOf(reportPath));
   const report = await rejudge(saved, { ...(await prepareRun(path, options, { sending: false })), signal });
-  const deliver = await prepareDelivery(options);
   process.exitCode = exitCodes[report.verdict];
-  await deliver(renderReport.bind(null, report), report.verdict, false);
+  await send(renderReport.bind(null, report), report.verdict, false);
 }
 
 function isInJob(): boolean {

@@ -36,7 +36,7 @@ export function durationOption(text: string): number {
 
 /** A path that cannot be written is a `UsageError` now. The function that it gives also sets the exit code. */
 export async function openLiveOutput(options: OutputOptions): Promise<(report: LiveReport) => Promise<void>> {
-  const deliver = await prepareDelivery(options);
+  const { send: deliver } = await prepareDelivery(options);
   return (report) => {
     process.exitCode = exitCodes[report.verdict];
     return deliver(renderLiveReport.bind(null, report), report.verdict, options.format === "ndjson");

@@ -1,13 +1,16 @@
-import { appendFile, realpath } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { appendFile } from "node:fs/promises";
 import { type Command, Option } from "commander";
 import type { RunEvent } from "../../api/event.ts";
 import type { Report } from "../../api/report.ts";
 import type { Verdict } from "../../api/verdict.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
-import { checkWritable, fileProblem, vacate, writeAtomically } from "../../base/files.ts";
+import { checkWritable, copyOf, fileProblem, realPathOf, vacate, writeAtomically } from "../../base/files.ts";
+import { readText } from "../../base/read.ts";
 import { type Format, renderReport, type Terminal } from "../../reports/index.ts";
 import { eventLine } from "../../reports/ndjson.ts";
 import { plain } from "../../reports/plain.ts";
+import { limits } from "../../suite/limits.ts";
 import { exportsSpans } from "../../telemetry/enabled.ts";
 import { openProgress } from "./progress.ts";
 import { print, usesColor } from "./streams.ts";
@@ -22,9 +25,10 @@ export type ReportFiles = Partial<Record<FileFormat, string>>;
 
 export interface OutputOptions extends ReportFiles {
   format?: Format;
-  /** Reports that the command has read, which one of its files may replace. */
+  /** Reports that the command reads, which one of its files may replace. */
   baseline?: string;
   rejudge?: string;
+  merge?: string[];
 }
 
 export interface Output {
@@ -59,7 +63,7 @@ async function checkFiles(options: ReportFiles): Promise<ReportFile[]> {
   for (const format of fileFormats) {
     const path = options[format];
     if (path === undefined) continue;
-    const real = await checkWritable(`--${format}`, path);
+    const real = await checkReportPath(`--${format}`, path);
     const twin = real && files.find((file) => file.real === real);
     if (twin) throw new UsageError(`--${twin.format} and --${format} both name ${path}`);
     files.push({ format, path, real, write: (text) => writeAtomically(path, text) });
@@ -67,11 +71,14 @@ async function checkFiles(options: ReportFiles): Promise<ReportFile[]> {
   return files;
 }
 
-/** An earlier report that this run has read is the user's data too, so it is kept beside its place until the end. */
-async function vacated(file: ReportFile, { baseline, rejudge }: OutputOptions): Promise<ReportFile> {
-  if (file.real === undefined) return file;
-  const inputs = await Promise.all([baseline, rejudge].map((path) => path && realpath(path).catch(() => undefined)));
-  return { ...file, write: await vacate(file.real, { keepCopy: inputs.includes(file.real) }) };
+/** Someone who takes `--json` for a switch writes the suite after it. */
+export async function checkReportPath(flag: string, path: string): Promise<string | undefined> {
+  const real = await checkWritable(flag, path);
+  const text = real && /\.(ya?ml|json)$/i.test(real) ? await readText(real, limits.bytes).catch(() => "") : "";
+  if (/(^|")cases"?\s*:/m.test(text) && !/"verdict"\s*:/.test(text)) {
+    throw new UsageError(`${flag} takes the file to write, but ${path} is a suite`);
+  }
+  return real;
 }
 
 /** Tries every file and then standard output, whatever fails on the way, and says what was lost. */
@@ -113,26 +120,51 @@ async function exportOwnSpans(report: Report): Promise<void> {
 
 /** Renders a report that is already there: no progress, no job summary and no spans. */
 export async function publish(report: Report, options: OutputOptions, printed = false): Promise<void> {
-  const lost = await deliver(renderReport.bind(null, report), await checkFiles(options), options, printed);
+  await publishTo(await checkFiles(options), report, options, printed);
+}
+
+async function publishTo(files: ReportFile[], report: Report, options: OutputOptions, printed: boolean): Promise<void> {
+  const lost = await deliver(renderReport.bind(null, report), files, options, printed);
   if (lost.length > 0) throw new Error(lost.join("\n"));
 }
 
-/** Prints a report, unless its events were printed as they came, and writes its files. */
-type Deliver = (render: Render, verdict: Verdict, printed: boolean) => Promise<void>;
+export interface Delivery {
+  /** Where a report that the command reads is now. One that it will replace is kept beside its place until then. */
+  placeOf(input: string): string;
+  /** Prints a report, unless its events were printed as they came, and writes its files. */
+  send(render: Render, verdict: Verdict, printed: boolean): Promise<void>;
+  /** As `send`, for a report of work that was done elsewhere. */
+  publish(report: Report): Promise<void>;
+}
 
-/** For work that is about to start. A path that cannot be written is a `UsageError` now. */
-export async function prepareDelivery(options: OutputOptions): Promise<Deliver> {
-  const files = await Promise.all((await checkFiles(options)).map((file) => vacated(file, options)));
-  return async (render, verdict, printed) => {
-    const lost = await deliver(render, files, options, printed);
-    await addToJobSummary(render, options);
-    if (lost.length > 0 && verdict !== "failed") throw new Error(lost.join("\n"));
-    for (const problem of lost) process.stderr.write(`error: ${plain(problem)}\n`);
+/**
+ * Comes before all else that can fail or take time, so that no earlier report is left to pass for this command's. A
+ * path that cannot be written is a `UsageError` now.
+ */
+export async function prepareDelivery(options: OutputOptions): Promise<Delivery> {
+  const files = await checkFiles(options);
+  const inputs = [options.baseline ?? [], options.rejudge ?? [], options.merge ?? []].flat();
+  const reals = await Promise.all(inputs.map(realPathOf));
+  for (const file of files) {
+    if (file.real !== undefined) file.write = await vacate(file.real, { keepCopy: reals.includes(file.real) });
+  }
+  return {
+    placeOf(input): string {
+      const real = reals[inputs.indexOf(input)] ?? input;
+      return files.some((file) => file.real === real) && existsSync(copyOf(real)) ? copyOf(real) : input;
+    },
+    async send(render, verdict, printed): Promise<void> {
+      const lost = await deliver(render, files, options, printed);
+      await addToJobSummary(render, options);
+      if (lost.length > 0 && verdict !== "failed") throw new Error(lost.join("\n"));
+      for (const problem of lost) process.stderr.write(`error: ${plain(problem)}\n`);
+    },
+    publish: (report): Promise<void> => publishTo(files, report, options, false),
   };
 }
 
-export async function openOutput(options: OutputOptions): Promise<Output> {
-  const send = await prepareDelivery(options);
+export async function openOutput(options: OutputOptions, delivery?: Delivery): Promise<Output> {
+  const { send } = delivery ?? (await prepareDelivery(options));
   const progress = options.format === "ndjson" ? undefined : await openProgress(process.stderr);
   let streamed = false;
   return {

@@ -1,7 +1,8 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { Command } from "commander";
 import { beforeEach, expect, it, vi } from "vitest";
-import { openOutput } from "../../../src/cli/output/index.ts";
+import { openOutput, prepareDelivery } from "../../../src/cli/output/index.ts";
 import { folder } from "../../support/folder.ts";
 import { incident, reportOf } from "../../support/reports.ts";
 
@@ -40,4 +41,33 @@ it("a baseline that the run will replace is kept beside its place until then", a
   expect(readdirSync(cwd)).toEqual(["r.json.previous"]);
   await output.finish(reportOf([incident()]));
   expect(readdirSync(cwd)).toEqual(["r.json"]);
+});
+
+it("a report that was set aside for a run which never ended is still read by the next", async () => {
+  const file = join(folder({ "r.json": "earlier" }), "r.json");
+  await prepareDelivery({ json: file, rejudge: file });
+  const { placeOf } = await prepareDelivery({ json: file, rejudge: file });
+  expect(readFileSync(placeOf(file), "utf8")).toBe("earlier");
+  expect((await prepareDelivery({ rejudge: file })).placeOf(file)).toBe(file);
+});
+
+it.each([
+  ["run", []],
+  ["gate", []],
+  ["gate", ["--merge"]],
+  ["audit", []],
+  ["compare", ["--target", "http://127.0.0.1:1", "--target", "http://127.0.0.1:2"]],
+])("%s %j with an invalid input leaves no earlier report", async (name, flags) => {
+  const cwd = folder({ "smoke.yaml": "cases: 7", "r.json": '{"verdict": "passed", "cases": []}' });
+  const command = new Command();
+  (await import(`../../../src/cli/commands/${name}.ts`)).define(command);
+  const args = ["--json", join(cwd, "r.json"), ...flags, join(cwd, "smoke.yaml")];
+  await expect(command.parseAsync(args, { from: "user" })).rejects.toThrow("smoke.yaml");
+  expect(readdirSync(cwd)).toEqual(["smoke.yaml"]);
+});
+
+it("a suite that is given in place of a report's path is not removed", async () => {
+  const cwd = folder({ "mine.yaml": "version: 1\ncases: []" });
+  await expect(openOutput({ json: join(cwd, "mine.yaml") })).rejects.toThrow("mine.yaml is a suite");
+  expect(readdirSync(cwd)).toEqual(["mine.yaml"]);
 });
