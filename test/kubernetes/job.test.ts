@@ -46,6 +46,12 @@ describe("a Job's manifest", () => {
     expect(spec.containers[0].args).not.toContain("--allow-commands");
   });
 
+  it("gets none of the default limits with resources of its own, which may request more", () => {
+    const resources = { requests: { cpu: "2", memory: "4Gi" } };
+    const { rollout } = new Stage({ smoke: { ...smoke, resources } }).seen;
+    expect(jobFor(rollout, "job-1", jobSpec, settings).spec.template.spec.containers[0].resources).toEqual(resources);
+  });
+
   it("takes its placement and volumes from the spec, whatever they are called", () => {
     const placement = { nodeSelector: { pool: "ci" }, tolerations: [{ key: "ci" }], affinity: { nodeAffinity: {} } };
     const [volume, mount] = [

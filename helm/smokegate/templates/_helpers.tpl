@@ -50,13 +50,32 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
+{{/* A quantity as a plain number. */}}
+{{- define "smokegate.amount" -}}
+{{- $units := dict "m" 1e-3 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 }}
+{{- $unit := regexFind "[A-Za-z]*$" (toString .) }}
+{{- mulf (trimSuffix $unit (toString .)) (get $units $unit | default 1) }}
+{{- end }}
+
+{{/* Helm merges a user's requests with our limits, and Kubernetes refuses a limit below its request. */}}
+{{- define "smokegate.resources" -}}
+{{- $resources := deepCopy (. | default dict) }}
+{{- range $name, $limit := $resources.limits }}
+{{- $request := get ($resources.requests | default dict) $name }}
+{{- if and $limit (gt (include "smokegate.amount" $request | float64) (include "smokegate.amount" $limit | float64)) }}
+{{- $_ := set $resources.limits $name $request }}
+{{- end }}
+{{- end }}
+{{- toYaml $resources }}
+{{- end }}
+
 {{- define "smokegate.containerSettings" -}}
 image: {{ include "smokegate.image" .root | quote }}
 imagePullPolicy: {{ .root.Values.image.pullPolicy }}
 securityContext:
   {{- toYaml .root.Values.securityContext | nindent 2 }}
 resources:
-  {{- toYaml (index .root.Values .component).resources | nindent 2 }}
+  {{- include "smokegate.resources" (index .root.Values .component).resources | nindent 2 }}
 startupProbe:
   httpGet: {path: /healthz, port: http}
   periodSeconds: 1

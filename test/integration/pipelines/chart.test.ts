@@ -52,6 +52,24 @@ it("keeps a tag of digits whole, and can leave out the relay and the CRD", () =>
   expect(JSON.stringify(objects)).not.toMatch(/relay|CustomResourceDefinition/);
 });
 
+it.each([
+  [{ requests: { cpu: 2 } }, { cpu: 2, memory: "512Mi" }],
+  [{ requests: { cpu: "1500m", memory: "1Gi" } }, { cpu: "1500m", memory: "1Gi" }],
+  [{ requests: { cpu: 0.5, memory: 600_000_000 } }, { cpu: "1", memory: 600_000_000 }],
+  [{ requests: { cpu: "900m", memory: "520M" } }, { cpu: "1", memory: "512Mi" }],
+  [
+    { requests: { cpu: "2", memory: "1Gi" }, limits: { memory: "2Gi" } },
+    { cpu: "2", memory: "2Gi" },
+  ],
+  [{ requests: { cpu: 2 }, limits: { cpu: null } }, { memory: "512Mi" }],
+  [{ requests: null }, { cpu: "1", memory: "512Mi" }],
+  [{ requests: { cpu: 2 }, limits: null }, undefined],
+  [null, undefined],
+])("has no limit below its request, given the resources %j", (resources, limits) => {
+  const pods = render({ controller: { resources }, relay: { resources } }).ofKind("Deployment");
+  expect(pods.map(({ spec }) => spec.template.spec.containers[0].resources.limits)).toEqual([limits, limits]);
+});
+
 it("gives the controller each webhook's URL as a file, and starts without its Secret", () => {
   const notifications = [
     { name: "chat", urlSecret: { name: "hooks" } },
