@@ -65,15 +65,16 @@ function enter(context: Context, attempt: Attempt, stage: Stage): RolloutStatus 
 
 /** The candidate becomes stable. After an undo, what the spec asks for is held down like a rolled-back revision. */
 function commit({ status, desired }: Context, { revision, targetPort, images, bypass }: Attempt): RolloutStatus {
-  const { stableRevision: old, failedRevision: failed } = status;
+  const { stableRevision: old, failedRevision: failed, stableStoodIn: stoodIn } = status;
   const undone = bypass?.by === "undo" || undefined;
-  const former = { revision: old, targetPort: status.stableTargetPort, images: status.stableImages, undone };
+  const former = { revision: old, targetPort: status.stableTargetPort, images: status.stableImages, undone, stoodIn };
   const holdsOld = undone && (desired === old || failed === "" || failed === revision);
   return {
     ...status,
     stableRevision: revision,
     stableTargetPort: targetPort,
     stableImages: images,
+    stableStoodIn: activeAttempt(status)?.bypass?.by === "outage" || undefined,
     formerStable: old === "" ? [] : [former, ...formerStable(status)],
     failedRevision: holdsOld ? old : failed,
   };

@@ -32,11 +32,6 @@ export function hasPassed({ runs }: Attempt, step: number): boolean {
   return runs.some((run) => run.step === step && run.verdict === "passed");
 }
 
-/** It became stable only to keep customers served, and so has neither passed its steps nor been ordered. */
-export function stoodIn({ history }: RolloutStatus, revision: string): boolean {
-  return history.find((attempt) => attempt.revision === revision)?.bypass?.by === "outage";
-}
-
 /** A forced promotion overrides a pause from before it. */
 export function isPaused(rollout: SmokeRollout, attempt: Attempt): boolean {
   return isOpen(attempt) && !attempt.bypass && isOrdered(rollout, "pause", attempt);

@@ -4,7 +4,7 @@ import { retryOf } from "../api/resource/orders.ts";
 import { canonicalJson, digest } from "../api/resource/revision.ts";
 import { plannedSteps } from "../api/resource/spec.ts";
 import { type Attempt, activeAttempt, type Bypass, type RolloutStatus } from "../api/resource/status.ts";
-import { isOpen, stoodIn } from "./attempt.ts";
+import { isOpen } from "./attempt.ts";
 import { describeRevision } from "./changes.ts";
 import { type Context, type Transition, withStatus } from "./context.ts";
 import { failure } from "./result.ts";
@@ -78,7 +78,7 @@ export function beginBypass(context: Context, revision: string, bypass: Bypass):
 function isInWindow({ status, spec }: Context, revision: string): boolean {
   return formerStable(status)
     .slice(0, spec.rollbackWindow)
-    .some((former) => former.revision === revision && !former.undone && !stoodIn(status, revision));
+    .some((former) => former.revision === revision && !former.undone && !former.stoodIn);
 }
 
 function begin(status: RolloutStatus, attempt: Attempt, now: number): RolloutStatus {

@@ -2,7 +2,7 @@ import { labels, releaseAnnotation } from "../api/resource/names.ts";
 import { retryOf } from "../api/resource/orders.ts";
 import { type Attempt, activeAttempt, maxMessageLength, type RolloutStatus } from "../api/resource/status.ts";
 import { clip } from "../base/text.ts";
-import { isCommitted, isPaused, shareOf, stepName, stoodIn } from "./attempt.ts";
+import { isCommitted, isPaused, shareOf, stepName } from "./attempt.ts";
 import type { Summary } from "./conditions.ts";
 import { conditionsOf } from "./conditions.ts";
 import { type Context, revisionNamed, type Wait } from "./context.ts";
@@ -74,7 +74,7 @@ function atRest(context: Context): Summary {
   const message = [failed?.message, down, failed && latest?.diagnosis?.message].filter(Boolean).join("; ");
   if (down) return { phase: "Degraded", reason: failed?.reason ?? "StableUnavailable", message };
   if (failed) return { phase: "RolledBack", reason: failed.reason, message };
-  if (stoodIn(status, status.stableRevision)) {
+  if (status.stableStoodIn) {
     const why = "since stable had no ready pod, and has not passed its steps; ship a new revision, or undo";
     return { phase: "Degraded", reason: "StoodIn", message: `revision ${desired} took over ${why}` };
   }

@@ -70,6 +70,19 @@ describe("with no ready pod in stable", () => {
     expect(stage.done.filter(({ type }) => type.startsWith("cut"))).toEqual([]);
     expect(stage.release("2").status.phase).toBe("Degraded");
   });
+
+  it("a revision that only stood in is not called healthy once its attempt has left the history", () => {
+    const [stage] = withDeadStable(1, { historyLimit: 1 });
+    expect(stage.release("3").fail().release("2").status.phase).toBe("Degraded");
+  });
+
+  it("a revision that only stood in never comes back through the rollback window, nor after it has failed", () => {
+    const [stage] = withDeadStable(1, { rollbackWindow: 1 });
+    const { revision } = stage.attempt;
+    stage.release("3").pass().pass().pass().pass();
+    expect(stage.release("2").fail().attempt).toMatchObject({ revision, outcome: "RolledBack" });
+    expect(stage.order("retry").settle().attempt).toMatchObject({ revision, stage: "testing", step: 0 });
+  });
 });
 
 describe("a run that the relay spoilt", () => {

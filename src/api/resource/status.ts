@@ -76,6 +76,7 @@ const formerStableSchema = z.object({
   targetPort: targetPortSchema.optional(),
   images,
   undone: z.boolean().optional().describe("An undo took it down, so it comes back untested only if an order names it."),
+  stoodIn: z.boolean().optional().describe("It never passed its steps, so the same holds."),
 });
 
 const attemptSchema = z.object({
@@ -149,6 +150,7 @@ export const statusSchema = z.object({
   stableRevision: z.string().default(""),
   stableTargetPort: targetPortSchema.optional().describe("The port that stable passed its runs on."),
   stableImages: images,
+  stableStoodIn: z.boolean().optional().describe("It took a dead stable's place without passing its steps."),
   formerStable: z.array(formerStableSchema).optional().describe("What can be brought back, newest first."),
   restart: z
     .object({ revision: z.string(), at: time, finishedAt: time.optional() })
