@@ -28,6 +28,8 @@ const maxExamples = 3;
 export class Judge {
   readonly tally: Tally;
   readonly findings: Findings;
+  /** Some of the input was never reached, so what was judged cannot clear it. */
+  isCutShort = false;
   readonly #rules: LiveRules;
   readonly #roles: Revisions["roles"];
   readonly #baseline = new Baseline();
@@ -127,7 +129,7 @@ export class Judge {
     const counting = this.findings.all.filter(({ counts }) => counts).map(({ finding }) => finding.verdict);
     if (counting.includes("failed") || this.#test.worse.size > 0) return "failed";
     const judged = this.#roles ? this.tally.of(this.#roles.candidate) : this.tally.totals;
-    return judged.conversations > 0 && counting.length === 0 ? "passed" : "inconclusive";
+    return judged.conversations > 0 && counting.length === 0 && !this.isCutShort ? "passed" : "inconclusive";
   }
 
   #problemOf(turn: HeldTurn, breaches: readonly Breach[], knowsPast: boolean): NotJudged | undefined {

@@ -44,8 +44,8 @@ function unreadable(path: string, problem: string): never {
 
 interface Reader {
   onSpans(spans: readonly Span[]): void;
-  /** Part of the input is lost. The rest is still read. */
-  onProblem(problem: string): void;
+  /** Part of the input is lost, and the rest is still read. `isCutShort`: there is no telling how much. */
+  onProblem(problem: string, isCutShort: boolean): void;
   onBytes?(count: number): void;
 }
 
@@ -59,18 +59,20 @@ async function readFiles(files: readonly TraceFile[], { onSpans, onProblem, onBy
   }
   for (const { path } of files) {
     const name = inputName(path);
+    let holdsTraces = false;
     await streamSaved(chunksOf(path), {
       take({ spans, partial }): void {
-        if (partial) onProblem(`${name}: the store that wrote it says that it left spans out`);
+        if (partial) onProblem(`${name}: the store that wrote it says that it left spans out`, true);
+        holdsTraces ||= spans.length > 0;
         onSpans(spans);
       },
-      skip: (line, problem) => onProblem(`${name}, line ${line}: ${problem}`),
+      skip: (line, problem) => onProblem(`${name}, line ${line}: ${problem}`, false),
     }).catch((error: unknown) => {
       const { code = "", errno } = error as NodeJS.ErrnoException;
       // Anything else is a fault of ours, and must not pass for a bad file.
       if (!(error instanceof TraceDataError) && errno === undefined) throw error;
       const problem = code.startsWith("Z_") ? `it cannot be decompressed (${messageOf(error)})` : fileProblem(error);
-      onProblem(`${name}: ${problem}`);
+      onProblem(`${name}: ${problem}`, holdsTraces || errno !== undefined);
     });
   }
 }
@@ -93,8 +95,10 @@ export async function scan(
   let bytes = 0;
   await readFiles(files, {
     onSpans: (spans) => engine.add(spans, 0),
-    onProblem(problem): void {
-      if (totals.gaps++ < maxProblems) problems.push(problem);
+    onProblem(problem, isCutShort): void {
+      const isFirstCut = isCutShort && !engine.judge.isCutShort;
+      engine.judge.isCutShort ||= isCutShort;
+      if (totals.gaps++ < maxProblems || isFirstCut) problems.push(problem);
     },
     onBytes(count): void {
       bytes += count;

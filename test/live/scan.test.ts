@@ -55,6 +55,17 @@ describe("a scan", () => {
     expect(result.problems.join()).not.toContain("secret");
   });
 
+  const clean = () => line(turn()) + line(turn());
+  const partial = { status: "PARTIAL", trace: otlpJson(turn()) };
+  it.each([
+    ["a note, and a line that is junk", { "a.txt": "notes", "b.jsonl": `${clean()}{"resourceSp` }, "passed"],
+    ["a compressed file that is cut short", { "a.gz": gzipSync(clean()).subarray(0, -20) }, "inconclusive"],
+    ["a line too long to get past", { "a.jsonl": `${clean()}${"x".repeat(33 * 2 ** 20)}\n${clean()}` }, "inconclusive"],
+    ["a trace that its store gave in part", { "a.json": JSON.stringify(partial) }, "inconclusive"],
+  ])("is clean only if it got to the end of every file: %s", async (_, files, verdict) => {
+    expect((await scanFolder({ ...files, "z.jsonl": clean() })).verdict).toBe(verdict);
+  });
+
   it("does not pass an empty folder, and refuses a path that is not there", async () => {
     expect((await scanFolder({})).verdict).toBe("inconclusive");
     await expect(findFiles(["/no/such"])).rejects.toThrow(

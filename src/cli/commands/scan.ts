@@ -16,7 +16,8 @@ Examples:
   smoke scan traces/ --suite cases --html report.html
   zcat otel-*.jsonl.gz | smoke scan - --suite tools.yaml --stable 1.4.0 --candidate 1.5.0
 
-Exit codes: 0 clean, 1 a finding, 2 wrong usage, 3 no conversation could be judged, or one may hold a duplicate.`;
+Exit codes: 0 clean, 1 a finding, 2 wrong usage, 3 no conversation could be judged, one may hold a duplicate,
+or a file of traces could not be read to its end.`;
 
 export function define(command: Command): void {
   command
