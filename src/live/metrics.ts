@@ -15,6 +15,7 @@ const timeoutMs = 10_000;
 const sample = z.tuple([z.number(), z.string()]).transform(([, text]) => Number(text.replace("Inf", "Infinity")));
 const answerSchema = z.object({
   status: z.literal("success"),
+  warnings: z.array(z.string()).nullish(),
   data: z.discriminatedUnion("resultType", [
     z.object({ resultType: z.literal("scalar"), result: sample.transform((value) => [{ value }]) }),
     z.object({ resultType: z.literal("vector"), result: z.array(z.object({ value: sample })) }),
@@ -81,6 +82,10 @@ async function valuesOf({ metric, revision, token }: Query, http: Http): Promise
   });
   const body = jsonOrText(text);
   const answer = answerSchema.safeParse(body).data;
+  // The query engine's own remarks start so. Any other warning is an error that left some of the data out.
+  if (answer?.warnings?.some((warning) => !warning.startsWith("PromQL "))) {
+    throw new Error("answered with a warning, so its data may be partial");
+  }
   if (status === 200 && answer) return answer.data.result.map(({ value }) => value);
   const { errorType, error } = errorSchema.safeParse(body).data ?? {};
   // Only a syntax error is sure to quote no series, whose labels may name customers.
