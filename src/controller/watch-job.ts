@@ -16,6 +16,13 @@ export function watchArguments(
   ];
 }
 
+/** Only the end of a log is read, and later lines may have pushed out the one that named the harm. */
+const unheardHarm: WatchLog["harm"] = {
+  reason: "LiveFinding",
+  message: "see the log of the watch's Job",
+  traceIds: [],
+};
+
 /** The log with one more line read. A line may come twice, and any that is no event is ignored. */
 export function withLine(log: WatchLog, line: string): WatchLog {
   const json = jsonOrText(line);
@@ -32,7 +39,9 @@ export function withLine(log: WatchLog, line: string): WatchLog {
       const more = jobProgressSchema.safeParse(json).data;
       const { at, judgedUntil, counts } = event;
       if (!more || log.isOver || (log.progress && at < log.progress.at)) return log;
-      return { ...log, progress: { at, judgedUntil, counts, ...more }, isOver: event.event === "watch-finished" };
+      const isOver = event.event === "watch-finished";
+      const harm = log.harm ?? (isOver && event.verdict === "failed" ? unheardHarm : undefined);
+      return { progress: { at, judgedUntil, counts, ...more }, isOver, harm };
     }
     default:
       return log;
