@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:741aeee5
+    smokegate.dev/schema: sha256:39c03193
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -605,6 +605,9 @@ spec:
                         type: array
                       revision:
                         type: string
+                      stoodIn:
+                        description: It never passed its steps, so the same holds.
+                        type: boolean
                       targetPort:
                         x-kubernetes-int-or-string: true
                       undone:
@@ -1049,6 +1052,7 @@ spec:
                             - NoSpans
                             - NoRevision
                             - NotJudged
+                            - NoBaseline
                             - WatchDown
                             - RelayDown
                             - PossibleDuplicate
@@ -1291,6 +1295,9 @@ spec:
                   type: array
                 stableRevision:
                   type: string
+                stableStoodIn:
+                  description: It took a dead stable's place without passing its steps.
+                  type: boolean
                 stableTargetPort:
                   description: The port that stable passed its runs on.
                   x-kubernetes-int-or-string: true

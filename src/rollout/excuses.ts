@@ -8,12 +8,12 @@ import { type Context, revisionNamed, type Wait } from "./context.ts";
 // Neither makes a pass. The attempt stays at its step until a run of that step has passed.
 
 const maxRelayReruns = 3;
-/** They have the verdict `failed`, and yet say nothing against the pods that are ready. */
-const aboutPods = ["PodsNotReady", "InvalidSpec"];
+/** They have the verdict `failed`, and yet the pods that are ready serve customers better than none would. */
+const betterThanNone = ["PodsNotReady", "InvalidSpec", "LiveRegression", "MetricFailed"];
 
 export function isExcused(context: Context, attempt: Attempt, cause: Failure): boolean {
   if (isRerunOwed(attempt, cause)) return true;
-  return isSoleServer(context, attempt) && (cause.verdict === "inconclusive" || aboutPods.includes(cause.reason));
+  return isSoleServer(context, attempt) && (cause.verdict === "inconclusive" || betterThanNone.includes(cause.reason));
 }
 
 export function waitOut(attempt: Attempt, excused: Failure): Wait {

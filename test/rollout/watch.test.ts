@@ -89,6 +89,27 @@ describe("a watched step", () => {
     expect(rollout.events.filter((event) => event === reason)).toHaveLength(1);
   });
 
+  const erring = (stable: number, share: number) => (now: number) => {
+    const counts = countsOf(stable, now / 1000);
+    counts.revisions[1]!.signals.errors = Math.round((now / 1000) * share);
+    return { counts };
+  };
+  it.each([
+    [0, 0.3, { phase: "Paused", weight: 100, live: { silence: { reason: "NoBaseline" } } }],
+    [1, 1, { phase: "Paused", weight: 100, live: { silence: { reason: "NoBaseline" } } }],
+    [0, 0.02, { phase: "Healthy" }],
+    [500, 0.3, { phase: "Healthy" }],
+  ])("at full weight, beside %i of stable's conversations, weighs an error rate of %s", (stable, share, status) => {
+    const rollout = watched({ whenQuiet: "rollBack" }, { steps: [] });
+    expect(Object.assign(rollout, { line: erring(stable, share) }).seconds(300).status).toMatchObject(status);
+  });
+
+  it("does not end unwatched because an edit has made the spec unreadable", () => {
+    const rollout = watched({}).seconds(40);
+    rollout.world = { ...changeSpec(rollout.world, { watch: undefined }), unreadable: "spec.watch: invalid" };
+    expect(rollout.seconds(100).status).toMatchObject({ phase: "Degraded", step: 1, weight: 25 });
+  });
+
   it("takes an early promote for its approval only, and needs another to go on unseen", () => {
     const rollout = watched({}, { steps: [{ weight: 25, approval: true }] }).seconds(40);
     expect(rollout.promote().seconds(200).status).toMatchObject({ phase: "Paused", step: 1 });
@@ -149,6 +170,16 @@ describe("a metric", () => {
       } as never;
     };
     expect(rollout.seconds(200).attempt).toMatchObject(expected);
+  });
+
+  it("that fails takes no traffic from the only ready pods", () => {
+    const rollout = watched({ metrics: [metric] }).seconds(20);
+    const { stableRevision } = rollout.status;
+    const revisions = rollout.world.revisions.filter(({ revision }) => revision !== stableRevision);
+    rollout.world = { ...rollout.world, revisions };
+    rollout.line = (now) => ({ metrics: [{ name: "reversals", lastFailed: reading(now, "failed") }] }) as never;
+    expect(rollout.seconds(60).status).toMatchObject({ phase: "Paused", weight: 100 });
+    expect(rollout.status.message).toContain("the metric reversals");
   });
 
   it("must be read once more at the step's end", () => {

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:741aeee5
+    smokegate.dev/schema: sha256:39c03193
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -544,6 +544,9 @@ spec:
                   type: array
                   items:
                     type: string
+                stableStoodIn:
+                  description: It took a dead stable's place without passing its steps.
+                  type: boolean
                 formerStable:
                   description: What can be brought back, newest first.
                   type: array
@@ -563,6 +566,9 @@ spec:
                           type: string
                       undone:
                         description: An undo took it down, so it comes back untested only if an order names it.
+                        type: boolean
+                      stoodIn:
+                        description: It never passed its steps, so the same holds.
                         type: boolean
                 restart:
                   description: The latest `smoke rollout restart`.
@@ -878,6 +884,7 @@ spec:
                             - NoSpans
                             - NoRevision
                             - NotJudged
+                            - NoBaseline
                             - WatchDown
                             - RelayDown
                             - PossibleDuplicate

@@ -50,6 +50,7 @@ export const silences = [
   "NoSpans",
   "NoRevision",
   "NotJudged",
+  "NoBaseline",
   "WatchDown",
   "RelayDown",
   "PossibleDuplicate",

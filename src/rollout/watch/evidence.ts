@@ -1,3 +1,4 @@
+import type { RevisionCounts } from "../../api/live.ts";
 import type { Attempt, Failure } from "../../api/resource/status.ts";
 import type { Silence, WatchSettings } from "../../api/resource/watch.ts";
 import { watchAttributes, withTraces } from "../../api/watch-job.ts";
@@ -10,6 +11,8 @@ import { hasEnded, isOutdated, settingsFor, watchName, watchOf } from "./job.ts"
 
 /** A watch reports every second. */
 export const staleMs = 15_000;
+/** In stable's conversations. */
+const minBaseline = 10;
 
 const revisionMend =
   `have the agent's tracer read OTEL_RESOURCE_ATTRIBUTES, where the controller adds ${watchAttributes.revision}, ` +
@@ -91,8 +94,19 @@ export function shortfall(context: Context, attempt: Attempt, settings: WatchSet
   return (
     metricSilence(progress, settings, "error") ??
     (needsSpans ? (blindness(attempt, progress) ?? scarcity(attempt, progress, settings)) : undefined) ??
+    unexplainedErrors(progress) ??
     metricSilence(progress, settings, "empty")
   );
+}
+
+/** The rate test can find nothing against so short a record, as after a restart at 100%, so its silence is no pass. */
+function unexplainedErrors({ counts }: WatchProgress): Silence | undefined {
+  const [stable, candidate] = counts.revisions;
+  if (!stable || !candidate || stable.conversations >= minBaseline) return undefined;
+  const rateOf = ({ signals, conversations }: RevisionCounts): number => signals.errors / conversations || 0;
+  if (rateOf(candidate) <= Math.max(rateOf(stable), 1 / minBaseline)) return undefined;
+  const errors = `more than 1 in ${minBaseline} of the candidate's conversations had an error`;
+  return { reason: "NoBaseline", message: `${errors}, and too few of stable's were judged to compare it with` };
 }
 
 function scarcity(attempt: Attempt, progress: WatchProgress, { minConversations }: WatchSettings): Silence | undefined {

@@ -10,7 +10,7 @@ import { settingsFor } from "./job.ts";
 export const startupMs = 30_000;
 
 /** These may have nothing to do with the candidate, so they never roll it back. */
-const forPeople: Silence["reason"][] = ["WatchDown", "RelayDown", "MetricError", "PossibleDuplicate"];
+const forPeople: Silence["reason"][] = ["WatchDown", "RelayDown", "MetricError", "NoBaseline", "PossibleDuplicate"];
 
 /** The first run's spans show whether revisions can be told apart, so the watch is given a moment to be there for them. */
 export function watchStarted(context: Context, attempt: Attempt): Wait | undefined {
@@ -23,11 +23,16 @@ export function watchStarted(context: Context, attempt: Attempt): Wait | undefin
 export function watched(context: Context, attempt: Attempt, gate: Wait | undefined): Next | undefined {
   const settings = settingsFor(context, attempt);
   const record = attempt.watch;
-  if (!settings) return gate;
+  // The fault may be in `spec.watch`, which then asks for less than it was meant to.
+  const invalid: Wait | undefined =
+    record && context.problem?.reason === "InvalidSpec"
+      ? { wait: `a valid spec (${context.problem.message})`, phase: "Degraded" }
+      : undefined;
+  if (!settings) return invalid ?? gate;
   if (!record) return { wait: "the watch to start" };
   const isHeld = gate?.until !== undefined;
   const lack = isHeld || record.waived === attempt.step ? undefined : unvouched(context, attempt, record, settings);
-  const obstacle = lack ?? gate;
+  const obstacle = invalid ?? lack ?? gate;
   const asking = (lack && "wait" in lack && lack.phase === "Paused") || undefined;
   // A pause or a hold may be long, and the spans in flight at its end need their time too.
   const dueAt = obstacle ? undefined : (record.dueAt ?? dueTime(context, attempt));

@@ -135,7 +135,8 @@ export class Referee {
     const revision = history.find(({ number }) => number === attempt)?.revision ?? "";
     const isAlone =
       shareOf(world, revision) > 0 && readyOf(world, revision) > 0 && readyOf(world, stableRevision) === 0;
-    if (isAlone && failure.verdict === "inconclusive") broken("serving", failure.message);
+    if (isAlone && (failure.verdict === "inconclusive" || failure.reason === "LiveRegression"))
+      broken("serving", failure.message);
   }
 
   /** `raced`: someone changed the weight after the controller read it, which it cannot help. */

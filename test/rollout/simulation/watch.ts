@@ -2,7 +2,7 @@ import type { LiveCounts } from "../../../src/api/live.ts";
 import type { Decision } from "../../../src/rollout/actions.ts";
 import type { ObservedWatch, WatchProgress } from "../../../src/rollout/observed.ts";
 import { broken } from "./invariants.ts";
-import { change, shareOf, type World } from "./world.ts";
+import { change, readyOf, shareOf, type World } from "./world.ts";
 
 /** How long a span takes to be judged. */
 const flightMs = 4000;
@@ -115,6 +115,8 @@ export function checkLive(world: World, { status, certain }: Decision) {
   if (["switching", "resetting", "done"].includes(before.stage)) return;
 
   const own = watches?.find(({ name }) => name.endsWith(`-w${before.number}`));
+  const isStableShort = after.tookOver && readyOf(world, rollout.status.stableRevision) < rollout.spec.replicas;
+  if (own?.log.harm?.reason === "LiveRegression" && isStableShort && status.phase === "Paused") return;
   if (own?.log.harm && !after.failure) broken("harm", `it goes on: ${status.message}`);
   if (after.failure?.reason.startsWith("Live") && !certain) broken("harm", "the cut waits for a live read");
   const isMarked = [world.route, ...world.services].some((each) => each?.mark?.includes("WatchQuiet"));
