@@ -18,7 +18,23 @@ const quotedItem = new RegExp(
   String.raw`(${quote})((?:\\.|[^\\]){0,300}?)\1(\s?(?::|=>))?|(?<![\w.])\d[\d.]{2,}`,
   "gs",
 );
-const maxValueLength = 4096;
+const maxValueLength = 8192;
+const noValue = /^(none|null|nil|undefined|true|false)$/i;
+
+/** Notations in which a value has an end of its own, or does not follow its name. A `label` may be followed by prose. */
+const pairs = [
+  // A form or a URL's fragment, and a field of a multipart form
+  /(?:^|[?&#;])(?<name>[\w.%[\]-]{1,64})=(?<value>[^&#;\s"'<>]{1,8192})/gm,
+  /; ?name="(?<name>[^"\r\n]{1,64})"\r\n(?:[^\r\n]{1,200}\r\n){0,4}\r\n(?<value>[^\r\n]{1,8192})/g,
+  // Python's pairs, and the errors of Pydantic and MySQL
+  /\(["'](?<name>[\w-]{1,64})["'], ?["'](?<value>(?=[^"']{0,200}[\d@])[^"']{1,500})["']\)/g,
+  /^(?:\w{1,64}\.){0,8}(?<name>\w{1,64})\n {2}[^\n]{0,300}?input_value=["'](?<value>[^\n]{1,500}?)["'], input_type/gm,
+  /Duplicate entry '(?<value>[^\n]{1,500}?)' for key '(?:\w{1,64}\.)?(?<name>\w{1,64})'/g,
+  // Markdown's lists and tables
+  /(?:^|[*`|-] ?)(?<label>[a-z][\w ]{0,30})[*`]{0,2}(?::\*{0,2}| \|) {1,8}`?(?=(?<value>[^\n|`]{1,200}))/gim,
+];
+/** SQL gives all the names and then all the values, in a statement and in PostgreSQL's errors. */
+const columns = /\(([\w"`, ]{1,500})\)(?:=| ?values ?)\(([^)]{1,2000})\)/gi;
 
 /** What to take for a name: its own value or list, or also all that is inside an object of that name. */
 export type Wanted = "value" | "contents" | undefined;
@@ -31,7 +47,11 @@ interface Found {
 
 /** The values that the text gives to the wanted names. */
 export function* namedValues(text: string, wanted: (name: string) => Wanted): Generator<[string, string]> {
-  if (!/[:=<]/.test(text)) return;
+  if (!/[:=<|(']/.test(text)) return;
+  for (const [name, value] of pairsIn(text)) {
+    if (!wanted(name) || noValue.test(value)) continue;
+    for (const form of new Set([value, decoded(value), decoded(value.replaceAll("+", " "))])) yield [name, form];
+  }
   const names = new RegExp(named);
   for (let match = names.exec(text); match; match = names.exec(text)) {
     const { spaced, name: bare, element, tagEnd = "", separator, closing } = match.groups ?? {};
@@ -47,11 +67,34 @@ export function* namedValues(text: string, wanted: (name: string) => Wanted): Ge
   }
 }
 
+/** A form writes nesting as user[password]. */
+export function lastName(name: string): string {
+  return decoded(name).split(/[[\]]/).findLast(Boolean) ?? name;
+}
+
+function* pairsIn(text: string): Generator<[string, string]> {
+  for (const { groups: { name = "", label, value = "" } = {} } of pairs.flatMap((pair) => [...text.matchAll(pair)])) {
+    const found = label ? bareValue(value.trim().replace(/[.,]$/, ""), true) : value;
+    if (found) yield [label ?? lastName(name), found];
+  }
+  const cellsOf = (list: string): string[] => list.split(",").map((cell) => cell.replace(/^[\s"'`]+|["'`] *$/g, ""));
+  for (const [, names = "", values = ""] of text.matchAll(columns)) {
+    const cells = cellsOf(values);
+    for (const [index, name] of cellsOf(names).entries()) {
+      // A statement's parameter is no value.
+      if (/^[^$?%:@]/.test(cells[index] ?? "")) yield [name, cells[index] ?? ""];
+    }
+  }
+}
+
 function inElement(rest: string): Found {
   return { values: /^([^<]*?)(?:\]\]>)?<\//.exec(rest)?.slice(1) ?? [], length: 0 };
 }
 
 function valueAt(rest: string, want: Wanted, mayBeProse: boolean): Found {
+  // Java's Optional[…], Rust's Some(…) and Pydantic's SecretStr(…) hold the value itself.
+  const box = /^(Optional\[|Some\(|SecretStr\()/.exec(rest)?.[0];
+  if (box) return valueAt(rest.slice(box.length), want, false);
   const opening = /^\w{0,64}[[{]|^\w{1,64}\(/.exec(rest)?.[0];
   if (opening) return want === "contents" || opening === "[" ? itemsOf(rest) : { values: [], length: 0 };
   const [whole, , quoted] = quotedValue.exec(rest) ?? [];
@@ -64,7 +107,7 @@ function valueAt(rest: string, want: Wanted, mayBeProse: boolean): Found {
 
 function bareValue(bare: string, mayBeProse: boolean): string | undefined {
   const [word = ""] = bare.split(/\s/, 1);
-  if (/^(none|null|nil|undefined|true|false)$/i.test(word)) return undefined;
+  if (noValue.test(word)) return undefined;
   if (/^[\d+(][\d ().-]+$/.test(bare)) return bare;
   if (/[\d@]/.test(word) && word.length >= 6) return word;
   const isNameOrStreet = /^\p{Lu}\p{Ll}+( \p{Lu}\S+)+$|^\d+\w? \p{Lu}/u.test(bare);

@@ -1,33 +1,17 @@
 import { isObject } from "../../../base/json.ts";
-import { decoded } from "../route.ts";
+import { lastName, namedValues } from "../../../redact/notations.ts";
 
-/** Each gives a name and then its value: a form or a URL's fragment, an XML element, an attribute, a multipart field. */
-const notations = [
-  /(?:^|[?&#;])([\w.%[\]-]{1,64})=([^&#;\s"'<>]{1,8192})/gm,
-  /<(?:[\w.-]{1,64}:)?([\w.-]{1,64})(?:\s[^<>]{0,500})?>(?:<!\[CDATA\[)?([^<]{1,8192}?)(?:\]\]>)?<\//g,
-  /[\s:]([\w.-]{1,64})=["']([^"'<>]{1,8192})["']/g,
-  /; ?name="([^"\r\n]{1,64})"\r\n(?:[^\r\n]{1,200}\r\n){0,4}\r\n([^\r\n]{1,8192})/g,
-];
 const publicInGrant = /^(.*_type|scope|client_id|audience|resource|redirect_uri|username)$/;
 
-/** A form writes nesting as user[password]. */
-function lastName(name: string): string {
-  return decoded(name).split(/[[\]]/).findLast(Boolean) ?? name;
+/** SOAP services log in by a session id. */
+function sessionsIn(text: string): Record<string, unknown>[] {
+  const found = namedValues(text, (name) => (/^session_?(id|key)$/i.test(name) ? "value" : undefined));
+  return [...found].flatMap(([name, token]) => (text.includes(`${name}>`) ? { token } : []));
 }
 
-function inText(text: string): Record<string, unknown>[] {
-  return notations.flatMap((notation) =>
-    [...text.matchAll(notation)].map(([whole, name = "", value = ""]) => {
-      // SOAP services log in by a session id.
-      const isLogin = whole.startsWith("<") && /^session_?(id|key)$/i.test(name);
-      return { [isLogin ? "token" : lastName(name)]: [value, decoded(value)] };
-    }),
-  );
-}
-
-/** The named values that a walk through JSON would miss, as objects whose keys the redactor can judge. */
+/** The credentials in a request that its field names would not give away, as objects whose keys the redactor knows. */
 export function embeddedFields(data: unknown): Record<string, unknown>[] {
-  if (typeof data === "string") return inText(data);
+  if (typeof data === "string") return sessionsIn(data);
   if (Array.isArray(data)) return data.flatMap(embeddedFields);
   if (!isObject(data)) return [];
   return Object.entries(data).flatMap(([name, value]) => {

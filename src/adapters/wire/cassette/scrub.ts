@@ -18,8 +18,8 @@ export function learnSecrets(redactor: Redactor, headers: HeaderList, body: unkn
     if (credentialHeader.test(name) && !aboutCredentials.test(name) && value.length >= 6) redactor.addSecret(value);
   }
   for (const [name, value] of queryOf(url)) if (isCredentialParameter(name)) redactor.addSecret(value);
-  const data = [body, formFields(queryOf(url))];
-  redactor.learn([data, embeddedFields([data, headers.map(([, value]) => value)])]);
+  const data = [body, formFields(queryOf(url)), headers.map(([, value]) => value)];
+  redactor.learn([data, embeddedFields(data)]);
 }
 
 export function scrubData(redactor: Redactor, value: unknown): unknown {
