@@ -119,7 +119,7 @@ test("the command says that it rejudged, and refuses a rollout's Job and a repor
   const [here, inJob, old] = await Promise.all([
     smoke(args),
     smoke(args, { env: { SMOKE_TERMINATION_LOG: join(folder(), "log") } }),
-    smoke(["run", "cases", "--rejudge", `${root}test/gate/released/baseline.json`]),
+    smoke(["run", "cases", "--rejudge", `${root}test/released/baseline.json`]),
   ]);
   expect(here).toMatchObject({ code: 0, stdout: expect.stringContaining("1 passed, rejudged from a saved run") });
   expect(inJob).toMatchObject({ code: 2, stderr: expect.stringContaining("never a verdict for a rollout") });
