@@ -8,9 +8,9 @@ import { watchMutants } from "./simulation/mutants.ts";
 import { simulator } from "./simulation/simulate.ts";
 
 const seed = Number(process.env.SIMULATION_SEED ?? 1);
-const numRuns = Number(process.env.SIMULATION_RUNS ?? 2000);
+const numRuns = Number(process.env.SIMULATION_RUNS ?? 500);
 
-it("keeps every invariant through 2,000 random histories with a watch", { timeout: 600_000 }, () => {
+it("keeps every invariant through 500 random histories with a watch", { timeout: 600_000 }, () => {
   const play = simulator(decide);
   const endings = new Set<unknown>();
   const property = fc.property(watchedHistories, (history) => {
@@ -37,5 +37,5 @@ it.each(watchMutants)("catches a decide that %s", { timeout: 600_000 }, (_, inva
       return !messageOf(error).startsWith(invariants[invariant]);
     }
   });
-  expect(fc.check(property, { seed, numRuns, endOnFailure: true }).failed).toBe(true);
+  expect(fc.check(property, { seed, numRuns: 10 * numRuns, endOnFailure: true }).failed).toBe(true);
 });

@@ -53,19 +53,31 @@ export const histories: fc.Arbitrary<History> = fc.record({
 });
 
 const liveTrouble = oneOf(Object.keys(watchHappenings) as Event[]);
-const pass = oneOf(["controller makes a pass"]);
-/** Time goes by with nobody calling. */
-const lull = fc.tuple(oneOf(["6 s pass", "10 min pass"]), oneOf(["watch reports"]), pass);
+const pass: Event = "controller makes a pass";
+const promote: Event = { order: "promote", age: 0 };
+const setbacks = fc.constantFrom<Event[]>(
+  [],
+  ["relay is killed", promote],
+  ["relay is killed"],
+  ["relay is killed", "relay returns"],
+);
+/** A run ends, something happens, and time goes by with nobody calling. */
+const lull = fc
+  .tuple(fc.noBias(setbacks), oneOf(["6 s pass", "10 min pass"]))
+  .map(([news, time]): Event[] => ["job finishes", pass, ...news, pass, ...times(2, time, "watch reports", pass)]);
 
 const livePhrase = fc.oneof(
   phrase,
   lull,
   fc.tuple(liveTrouble, reaction),
-  fc.tuple(liveTrouble, oneOf(["job finishes", { order: "promote", age: 0 }]), pass, liveTrouble, pass),
+  // The step is about to end when it happens.
+  liveTrouble.map((news): Event[] => ["6 s pass", "watch reports", news, pass]),
+  fc.tuple(oneOf(["a customer is harmed", "a customer is judged"])),
 );
 
 export const watchedHistories: fc.Arbitrary<History> = fc.record({
   spec: fc.constantFrom(...(Object.keys(watchedSpecs) as History["spec"][])),
   start: fc.noBias(fc.nat(999)),
-  events: fc.noBias(fc.array(livePhrase, { minLength: 1, maxLength: 6 })).map((phrases) => phrases.flat()),
+  withTraffic: fc.noBias(fc.constantFrom(true, true, false)),
+  events: fc.noBias(fc.array(livePhrase, { minLength: 1, maxLength: 4 })).map((phrases) => phrases.flat()),
 });

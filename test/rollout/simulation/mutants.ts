@@ -136,14 +136,13 @@ export const watchMutants: typeof mutants = [
   [
     "takes an approval for leave to go on without live evidence",
     "judged",
-    seeing(({ rollout }) =>
-      withStatus(rollout, {
-        history: rollout.status.history.map((each) => ({
-          ...each,
-          watch: each.watch && { ...each.watch, asking: true },
-        })),
-      }),
-    ),
+    seeing(({ rollout }) => {
+      const [latest, ...older] = rollout.status.history;
+      const order = rollout.metadata.annotations?.["smokegate.dev/promote"];
+      if (!latest?.watch || !order?.startsWith(`${latest.number}/${latest.step}/`) || order === latest.watch.order)
+        return {};
+      return withStatus(rollout, { history: [{ ...latest, watch: { ...latest.watch, asking: true } }, ...older] });
+    }),
   ],
   [
     "reads no harm from a watch that has exited",

@@ -33,6 +33,8 @@ export interface History {
   spec: Parameters<typeof firstWorld>[0];
   /** It begins after this many rounds in which all goes well: A is released, and then B. */
   start: number;
+  /** Only the rounds in which a candidate has traffic count. */
+  withTraffic?: boolean;
   events: Event[];
 }
 
@@ -202,8 +204,9 @@ export function simulator(pure: Decide) {
     return moments;
   }
 
-  return ({ spec, start, events }: History) => {
-    const moments = openings.get(spec) ?? opening(spec);
+  return ({ spec, start, withTraffic, events }: History) => {
+    const all = openings.get(spec) ?? opening(spec);
+    const moments = withTraffic ? all.filter(({ world }) => world.rollout.status.weight > 0) : all;
     const { world, referee } = moments[start % moments.length]!;
     const simulation = new Simulation(decide, world);
     simulation.referee = referee.copy();
