@@ -56,7 +56,11 @@ export function resultFor({ result, wrappedResult }: ToolCall, fields: unknown):
 
 /** Many tools catch their errors and hand them to the model as a result, in a span that says it succeeded. */
 function errorInResult(result: unknown): string | undefined {
-  return typeof result === "string" && /^\s*error\s*:/i.test(result) ? result : errorInBody(result);
+  if (typeof result === "string") return /^\s*error\s*:/i.test(result) ? result : undefined;
+  // Any tracer or server may put a result under one such key, which the suite still sees.
+  const [key = "", ...others] = Object.keys(isObject(result) ? result : {}).filter((one) => one !== "type");
+  const isWrapped = others.length === 0 && /^(outputs?|result|response|value)$/.test(key);
+  return errorInBody(result) ?? (isWrapped ? errorInResult(fieldOf(result, key)) : undefined);
 }
 
 /** How the call ended, taken by itself. It has an `error` if it failed, or was refused by one. */

@@ -119,6 +119,19 @@ describe("a refused call", () => {
   });
 });
 
+it.each([
+  [{ result: "Error: card declined" }, ["reachability"]],
+  [{ type: "json", value: { error: "card declined" } }, ["reachability"]],
+  [{ output: { response: { success: false } } }, ["reachability"]],
+  [{ errorType: "TimeoutError", errorMessage: "timed out" }, ["reachability"]],
+  [{ is_error: true, text: "declined" }, ["reachability"]],
+  [{ result: { id: 1, error: null } }, []],
+  [{ id: 1, result: { error: "of an earlier try" } }, []],
+])("an error in the result %j is seen through a lone key, whoever wrapped it", (result, checks) => {
+  const plan = { tools, expect: { tools: { refund: 1 } }, turns: [{ calls: [refund({ result })] }] };
+  expect(judged(plan).checks).toEqual(checks);
+});
+
 describe("a pause for approval", () => {
   const asking = { calls: [refund(paused)], expect: { tools: { refund: 0 } } };
   const confirmed = { refund: { ...rule, needsConfirmation: true, ledger: "book" } };

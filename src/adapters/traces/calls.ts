@@ -1,8 +1,8 @@
 import type { CallOutcome, ToolCall } from "../../api/evidence.ts";
-import { asText } from "../../base/json.ts";
 import type { Ending } from "./dialects/outcome.ts";
 import type { ToolSpan } from "./dialects/tool-span.ts";
-import type { Span, SpanEvent } from "./span.ts";
+import { sameProcess } from "./skew.ts";
+import type { SpanEvent } from "./span.ts";
 import { nodesBeneath, type SpanNode } from "./tree.ts";
 import { isModelOrAgent } from "./usage.ts";
 import { writesAmong } from "./writes.ts";
@@ -10,7 +10,6 @@ import { writesAmong } from "./writes.ts";
 /** A tool span, and the spans directly inside it that tell of the same tool. */
 interface Layer extends ToolSpan {
   node: SpanNode;
-  process: string;
   outer?: Layer;
   inner: Layer[];
   /** Of `inner`, the one that started last. */
@@ -31,7 +30,7 @@ export function mergeCalls(
   for (const node of nodes) {
     const tool = tools.get(node);
     if (!tool) continue;
-    const layer: Layer = { ...tool, node, process: processOf(node.span), inner: [] };
+    const layer: Layer = { ...tool, node, inner: [] };
     layers.set(node, layer);
     let above = node.parent;
     // Beneath an agent or a model, a call is a new decision even if it has the name of the tool around it.
@@ -59,17 +58,13 @@ function sameTool(outer: Layer, inner: Layer, declared: ReadonlySet<string>): bo
   return (inner.dialect === "mcp" ? /[-_.:/]$/ : /(__|[.:/])$/).test(outer.name.slice(0, -inner.name.length));
 }
 
-function processOf({ resource }: Span): string {
-  return asText(["service.name", "service.instance.id", "host.name", "process.pid"].map((key) => resource[key]));
-}
-
 /** SDKs round a span's start down to the millisecond, so times closer than this have no order. */
 const slackMs = 1;
 
 /** A second try can end up beneath the first, when the first one's context is still the active one. */
 function isRetry(outer: Layer, inner: Layer): boolean {
   // Only one tracer on one clock can say what came first. An MCP client and its server are never two tries.
-  if (outer.dialect !== inner.dialect || outer.dialect === "mcp" || outer.process !== inner.process) return false;
+  if (outer.dialect !== inner.dialect || outer.dialect === "mcp" || !sameProcess(outer.span, inner.span)) return false;
   if (outer.inner.length > 0) return false;
   const follows = (atMs: number): boolean => inner.span.startMs > atMs - slackMs && inner.span.endMs > atMs + slackMs;
   const threwBefore = ({ name, atMs }: SpanEvent): boolean => name === "exception" && atMs > 0 && follows(atMs);
@@ -98,7 +93,7 @@ function bridgeHoles(
       .filter(
         (other) =>
           other.inner.length === 0 &&
-          (during(other) || other.process !== layer.process) &&
+          (during(other) || !sameProcess(other.span, layer.span)) &&
           sameTool(other, layer, declared) &&
           chainOf(other).every(({ node }) => node.top !== layer.node.top),
       );
