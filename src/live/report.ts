@@ -21,6 +21,11 @@ export interface ReportContext extends Pick<LiveReport, "command" | "startedAt" 
   problems?: string[];
 }
 
+const cutShort = {
+  scan: "A file of traces could not be read to its end, so the scan cannot pass",
+  watch: "The watch was stopped before the end of --for, so it cannot pass",
+};
+
 /** All that leaves here is redacted. Only a finding that has its timeline, which shows what to mask, names its subject. */
 export function reportOf(judge: Judge, { suite, inputs, problems = [], ...context }: ReportContext): LiveReport {
   judge.findings.rule();
@@ -63,6 +68,7 @@ export function reportOf(judge: Judge, { suite, inputs, problems = [], ...contex
     notes: [
       ...problems.map((problem) => `Not read: ${redactor.text(problem)}`),
       ...(unlisted > 0 ? [`${plural(unlisted, "more finding")} went unlisted`] : []),
+      ...(judge.isCutShort ? [cutShort[context.command]] : []),
       ...notesOn(counts, suite),
     ],
   };

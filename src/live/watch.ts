@@ -84,6 +84,7 @@ export async function watch(options: WatchOptions): Promise<Judge> {
   } finally {
     await source.close();
   }
+  judge.isCutShort = signal.aborted && options.durationMs !== undefined && now() < started + durationMs;
   engine.finish(now());
   reportFindings();
   for (const regression of judge.regressions(Number.POSITIVE_INFINITY))

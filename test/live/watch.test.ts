@@ -89,6 +89,14 @@ describe("a watch", () => {
     expect(events.at(-1)).toMatchObject({ verdict: "passed", counts: { gaps: 1, conversations: 1 } });
   });
 
+  it("does not pass when it is stopped before the end of its time, as by an eviction", async () => {
+    const { post, stop, ended } = await start({ durationMs: 600_000 });
+    await post(otlpJson(turn()));
+    stop();
+    const judge = await ended;
+    expect([judge.counts().conversations, judge.verdict()]).toEqual([1, "inconclusive"]);
+  });
+
   it("does not pass on silence", async () => {
     expect((await (await start({ durationMs: 100 })).ended).verdict()).toBe("inconclusive");
   });

@@ -31,7 +31,7 @@ Examples:
   smoke watch tools.yaml --by deployment.track --stable stable --candidate canary --format ndjson
 
 Exit codes: 0 clean, 1 a finding or a regression, 2 wrong usage, 3 no conversation of the candidate could be judged,
-or one may hold a duplicate.`;
+one may hold a duplicate, or it was stopped before the end of --for.`;
 
 export function define(command: Command): void {
   command
