@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { RunEvent } from "../../api/event.ts";
 import { orderPatch } from "../../api/resource/orders.ts";
 import type { RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
@@ -53,6 +54,8 @@ export function followStatus(
 /** Waits for the live revision to stop at a step, lets it take one more, and ends with that step's verdict. */
 export function promoteAndWait(rollouts: Rollouts, name: string, options: FollowOptions): Promise<Outcome> {
   let from: Attempt | undefined;
+  // A watched step may have had an order already, which ended its hold.
+  const id = randomUUID();
   let sent = false;
   let isFirstLook = true;
   return follow(rollouts, name, options, async (progress, { rollout, revision: live }, revision) => {
@@ -61,7 +64,7 @@ export function promoteAndWait(rollouts: Rollouts, name: string, options: Follow
     if (attempt && isOrderDue(rollout, attempt, isFirstLook, Date.now())) from ??= attempt;
     isFirstLook = false;
     if (!sent && from && attempt?.number === from.number && attempt.step === from.step) {
-      await rollouts.annotate(rollout, orderPatch("promote", rollout.status));
+      await rollouts.annotate(rollout, orderPatch("promote", rollout.status, from.watch?.asking ? id : undefined));
       sent = true;
     }
     return promotionEnding(progress, rollout, revision, from, Date.now());

@@ -34,11 +34,11 @@ export function stepPassed(attempt: Attempt, step: number): Ending {
   return { result: "step-passed", code: exitCodes.passed, line: `Revision ${attempt.revision} passed ${where}.` };
 }
 
-/** Whether `promote --wait` gives its order now. The one hold that it ends is one that it can only have been run to end. */
+/** Whether `promote --wait` gives its order now. It ends a hold, or goes on unseen, only if it can have been run for nothing else. */
 export function isOrderDue(rollout: SmokeRollout, attempt: Attempt, isFirstLook: boolean, now: number): boolean {
-  if (attempt.watch?.asking) return isFirstLook;
   const gate = gateOf(rollout, attempt, now);
-  return gate === "approval" || (gate === "hold" && isFirstLook && !attempt.steps[attempt.step - 1]?.approval);
+  if (attempt.watch?.asking || gate === "hold") return isFirstLook && !attempt.steps[attempt.step - 1]?.approval;
+  return gate === "approval";
 }
 
 /** How `status --until-approval` ends. A gate that has been told to open is no longer one. */
@@ -46,7 +46,7 @@ export function approvalEnding(progress: RolloutProgress, rollout: SmokeRollout,
   if (progress.is !== "under-way") return undefined;
   const { attempt } = progress;
   const stays = gateOf(rollout, attempt, now) === "approval" && !isOrdered(rollout, "promote", attempt);
-  return stays ? stepPassed(attempt, attempt.step) : undefined;
+  return stays && !attempt.watch?.asking ? stepPassed(attempt, attempt.step) : undefined;
 }
 
 /** How `promote --wait` ends. `from` is where it gave its order, once it has. */
@@ -76,5 +76,5 @@ export function promotionEnding(
   const passed = attempt.runs.some(({ step, verdict }) => step === next && verdict === "passed");
   // After the last step comes promotion, and a pipeline that ends here should see it through.
   const promotionFollows = next >= attempt.steps.length && !approvalEnding(progress, rollout, now);
-  return passed && !promotionFollows ? stepPassed(attempt, next) : undefined;
+  return passed && !promotionFollows && !attempt.watch?.asking ? stepPassed(attempt, next) : undefined;
 }

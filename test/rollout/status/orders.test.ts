@@ -18,6 +18,18 @@ const held = (approval, agoMs) =>
   );
 const progress = (one) => progressOf({ revision: "bbbb", firstAttempt: 2 }, one);
 
+function asking(approval: boolean) {
+  const one = at(1, "waiting", {}, { steps: [{ weight: 5, approval }, { weight: 100 }] });
+  Object.assign(one.rollout.status.history[0], { watch: { asking: true } });
+  return one;
+}
+
+it("calls no step passed that is paused for want of live evidence", () => {
+  const one = asking(true);
+  expect(approvalEnding(progress(one), one.rollout, Date.now())).toBeUndefined();
+  expect(promotionEnding(progress(one), one.rollout, "bbbb", { number: 2, step: 0 }, Date.now())).toBeUndefined();
+});
+
 describe("promote --wait", () => {
   const code = (one, step) =>
     promotionEnding(progress(one), one.rollout, "bbbb", { number: 2, step }, Date.now())?.code;
@@ -42,6 +54,8 @@ describe("promote --wait", () => {
     ["never in the hold before an approval", held(true, 0), [false, false]],
     ["once that hold is over", held(true, 600_000), [true, true]],
     ["in a plain hold only if that was running when it was called", held(false, 0), [true, false]],
+    ["never where an approval would also waive the live evidence", asking(true), [false, false]],
+    ["in a pause for live evidence alone only if that had begun when it was called", asking(false), [true, false]],
   ])("gives its order %s", (_, { rollout }, expected) => {
     expect([true, false].map((first) => isOrderDue(rollout, rollout.status.history[0], first, Date.now()))).toEqual(
       expected,
