@@ -10,7 +10,7 @@ name: my-agent
 
 # Step 1: say how to talk to your agent. \${target} is --target, and \${message} is what a case says.
 agent:
-  protocol: http # or openai-chat, openai-responses, anthropic, ai-sdk, a2a, langgraph, n8n, mcp
+  protocol: http # or openai-chat, openai-responses, anthropic, ai-sdk, ag-ui, a2a, langgraph, n8n, mcp
   url: \${target}/chat
   # headers:
   #   authorization: Bearer \${env.AGENT_TOKEN}
@@ -21,6 +21,7 @@ agent:
   reply: $.text # where the answer's text is
 
 # Step 2: start the agent with OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:4318, so that its tool calls are seen.
+# It must continue each request's traceparent header.
 # If it sends no traces, set source to none and rely on ledgers.
 traces:
   source: receiver
@@ -52,7 +53,7 @@ traces:
 # A ledger shows what really happened. Its settle time must outlast your slowest write.
 # ledgers:
 #   refunds:
-#     type: http # or stripe, postgres
+#     type: http # or stripe, postgres, command
 #     url: \${env.PAYMENTS_URL}/refunds?order=\${order}
 #     records: $.data
 #     settle: 10s
