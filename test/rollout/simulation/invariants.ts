@@ -84,7 +84,8 @@ export class Referee {
     this.#checkTested(after);
   }
 
-  statusWritten(before: World, after: World) {
+  /** `raced`: traffic was cut after this status was decided. A cut has no precondition, so neither write can stop the other. */
+  statusWritten(before: World, after: World, raced: boolean) {
     const [old, { status, spec }] = [before.rollout.status, after.rollout];
     const attempt = status.history[0];
     if (attempt && attempt.number !== old.history[0]?.number) {
@@ -105,6 +106,7 @@ export class Referee {
     if (attempt?.outcome === "RolledBack") this.#fail(attempt.number, attempt.failure!.verdict);
     if (status.stableRevision !== old.stableRevision) {
       const facts = this.#facts.get(status.stableRevision)!;
+      if (raced) facts.failed = undefined;
       if (facts.failed) broken("staysDown", "it became stable");
       if (facts.passedAt === undefined && !facts.exempt) broken("tested", "it became stable");
       const standsIn = facts.outage && attempt?.bypass?.by === "outage";

@@ -54,6 +54,8 @@ const recoveries = [
   "a customer is judged",
 ] as const;
 
+const marksOf = ({ route, services }: World) => [route, ...services].map((each) => each?.mark).join("");
+
 const texts = new WeakMap<object, string>();
 function textOf(status: object) {
   if (!texts.has(status)) texts.set(status, JSON.stringify(status));
@@ -161,7 +163,7 @@ class Simulation {
       if (!after) return void pass!.writes.splice(0);
       this.#enter("type" in write ? after : noteStatus(before, after, pass!.read));
       if ("type" in write) this.referee.acted(before, after, write, pass!.drifts !== this.#drifts);
-      else this.referee.statusWritten(before, after);
+      else this.referee.statusWritten(before, after, marksOf(pass!.read) !== marksOf(before));
     }
     return pass;
   }
