@@ -21,15 +21,14 @@ export function missedTarget({ contacts, inputs, suite }: RunContext): Finding |
   const revision = inputs.env[jobVariables.revision];
   const talked = contacts.has("talk elsewhere");
   // An agent that names the revision under test is that revision, by whatever way it was reached.
-  const isReached =
-    contacts.has("talk to target") ||
-    contacts.has("request to target") ||
-    (talked && revision && suite.agent?.revision);
+  const isNamed = revision && suite.agent?.revision;
+  // A probe of the target vouches for no conversation that went elsewhere.
+  const isReached = contacts.has("talk to target") || (talked ? isNamed : contacts.has("request to target"));
   if (inputs.target === undefined || isReached || !(talked || revision)) return undefined;
   const mend = `write ${talked ? "the agent's" : "a probe's"} url with \${target}`;
   return inconclusive(
     "evidence",
-    `nothing was sent to the target, ${showUrl(inputs.target)}, so it was not tested; ${mend}`,
+    `${talked && contacts.has("request to target") ? "no conversation" : "nothing"} was sent to the target, ${showUrl(inputs.target)}, so it was not tested; ${mend}`,
   );
 }
 
@@ -37,13 +36,7 @@ export function missedTarget({ contacts, inputs, suite }: RunContext): Finding |
 export function targetWarnings({ contacts, inputs, suite }: RunContext): string[] {
   const revision = inputs.env[jobVariables.revision];
   const talked = contacts.has("talk to target") || contacts.has("talk elsewhere");
-  const isOnlyProbed = contacts.has("request to target") && talked && !contacts.has("talk to target");
-  return [
-    ...(suite.agent?.revision && !revision && talked
-      ? [`agent.revision was not checked, since ${jobVariables.revision} is not set; any version may have answered`]
-      : []),
-    ...(isOnlyProbed && !(revision && suite.agent?.revision)
-      ? ["no conversation went to the target, only requests; write the agent's url with ${target}"]
-      : []),
-  ];
+  return suite.agent?.revision && !revision && talked
+    ? [`agent.revision was not checked, since ${jobVariables.revision} is not set; any version may have answered`]
+    : [];
 }

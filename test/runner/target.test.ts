@@ -34,12 +34,13 @@ describe.concurrent("the version under test", () => {
     expect(checks).toEqual([]);
   });
 
-  it("gets a warning when only a probe reached it", async () => {
+  it("is not tested when only a probe reached it", async () => {
     const { report, result } = await beside(
       {},
       { cases: [refundCase(), { name: "up", probe: { url: "${target}/" } }] },
     );
-    expect([report.verdict, result.warnings]).toEqual(["passed", [expect.stringContaining("no conversation")]]);
+    expect(report.verdict).toBe("inconclusive");
+    expect(result.findings[0]?.message).toMatch(/^no conversation was sent to the target/);
   });
 
   it.each([
