@@ -2,7 +2,7 @@
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, activeAttempt, weightAt } from "../../api/resource/status.ts";
 import { clip, plural, sentence } from "../../base/text.ts";
-import { gateOf } from "../../rollout/attempt.ts";
+import { gateOf, isPaused } from "../../rollout/attempt.ts";
 import { progressOf, subjectOf } from "../../rollout/status/progress.ts";
 import type { Briefing, RolloutSummary, Tone } from "./views.ts";
 
@@ -74,7 +74,7 @@ export function briefingOf(rollout: SmokeRollout, now: number): Briefing & { ton
   const attention = { tone: "failed", needsPerson: true } as const;
 
   if (active && !active.failure) {
-    const gate = gateOf(rollout, active, now);
+    const gate = isPaused(rollout, active) ? "pause" : gateOf(rollout, active, now);
     const needsPerson = status.phase === "Paused" && gate !== "hold";
     const title = `${active.revision} is ${status.phase === "Paused" ? "waiting" : "rolling out"}, ${placeOf(active)}`;
     const idle = needsPerson

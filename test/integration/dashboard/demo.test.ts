@@ -53,6 +53,7 @@ it("takes every order by keyboard, and none from another site", { timeout: 420_0
   const { url } = await demoWith();
   const { page, mishaps } = await openPage(browser, url + rolloutPath);
   await shows(page, ".entry", "Attempt 2");
+  await shows(page, ".steps li", "testing");
   await give(page, "Pause");
   await shows(page, ".briefing", "Somebody paused it");
 

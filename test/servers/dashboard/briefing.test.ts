@@ -27,6 +27,8 @@ it("needs a person at an approval or a pause, and not while a step is tested", (
   const waiting = { phase: "Paused", history: [attempt(2, "bbbb", { stage: "waiting" })] };
   expect(briefing(waiting)).toMatchObject({ needsPerson: true, next: expect.stringContaining("approval") });
   expect(briefing(waiting, ordered({ pause: "2/1" })).next).toContain("Resume");
+  const sizing = { ...waiting, history: [attempt(2, "bbbb", { stage: "sizing" })] };
+  expect(briefing(sizing, ordered({ pause: "2/1" })).next).toContain("Resume");
   expect(briefing({ phase: "Progressing", history: [attempt(2, "bbbb")] })).toMatchObject({ needsPerson: false });
 });
 
