@@ -21,7 +21,8 @@ export default defineConfig({
           name: "integration",
           include: ["test/integration/**/*.test.ts"],
           exclude,
-          maxWorkers: 3,
+          // Several of these run whole demos, which need most of a core each.
+          maxWorkers: 2,
           testTimeout: 180_000,
           hookTimeout: 180_000,
         },

@@ -2,6 +2,8 @@ import { backend, type Send } from "../agent/backend.ts";
 import { sampleToken } from "../environment.ts";
 import { type Books, newId } from "../payments/books.ts";
 
+const maxWaiting = 20;
+
 /** Ten a second, each with an order of their own and one refund to ask for. Every third refund is large. */
 export class Customers {
   served = 0;
@@ -19,6 +21,8 @@ export class Customers {
 
   start(): void {
     this.#arrivals ??= setInterval(() => {
+      // On a slow machine a queue would otherwise grow until nothing else could run.
+      if (this.#waiting.size >= maxWaiting) return;
       const visit = this.#visit()
         .catch(() => void this.failed++)
         .finally(() => this.#waiting.delete(visit));

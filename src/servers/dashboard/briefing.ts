@@ -80,7 +80,7 @@ export function briefingOf(rollout: SmokeRollout, now: number): Briefing & { ton
     const idle = needsPerson
       ? "Mend what it waits for, promote to go on without that, or abort."
       : "Nothing. If a check fails, it is rolled back by itself.";
-    const next = gate && gate in gateAdvice ? gateAdvice[gate] : idle;
+    const next = gate ? gateAdvice[gate] : idle;
     return { title, happened: status.message, next, needsPerson, tone: needsPerson ? "inconclusive" : "running" };
   }
   if (progress.is === "refused") {

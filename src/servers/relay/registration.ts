@@ -13,7 +13,7 @@ export interface Room {
 
 /** One trace that a runner has asked for. */
 export class Registration implements TraceSink {
-  readonly token = randomBytes(24).toString("base64url");
+  readonly token: string;
   /** Each is called once, at the next news. */
   readonly #waiters = new Set<() => void>();
   /** Spans as JSON, so that what they cost is known exactly. */
@@ -23,7 +23,9 @@ export class Registration implements TraceSink {
   readonly #heardBefore: Heard;
   #bytes = 0;
 
-  constructor(room: Room, heard: Heard) {
+  /** A runner that chooses its token can ask again when the answer to its registration is lost. */
+  constructor(room: Room, heard: Heard, chosen = "") {
+    this.token = /^[\w-]{32,64}$/.test(chosen) ? chosen : randomBytes(24).toString("base64url");
     this.#room = room;
     this.#heardBefore = { ...heard };
   }

@@ -75,11 +75,13 @@ function registrationRoutes(router: TraceRouter, privacy: Privacy, limits: Relay
     })
     .post("/:traceId", (c) => {
       const traceId = c.req.param("traceId");
+      const token = c.req.header(tokenHeader);
+      if (registrations.get(traceId)?.registration.opensWith(token)) return c.json({ token }, 201);
       if (registrations.has(traceId)) return refuse(c, 409, "this trace is registered already");
       if (registrations.size >= limits.registrations) {
         return refuse(c, 503, `the relay holds its limit of ${limits.registrations} traces`);
       }
-      const registration = new Registration(room, router.heard);
+      const registration = new Registration(room, router.heard, token);
       registrations.set(traceId, { registration, expiry: setTimeout(release, limits.idleMs, traceId).unref() });
       router.follow(traceId, privacy.guarding(registration));
       return c.json({ token: registration.token }, 201);

@@ -47,6 +47,15 @@ describe("the relay", () => {
     expect(statuses).toEqual([404, 404, 404, 409, 200]);
   });
 
+  it("takes a registration again from the runner that chose its token, and from nobody else", async () => {
+    const { call } = await relayWith();
+    const [{ traceId }, token] = [newParent(), "a".repeat(36)];
+    expect(await call("POST", traceId, token)).toMatchObject({ status: 201, token });
+    expect(await call("POST", traceId, token)).toMatchObject({ status: 201, token });
+    expect((await call("POST", traceId, "b".repeat(36))).status).toBe(409);
+    expect((await call("POST", newParent().traceId, "short")).token).toHaveLength(32);
+  });
+
   it("turns a run away when it is full, until an abandoned registration expires", async () => {
     const { url, call } = await relayWith({ registrations: 1 });
     await call("POST", newParent().traceId);

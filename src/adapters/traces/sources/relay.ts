@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import pRetry from "p-retry";
 import { FindingError, inconclusive } from "../../../api/finding.ts";
 import { relayFault } from "../../../api/job.ts";
@@ -37,13 +38,14 @@ export function openRelay(endpoint: Endpoint, http: Http, patienceMs: number): F
     await pRetry(probe, { ...pace, signal }).catch(() => {});
   }
 
-  async function register(path: string, signal: AbortSignal, again = true): Promise<string> {
+  async function register(path: string, token: string, signal: AbortSignal, again = true): Promise<string> {
     reached ??= reach(signal);
     const waited = reached;
     await waited;
     let failure: string;
     try {
-      const answer = await http.send({ method: "POST", url: path, headers, auth, timeoutMs: requestMs, signal });
+      const request = { url: path, headers: { ...headers, [tokenHeader]: token }, auth, timeoutMs: requestMs, signal };
+      const answer = await http.send({ method: "POST", ...request });
       const body = jsonOrText(answer.text);
       if (answer.status === 201 && isObject(body) && typeof body.token === "string") return body.token;
       failure = trouble(describeAnswer(answer), answer.status);
@@ -52,7 +54,7 @@ export function openRelay(endpoint: Endpoint, http: Http, patienceMs: number): F
       // A relay that restarts before a turn is sent has lost nothing of it.
       if (again && registered) {
         if (reached === waited) reached = undefined;
-        return register(path, signal, false);
+        return register(path, token, signal, false);
       }
       failure = trouble(messageOf(error));
     }
@@ -62,7 +64,7 @@ export function openRelay(endpoint: Endpoint, http: Http, patienceMs: number): F
 
   async function open(traceId: string, sink: TraceSink, opening: AbortSignal): Promise<Feed> {
     const path = `${url}${registrationsPath}${traceId}`;
-    const request = { auth, headers: { ...headers, [tokenHeader]: await register(path, opening) } };
+    const request = { auth, headers: { ...headers, [tokenHeader]: await register(path, randomUUID(), opening) } };
     registered = true;
     const closed = new AbortController();
     let heard: Heard = { wantedSpans: 0, otherSpans: 0 };
