@@ -31,9 +31,11 @@ export function trafficActions(context: Context): Action[] {
     if (revision) targets.set(names.revision(rollout.metadata.name, revision), revision);
   }
   const isRouteSpare = observed.spareRoute && !attempt && !context.problem && !misrouting(context) && !router.problem;
+  // Until there is a stable revision, the traffic is still the user's, who may be moving over from a Deployment.
+  // A new route may take that traffic at once, so it also waits for the stable Service to list the first pods.
+  const isEarly = stable === "" || (!observed.route && attempt?.stage === "switching" && !attempt.replaces);
   return [
-    // Until there is a stable revision, the traffic is still the user's, who may be moving over from a Deployment.
-    ...(stable === "" ? [] : router.steer(weight, stamps)),
+    ...(isEarly ? [] : router.steer(weight, stamps)),
     ...[...targets].flatMap(([name, revision]) => point(context, name, revision)),
     ...(isRouteSpare ? [{ type: "delete-route" } as const] : []),
   ];

@@ -50,6 +50,14 @@ describe("Promoted and Healthy", () => {
   });
 });
 
+it("makes its own route only once the stable Service lists the first revision's pods", () => {
+  const stage = new Stage({ traffic: { route } }).settle();
+  stage.stuck.endpoints = true;
+  expect([stage.pass().attempt.stage, stage.seen.route]).toEqual(["switching", undefined]);
+  stage.stuck.endpoints = false;
+  expect([stage.settle().seen.route.weight, stage.status.phase]).toEqual([0, "Healthy"]);
+});
+
 describe("with affinity", () => {
   it("a stamp leads to a candidate only between its pass at step 0 and its rollback", () => {
     const stage = Stage.at(0, sticky);
