@@ -101,6 +101,9 @@ function notesOn(counts: LiveCounts, { tools }: Suite): string[] {
       .join(", ");
   const { spans, notJudged, withoutId, forgotten, gaps, stableToo, revisions } = counts;
   const unseen = revisions.find(({ role, conversations }) => role === "candidate" && conversations === 0);
+  const uncalled = Object.keys(tools).filter(
+    (name) => tools[name]?.sideEffect && !revisions.some((revision) => Object.hasOwn(revision.tools, name)),
+  );
   return [
     spans === 0 && "No span came",
     spans > 0 && unseen && `No conversation of the candidate, ${unseen.revision}, could be judged`,
@@ -116,6 +119,9 @@ function notesOn(counts: LiveCounts, { tools }: Suite): string[] {
       `${plural(forgotten, "old conversation")} had to be forgotten to stay within the memory limit; a later turn of one counts as a new conversation`,
     ...stableToo.map(({ rule, tool }) => `Stable does it too, so it is judged as a rate: ${rule} (${tool})`),
     !having("sideEffect") && "No tool has sideEffect: true, so no call can be a duplicate",
+    counts.conversations > 0 &&
+      uncalled.length > 0 &&
+      `No judged conversation called ${uncalled.join(", ")}; if one should have, check the name and the tracing`,
     having("needsConfirmation") &&
       `needsConfirmation cannot be judged without a script: ${having("needsConfirmation")}`,
     having("limit") &&

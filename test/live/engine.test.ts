@@ -201,6 +201,13 @@ describe("the tools' rules", () => {
     const { verdict, notes } = scanned([turn({ calls: [{}] })], withRefund({ needsConfirmation: true }));
     expect([verdict, notes.at(-1)]).toEqual(["passed", "needsConfirmation cannot be judged without a script: refund"]);
   });
+
+  it("names a side-effect tool that nobody called, as a misspelt one would be", () => {
+    expect(scanned([turn({ calls: [] })], withRefund({})).notes.join()).toContain(
+      "No judged conversation called refund",
+    );
+    expect(scanned([turn({ calls: [{}] })], withRefund({})).notes.join()).not.toContain("called refund");
+  });
 });
 
 describe("a conversation", () => {

@@ -1,12 +1,12 @@
+import assert from "node:assert";
+import pRetry from "p-retry";
 import type { Browser, Page } from "playwright-core";
-import { expect } from "vitest";
 
 const patienceMs = 150_000;
 
-export async function dashboardUrlIn(printed: () => string) {
-  const pattern = /The dashboard is at (\S+)/;
-  await expect.poll(printed, { timeout: 60_000 }).toMatch(pattern);
-  return pattern.exec(printed())![1]!;
+export function dashboardUrlIn(printed: () => string) {
+  const read = () => /The dashboard is at (\S+)/.exec(printed())?.[1] ?? assert.fail(`it has printed: ${printed()}`);
+  return pRetry(read, { retries: Infinity, maxRetryTime: 60_000, minTimeout: 100, factor: 1 });
 }
 
 /** A page, and all that it should not do: throw, break its own policy, or load from elsewhere. */
@@ -43,7 +43,8 @@ export async function confirm(page: Page) {
 
 export async function give(page: Page, order: string) {
   await ask(page, order);
-  expect(await confirm(page)).toMatchObject({ done: true });
+  const { done, message } = await confirm(page);
+  assert(done, message);
 }
 
 export const overflows = (page: Page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);

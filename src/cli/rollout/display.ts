@@ -20,7 +20,7 @@ export function openLog(write: (line: string) => void, colors: Colors): Display 
     note,
     show({ status }, progress, message): void {
       // A status that is not about this revision would mislead.
-      note(attemptIn(progress) ? `${status.phase}, weight ${status.weight}%: ${message}` : message);
+      note(attemptIn(progress) ? `${status.phase}, weight ${status.weight}%${message && `: ${message}`}` : message);
     },
     onEvent(event): void {
       if (event.event === "finding") say(`  finding ${event.case}: [${event.check}] ${event.message}`);
