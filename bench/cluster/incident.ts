@@ -8,6 +8,7 @@ import { type Figure, repeat } from "../figure.ts";
 
 const customersASecond = 4;
 const seconds = 90;
+const roundCount = Number(process.env.BENCH_ROUNDS ?? 3);
 
 type Payments = Awaited<ReturnType<typeof reachPayments>>;
 
@@ -110,7 +111,7 @@ export async function measure(): Promise<Figure[]> {
     Smokegate: smokegate(0),
     "Smokegate, payments slow only from the 5% step": smokegate(1),
   };
-  const rounds = await repeat(3, () => Promise.all(Object.values(scenarios).map(replay)));
+  const rounds = await repeat(roundCount, () => Promise.all(Object.values(scenarios).map(replay)));
   return Object.keys(scenarios).flatMap((name, index) => [
     {
       name: `Refunded twice, of ${customersASecond * seconds} customers: ${name}`,

@@ -17,7 +17,7 @@ export async function measure(): Promise<Figure[]> {
   const database = folder();
   // Its first run sets up a database, which a later one does not pay for.
   await promptfoo(system, messages.slice(0, 1), "defaults", database);
-  const rounds = await repeat(5, async () => {
+  const rounds = await repeat(Number(process.env.BENCH_ROUNDS ?? 5), async () => {
     const ours = await measuredRun(suite, system.agent.url);
     const defaults = await promptfoo(system, messages, "defaults", database);
     const expert = await promptfoo(system, messages, "expert", database);

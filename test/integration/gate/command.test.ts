@@ -1,11 +1,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { folder } from "../support/folder.ts";
-import { proxiedAgent, proxiedSuite, refundCase } from "../support/gate.ts";
-import { sampleAgent, samplePayments } from "../support/sample.ts";
-import { serve } from "../support/server.ts";
-import { smoke } from "../support/smoke.ts";
+import { folder } from "../../support/folder.ts";
+import { proxiedAgent, proxiedSuite, refundCase } from "../../support/gate.ts";
+import { sampleAgent, samplePayments } from "../../support/sample.ts";
+import { serve } from "../../support/server.ts";
+import { smoke } from "../../support/smoke.ts";
 
 const lookUp = {
   name: "look-up",

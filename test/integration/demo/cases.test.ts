@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import type { Report } from "../../src/api/report.ts";
-import { type SampleOptions, sampleSystem } from "../support/sample.ts";
-import { smoke } from "../support/smoke.ts";
+import type { Report } from "../../../src/api/report.ts";
+import { type SampleOptions, sampleSystem } from "../../support/sample.ts";
+import { smoke } from "../../support/smoke.ts";
 
 /** The incident at half its length. Like the real one, a refund to a card outlasts the tool's timeout. */
 const incident = { toolTimeout: "20s", env: { REFUND_TIMEOUT: "1.5s" }, refundLatency: "2.4s" };

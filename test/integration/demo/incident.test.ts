@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, it, onTestFinished } from "vitest";
-import { installed, nothingLeft, startDemo, stepsIn } from "../support/demo.ts";
-import { smoke } from "../support/smoke.ts";
+import { installed, nothingLeft, startDemo, stepsIn } from "../../support/demo.ts";
+import { smoke } from "../../support/smoke.ts";
 
 function start(...args: Parameters<typeof startDemo>) {
   const demo = startDemo(...args);
