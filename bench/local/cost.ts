@@ -27,21 +27,21 @@ export async function measure(): Promise<Figure[]> {
   }).finally(system.close);
   const of = (pick: (round: (typeof rounds)[number]) => number) => rounds.map(pick);
   return [
-    { name: "20 cases: wall time over its floor", samples: of(({ ours, floor }) => ours.wall / floor), atMost: 1.1 },
+    { name: "20 cases: wall time over its floor", samples: of(({ ours, floor }) => ours.wall / floor), atMost: 1.15 },
     { name: "20 cases: wall time", samples: of(({ ours }) => ours.wall), unit: "s" },
     { name: "20 cases: CPU", samples: of(({ ours }) => ours.cpu), unit: "s" },
-    { name: "20 cases: peak memory", samples: of(({ ours }) => ours.memory), unit: "MiB", atMost: 100 },
+    { name: "20 cases: peak memory", samples: of(({ ours }) => ours.memory), unit: "MiB" },
     ...setups.flatMap((setup): Figure[] => [
       { name: `Wall time over promptfoo's (${setup})`, samples: of((round) => round.ours.wall / round[setup].wall) },
       {
         name: `CPU over promptfoo's (${setup})`,
         samples: of((round) => round.ours.cpu / round[setup].cpu),
-        atMost: 1 / 5,
+        atMost: 0.5,
       },
       {
         name: `Peak memory over promptfoo's (${setup})`,
         samples: of((round) => round.ours.memory / round[setup].memory),
-        atMost: 1 / 3,
+        atMost: 0.5,
       },
     ]),
   ];

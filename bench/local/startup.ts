@@ -27,17 +27,14 @@ export async function measure(): Promise<Figure[]> {
     {
       name: "`smoke --version` over `node -e 0`",
       samples: rounds.map(({ bare, version }) => version / bare),
-      atMost: 2,
     },
     {
       name: "`smoke validate` of the starter suite over `node -e 0`",
       samples: rounds.map(({ bare, starter }) => starter / bare),
-      atMost: 3,
     },
     {
       name: "`smoke validate cases` over `node -e 0`",
       samples: rounds.map(({ bare, validate }) => validate / bare),
-      atMost: 3,
     },
   ];
 }

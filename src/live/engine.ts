@@ -173,7 +173,12 @@ export class Engine {
         !conversation.turns.some(({ calls }) => calls.some(({ name }) => name === tool));
       if (needed.some(isAbsent)) turn.messages = reading.countMessages();
     }
-    if (now < this.#blindUntil) conversation.isPartial = true;
+    // Stable is serving when a watch begins, so a turn of its own may have exported its first calls before that.
+    const isCutOff = ({ revision, startMs, endMs }: HeldTurn): boolean =>
+      revision === this.#options.revisions.roles?.stable &&
+      startMs < this.#blindUntil &&
+      endMs > this.#blindUntil - this.#quiet;
+    if (now < this.#blindUntil || turns.some(isCutOff)) conversation.isPartial = true;
     if (conversation.isPartial) this.judge.findings.doubt(conversation.id);
     const placed = { conversation, turns };
     this.#placed.set(trace, placed);

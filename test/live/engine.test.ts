@@ -181,6 +181,16 @@ describe("the tools' rules", () => {
     expect(watch.counts()).toMatchObject({ conversations: 0, notJudged: { earlierTurnsUnseen: 2 } });
   });
 
+  it("do not excuse the candidate by a turn of stable's whose start the watch missed", () => {
+    const watch = watching(afterLookup);
+    watch.engine.doubtUntil(0);
+    watch.send(turn({ conversation: "c", revision: "v1", calls: [{}], at: -500 }));
+    watch.wait(7000);
+    expect(watch.counts()).toMatchObject({ stableToo: [], notJudged: { earlierTurnsUnseen: 1 } });
+    const found = [...watch.send(turn({ conversation: "d", calls: [{}], at: 7000 })), ...watch.wait(7000)];
+    expect(found).toMatchObject([{ rule: "after", verdict: "failed" }]);
+  });
+
   it("include reconcileWith and undeclaredTools", () => {
     const rules = (calls: CallSpec[], setting: object) =>
       scanned([turn({ calls })], setting).findings.map(({ rule }) => rule);

@@ -72,6 +72,10 @@ export function stepsOf(attempt: Attempt): StepState[] {
     const named = { title: step ? `step ${index}: ${weightAt(attempt, index)}%` : "before traffic", job: run?.job };
     const isHere = index === attempt.step;
     const gates = [step?.hold && `hold ${step.hold}`, step?.approval && "approval"].filter(Boolean).join(", ");
+    // Its run was cut short by something else that failed, such as a customer's conversation.
+    if (isHere && attempt.failure?.verdict === "failed" && run?.verdict === "inconclusive") {
+      return { ...named, state: "failed", note: "stopped" };
+    }
     if (run?.verdict) {
       const took = run.finishedAt
         ? ` in ${formatDuration(Date.parse(run.finishedAt) - Date.parse(run.startedAt))}`

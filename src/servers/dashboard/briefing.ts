@@ -81,7 +81,13 @@ export function briefingOf(rollout: SmokeRollout, now: number): Briefing & { ton
       ? "Mend what it waits for, promote to go on without that, or abort."
       : "Nothing. If a check fails, it is rolled back by itself.";
     const next = gate ? gateAdvice[gate] : idle;
-    return { title, happened: status.message, next, needsPerson, tone: needsPerson ? "inconclusive" : "running" };
+    return {
+      title,
+      happened: sentence(status.message),
+      next,
+      needsPerson,
+      tone: needsPerson ? "inconclusive" : "running",
+    };
   }
   if (progress.is === "refused") {
     return {
