@@ -1,5 +1,6 @@
 import { kinds, pathOf } from "../../src/kubernetes/kinds.ts";
 import { api } from "../../test/e2e/support/cluster.ts";
+import { lightTemplate } from "../../test/e2e/support/light.ts";
 import { openSite } from "../../test/e2e/support/site.ts";
 import { launchBrowser } from "../../test/support/browser.ts";
 import { dashboardUrlIn, openPage } from "../../test/support/dashboard.ts";
@@ -11,7 +12,12 @@ export async function measure(): Promise<Figure[]> {
   const [site, browser] = await Promise.all([openSite("dashboard", { chart: false }), launchBrowser()]);
   const server = site.startSmoke(["dashboard", "--listen", "127.0.0.1:0"]);
   const history = [6, 5, 4, 3, 2].map((number) => rolledBack(number, "bbbb"));
-  const { spec, status } = reading("aaaa", { phase: "Degraded", history }).rollout;
+  const { spec, status } = reading(
+    "aaaa",
+    { phase: "Degraded", history },
+    {},
+    { template: lightTemplate("agent", "1") },
+  ).rollout;
   const write = (name: string, message: string) =>
     api.call("PATCH", pathOf(kinds.rollout, site.namespace, name, "status"), {
       body: { status: { ...status, conditions: [], message } },
