@@ -5,7 +5,7 @@ export function keepHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
 }
 
-/** V8 lets a busy heap grow to four times what is live before it collects, which a scan or a watch has no room for. */
+/** V8 lets a busy heap grow to four times what is live before it collects, which a pod has no room for. */
 export function collectOften(): void {
   setFlagsFromString("--heap-growing-percent=30");
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { keepHeapSmall } from "../../base/heap.ts";
+import { collectOften, keepHeapSmall } from "../../base/heap.ts";
 import type { ControllerFlags } from "../../controller/settings.ts";
 
 const examples = `
@@ -43,6 +43,7 @@ export function define(command: Command): void {
     .addHelpText("after", examples)
     .action(async (flags: ControllerFlags) => {
       keepHeapSmall();
+      collectOften();
       const { settingsFrom } = await import("../../controller/settings.ts");
       const settings = settingsFrom(flags);
       const { serve } = await import("../../controller/serve.ts");
