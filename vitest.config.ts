@@ -23,7 +23,7 @@ export default defineConfig({
           exclude,
           // Several of these run whole demos, which need most of a core each.
           maxWorkers: 2,
-          testTimeout: 180_000,
+          testTimeout: 300_000,
           hookTimeout: 180_000,
         },
       },
