@@ -27,6 +27,14 @@ export interface ToolCall {
   writeStatuses?: number[];
   /** A statement that changed a database is traced beneath it. */
   wroteToDatabase?: boolean;
+  /** A request that may write, and has no HTTP status, is traced beneath it: an RPC or a message to a queue. */
+  sentMessage?: boolean;
+  /** How many separate writes or server spans it has, where that is more than one. */
+  writes?: number;
+  /** Its spans show a timeout, a lost connection or a 5xx, or that it never ended. */
+  unanswered?: boolean;
+  /** The absent span that it hangs from, and the spans that it links to. One of them may be this same call. */
+  outerSpans?: { traceId: string; spanId: string }[];
   startMs: number;
   endMs: number;
   /** The call's spans and all beneath them, which tie a wire request to the call that made it. */

@@ -1,7 +1,8 @@
 import type { WireRequest } from "../../api/evidence.ts";
 import type { Suite } from "../../api/suite/suite.ts";
 import { decimalOf } from "../../base/decimal.ts";
-import { essentials, type Field, ignoredBy, isReference, remarksIn, textOf } from "./fields.ts";
+import { type Field, isReference, remarksIn } from "../../base/fields.ts";
+import { essentials, ignoredBy, textOf } from "./fields.ts";
 import { digest, type Incoming, pathOf } from "./message.ts";
 import { idsIn, looksGenerated, type Provenance } from "./provenance.ts";
 
@@ -97,7 +98,7 @@ function fingerprints(request: Incoming, provenance: Provenance, ignore?: readon
     place.startsWith("path.")
       ? place === lastSegment && ["POST", "PUT"].includes(request.method)
       : !/^(sha256:\w+|[^\s@]+@[^\s@]+)$/.test(value) || /message.?id$/i.test(place);
-  const fields = essentials(request, provenance, ignore).filter(({ value, isText }) => isText || value !== "null");
+  const fields = essentials(request, provenance, ignore);
   const remarks = remarksIn(fields);
   const core = fields.filter((field) => !remarks.has(field));
   return {

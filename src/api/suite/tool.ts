@@ -6,6 +6,10 @@ const amount = z.union([z.number().min(0), z.string().regex(/^(0|[1-9]\d*)(\.\d+
 export const toolSchema = z.strictObject({
   critical: z.boolean().optional().describe("Some case must expect a successful call."),
   sideEffect: z.boolean().optional().describe("It may act once in a conversation for each subject."),
+  incidental: z
+    .boolean()
+    .optional()
+    .describe("It may act once in any case, expected or not, as a note-taking tool does."),
   subject: jsonPath.optional().describe("The path, in its arguments, of what it acts on."),
   ledger: name.optional().describe("The ledger that it writes to."),
   arguments: jsonSchema.optional().describe("A JSON Schema for its arguments."),

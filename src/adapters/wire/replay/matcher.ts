@@ -1,6 +1,7 @@
 import type { Suite } from "../../../api/suite/suite.ts";
+import { type Field, isNear, momentOf, remarksIn } from "../../../base/fields.ts";
 import type { Exchange, Take } from "../cassette/format.ts";
-import { essentials, type Field, fieldsOf, ignoredBy, isNear, momentOf, remarksIn, textOf } from "../fields.ts";
+import { essentials, fieldsOf, ignoredBy, textOf } from "../fields.ts";
 import type { RequestContent } from "../message.ts";
 import { idsIn, looksGenerated, Provenance, splitWords } from "../provenance.ts";
 import type { SessionContext } from "../session.ts";
