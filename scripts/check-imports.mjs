@@ -17,7 +17,7 @@ const allowed = {
   runner: ["adapters", "checks", "redact", "suite"],
   servers: ["adapters", "kubernetes", "reports", "rollout"],
   telemetry: ["reports"],
-  trace: ["adapters", "checks", "live", "redact"],
+  trace: ["adapters", "checks", "live", "redact", "reports"],
 };
 const unrestricted = ["cli", "index.ts", "smoke.ts"];
 

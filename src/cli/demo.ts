@@ -8,6 +8,7 @@ import { UnexpectedOutcome } from "../demo/scenarios/context.ts";
 import type { DemoEvent, Scenario } from "../demo/scenarios/events.ts";
 import { playScenario } from "../demo/scenarios/index.ts";
 import { Lines } from "../demo/scenarios/lines.ts";
+import { plainLines } from "../reports/plain.ts";
 import { colorsFor } from "../reports/pretty.ts";
 import { relayLimits, startRelay } from "../servers/relay/server.ts";
 import { assemble } from "../suite/assemble.ts";
@@ -61,7 +62,7 @@ export async function playDemo(scenario: Scenario, dashboardAddress?: string): P
     if (signal.aborted && dashboard) process.exitCode = exitCodes.passed;
     else if (signal.aborted) stderr.write("\nThe demo was stopped.\n");
     else if (error instanceof UnexpectedOutcome) {
-      stderr.write(`\nThe demo failed: ${error.message}.\n`);
+      stderr.write(`\nThe demo failed: ${plainLines(error.message)}.\n`);
       process.exitCode = exitCodes.failed;
     } else throw error;
   } finally {

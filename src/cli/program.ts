@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import { exitCodes } from "../api/verdict.ts";
 import { messageOf, UsageError } from "../base/errors.ts";
 import { version } from "../base/version.ts";
-import { plain } from "../reports/plain.ts";
+import { plainLines } from "../reports/plain.ts";
 import { survivePipes } from "./output/streams.ts";
 import { failIfStalled } from "./stall.ts";
 
@@ -46,6 +46,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
     .version(version)
     .enablePositionalOptions()
     .addHelpText("after", examples)
+    .configureOutput({ outputError: (text, write) => write(plainLines(text)) })
     .exitOverride();
   const called = args[0] === "help" ? args[1] : args[0];
   for (const [name, summary] of Object.entries(commands)) {
@@ -61,8 +62,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
 
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : exitCodes.usage;
-  process.stderr.write(`error: ${messageOf(error).split("\n").map(plain).join("\n")}\n`);
-  if (process.env.SMOKE_DEBUG && error instanceof Error)
-    process.stderr.write(`${error.stack?.split("\n").map(plain).join("\n")}\n`);
+  process.stderr.write(`error: ${plainLines(messageOf(error))}\n`);
+  if (process.env.SMOKE_DEBUG && error instanceof Error) process.stderr.write(`${plainLines(error.stack ?? "")}\n`);
   return error instanceof UsageError ? exitCodes.usage : exitCodes.inconclusive;
 }

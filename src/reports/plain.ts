@@ -11,6 +11,10 @@ export function plain(text: string): string {
     .replace(/^(\s*):(?=:)/, "$1\\u003a");
 }
 
+export function plainLines(text: string): string {
+  return text.split("\n").map(plain).join("\n");
+}
+
 /** The same for a value as JSON, which reads back unchanged. It ends with a line feed. */
 export function plainJson(value: unknown, indent = 2): string {
   const json = stringifyJson(value, indent).replace(

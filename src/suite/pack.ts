@@ -7,8 +7,8 @@ const maxConfigMapBytes = 1024 * 1024;
 /** `kubectl apply` keeps a copy in an annotation, and annotations are limited to this. */
 const maxAppliedBytes = 256 * 1024;
 const objectName = /^[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\d]*[a-z\d])?)*$/;
-/** Kubernetes reads YAML 1.1, which refuses these or takes them for line breaks. */
-const unsafe = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
+/** Kubernetes reads YAML 1.1, which refuses these or takes them for line breaks. Direction marks would steer a terminal. */
+const unsafe = /[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g;
 
 const exactNumber: ScalarTag = {
   tag: "tag:yaml.org,2002:float",

@@ -3,7 +3,8 @@ import type { SavedTrace } from "../adapters/traces/formats/saved.ts";
 import type { ToolCall, Usage } from "../api/evidence.ts";
 import { formatDuration } from "../base/duration.ts";
 import { stringifyJson } from "../base/json.ts";
-import { clip, plural, printable } from "../base/text.ts";
+import { clip, plural } from "../base/text.ts";
+import { plain, plainJson } from "../reports/plain.ts";
 
 function total(usage: readonly Usage[]): Omit<Usage, "model"> {
   const sum = (key: "inputTokens" | "outputTokens"): number => usage.reduce((count, entry) => count + entry[key], 0);
@@ -15,11 +16,11 @@ export function showJson(traces: readonly SavedTrace[]): string {
   const toolCalls = traces.flatMap((trace) =>
     trace.toolCalls.map((call) => ({ name: call.name, arguments: call.arguments, ok: call.ok })),
   );
-  return `${stringifyJson({ toolCalls, usage: total(traces.flatMap(({ usage }) => usage)) }, 2)}\n`;
+  return plainJson({ toolCalls, usage: total(traces.flatMap(({ usage }) => usage)) });
 }
 
 export function showPretty(traces: readonly SavedTrace[]): string {
-  return traces.map((trace) => `${linesOf(trace).map(printable).join("\n")}\n`).join("\n");
+  return traces.map((trace) => `${linesOf(trace).map(plain).join("\n")}\n`).join("\n");
 }
 
 function linesOf({ traceId, spans, toolCalls, usage }: SavedTrace): string[] {

@@ -8,9 +8,10 @@ import type { Suite } from "../api/suite/suite.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { UsageError } from "../base/errors.ts";
 import { isObject, own, stringifyJson } from "../base/json.ts";
-import { printable } from "../base/text.ts";
 import { mayHaveActed, subjectKey, subjectOf, withOutcome } from "../checks/calls.ts";
 import { detailsIn, replaceDetails } from "../redact/personal.ts";
+import { plain } from "../reports/plain.ts";
+import { plainYaml } from "../reports/yaml.ts";
 
 export interface CaseOptions {
   suite?: Suite;
@@ -65,7 +66,7 @@ export function toCase(traces: readonly SavedTrace[], options: CaseOptions): { y
       `the suite must declare these tools, with sideEffect: true on those that write: ${Object.keys(tools).join(", ")}`,
     "personal details are found by their fields and shapes, so some can be missed. Read the case before you commit it",
   ];
-  return { yaml: render({ cases: [testCase] }), notes: notes.flatMap((note) => (note ? [printable(note)] : [])) };
+  return { yaml: render({ cases: [testCase] }), notes: notes.flatMap((note) => (note ? [plain(note)] : [])) };
 }
 
 /** The first trace's messages with the turns before it, and then the one that each later trace adds. */
@@ -103,12 +104,12 @@ function render(file: object): string {
       if (isBounds) value.flow = true;
     },
     Scalar(_, scalar): void {
-      // Quoting keeps a reply such as "Yes" text for every YAML reader, and control characters out of the terminal.
+      // Quoting keeps a reply such as "Yes" text for every YAML reader.
       const text = typeof scalar.value === "string" ? scalar.value : "a";
       if (/\$\{|\p{Cc}|^(yes|no|on|off|y|n)$/iu.test(text)) scalar.type = "QUOTE_DOUBLE";
     },
   });
-  return document.toString({ lineWidth: 0 });
+  return plainYaml(document);
 }
 
 interface Expected {

@@ -96,6 +96,13 @@ describe("a case", () => {
     expect(yaml + notes.join()).not.toMatch(/ord_9f3k|ada@|[^\P{Cc}\n]/u);
   });
 
+  it("escapes direction marks and a terminal's 8-bit controls, which read back as they were", () => {
+    const say = ["Refund it \u009b2J", "now \u202eplease"];
+    const { yaml } = toCase(tracesOf({}), { say });
+    expect(yaml).not.toMatch(/[\u009b\u202e]/);
+    expect(parse(yaml).cases[0].turns).toEqual(say.map((text) => ({ say: text })));
+  });
+
   it("needs --say where the trace has no messages", () => {
     expect(() => toCase(tracesOf({}), {})).toThrow("--say");
     expect(parse(toCase(tracesOf({}), { say: ["Refund it."] }).yaml).cases[0].turns).toEqual([{ say: "Refund it." }]);

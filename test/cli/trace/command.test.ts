@@ -29,6 +29,7 @@ describe("smoke trace show", () => {
       ],
       usage: { inputTokens: 9, outputTokens: 2 },
     });
+    expect(stdout).not.toContain("\u009b");
     expect([code, stderr]).toEqual([0, expect.stringContaining('the parent of "execute_tool lookup" is missing')]);
   });
 
