@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { access, appendFile, constants, mkdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { access, constants, mkdir, readlink, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { messageOf, UsageError } from "./errors.ts";
 
@@ -10,22 +10,29 @@ export function fileProblem(error: unknown): string {
 }
 
 /** Such as /dev/stdout or a named pipe, which must be written to and never replaced. */
-async function isStream(path: string): Promise<boolean> {
+export async function isStream(path: string): Promise<boolean> {
   if (/^\/dev\/(std(out|err)|fd\/\d+)$/.test(path)) return true;
   const found = await stat(path).catch(() => undefined);
   return found !== undefined && !found.isFile() && !found.isDirectory();
 }
 
-/** Also of a file that is not there. */
-export function realPathOf(path: string): Promise<string> {
-  return realpath(path).catch(() => resolve(path));
+/** Also of a file that is not there, or that a link names and that is not there. */
+export async function realPathOf(path: string): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || dirname(path) === path) return resolve(path);
+    const place = join(await realPathOf(dirname(path)), basename(path));
+    const target = await readlink(place).catch(() => undefined);
+    return target === undefined ? place : realPathOf(resolve(dirname(place), target));
+  }
 }
 
-/** Makes the file's folder and proves that it can be written. Gives the file's real path, if it is a file. */
-export async function checkWritable(flag: string, path: string): Promise<string | undefined> {
+/** Makes the file's folder and proves that it can be written. */
+export async function checkWritable(flag: string, path: string): Promise<void> {
   try {
     if (path === "") throw new Error("the path is empty");
-    if (await isStream(path)) return await access(path, constants.W_OK).then(() => undefined);
+    if (await isStream(path)) return await access(path, constants.W_OK);
     const real = await realPathOf(path);
     const found = await stat(real).catch((error: NodeJS.ErrnoException) => {
       if (error.code !== "ENOENT") throw error;
@@ -36,7 +43,6 @@ export async function checkWritable(flag: string, path: string): Promise<string 
     const probe = join(dirname(real), `.smoke-${randomUUID()}`);
     await writeFile(probe, "", { flag: "wx" });
     await rm(probe);
-    return real;
   } catch (error) {
     throw new UsageError(`${flag}: cannot write ${path}: ${fileProblem(error)}`);
   }
@@ -51,28 +57,8 @@ async function makeFolder(path: string): Promise<void> {
   });
 }
 
-/** Where `vacate` keeps its copy. */
-export function copyOf(path: string): string {
-  return `${path}.previous`;
-}
-
-/**
- * Removes what an earlier run left at this real path, which would pass for this run's if this one is killed. Gives the
- * function that writes the new file, with the permissions of the old.
- */
-export async function vacate(path: string, { keepCopy = false } = {}): Promise<(text: string) => Promise<void>> {
-  const found = await stat(path).catch(() => undefined);
-  const copy = copyOf(path);
-  if (found) await (keepCopy ? rename(path, copy) : rm(path));
-  return async (text) => {
-    await writeAtomically(path, text, found?.mode);
-    if (keepCopy) await rm(copy, { force: true });
-  };
-}
-
 /** A reader finds the old file or the new one, and never a part. */
 export async function writeAtomically(path: string, text: string, mode?: number): Promise<void> {
-  if (await isStream(path)) return appendFile(path, text);
   const { default: writeFileAtomic } = await import("write-file-atomic");
   await writeFileAtomic(path, text, { mode });
 }

@@ -37,7 +37,11 @@ async function backendFactory(suite: Suite, mode: WireMode, live: Source): Promi
     throw new UsageError(`there is nothing to ${mode.kind}: the suite declares no dependencies`);
   }
   if (mode.kind === "record") {
-    const save = await cassetteWriter(mode.folder, suite.name);
+    const save = await cassetteWriter(
+      mode.folder,
+      suite.name,
+      suite.cases.map(({ name }) => name),
+    );
     return (context) => new Recorder({ ...context, live, save });
   }
   const cassettes = await readCassettes(mode.folder, suite.name);

@@ -12,7 +12,6 @@ import { addSuiteOptions, prepareRun, type SuiteOptions } from "../run/prepare.t
 import { interruptSignal } from "../signals.ts";
 
 interface Options extends SuiteOptions, ListingOptions {
-  prompt?: string[];
   cassettes?: string;
   twice?: boolean;
 }

@@ -9,7 +9,7 @@ import { mergeShards, type Part } from "../../gate/merge.ts";
 import type { Shard } from "../../gate/plan.ts";
 import { runGate } from "../../gate/run.ts";
 import { parseWholeNumber } from "../options.ts";
-import { addOutputOptions, type Delivery, type OutputOptions, openOutput, prepareDelivery } from "../output/index.ts";
+import { addOutputOptions, type OutputOptions, openOutput, prepareDelivery } from "../output/index.ts";
 import { warn } from "../output/streams.ts";
 import { readReport } from "../report/read.ts";
 import { addSuiteOptions, parseRepeats, prepareRun, type SuiteOptions } from "../run/prepare.ts";
@@ -21,9 +21,7 @@ interface Options extends SuiteOptions, OutputOptions {
   record?: string;
   replay?: string;
   seed: number;
-  baseline?: string;
   shard?: Shard;
-  merge?: string[];
 }
 
 const forRunning = [
@@ -78,7 +76,7 @@ async function gate(path: string, options: Options): Promise<void> {
   const signal = interruptSignal();
   const delivery = await prepareDelivery(options);
   const prepared = await prepareRun(path, options);
-  const baseline = await readBaseline(options.baseline, prepared.suite.name, delivery);
+  const baseline = await readBaseline(options.baseline, prepared.suite.name);
   const output = await openOutput(options, delivery);
   const { record, replay, seed, shard, failFast, repeat: repeats } = options;
   let wire: WireMode = { kind: "live" };
@@ -104,19 +102,15 @@ async function gate(path: string, options: Options): Promise<void> {
 async function merge(paths: readonly string[], options: Options): Promise<void> {
   const delivery = await prepareDelivery(options);
   const parts: Part[] = [];
-  for (const source of paths) parts.push({ source, report: await readReport(delivery.placeOf(source)) });
-  const report = mergeShards(parts, await readBaseline(options.baseline, parts[0]?.report.suite ?? "", delivery));
+  for (const source of paths) parts.push({ source, report: await readReport(source) });
+  const report = mergeShards(parts, await readBaseline(options.baseline, parts[0]?.report.suite ?? ""));
   process.exitCode = exitCodes[report.verdict];
   await delivery.publish(report);
 }
 
-async function readBaseline(
-  path: string | undefined,
-  suite: string,
-  { placeOf }: Delivery,
-): Promise<Terms["baseline"]> {
+async function readBaseline(path: string | undefined, suite: string): Promise<Terms["baseline"]> {
   if (path === undefined) return undefined;
-  const report = await readReport(placeOf(path));
+  const report = await readReport(path);
   const baseline = baselineOf(report, path);
   if (report.suite !== suite) warn(`the baseline is of the suite ${report.suite}, not of ${suite}`);
   return baseline;

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { formats } from "../../reports/index.ts";
+import { checkFiles } from "../output/files.ts";
 import { addOutputOptions, type OutputOptions, publish } from "../output/index.ts";
 import { readAnyReport } from "../report/read.ts";
 
@@ -15,5 +16,8 @@ export function define(command: Command): void {
   addOutputOptions(command, formats)
     .argument("<file>", "a report that --json wrote, or - for standard input")
     .addHelpText("after", examples)
-    .action(async (file: string, options: OutputOptions) => publish(await readAnyReport(file), options));
+    .action(async (file: string, options: OutputOptions) => {
+      const report = await readAnyReport(file);
+      await publish(await checkFiles({ ...options, inputs: [file] }), report, options);
+    });
 }

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { stringify } from "yaml";
+import { Document } from "yaml";
 import { exitCodes } from "../../api/verdict.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { type ConvertOptions, convert } from "../../convert/convert.ts";
@@ -11,6 +11,7 @@ import { diffRevisions } from "../../kubernetes/client/revisions.ts";
 import { type ClusterOptions, isRefusal, Rollouts } from "../../kubernetes/client/rollouts.ts";
 import { plain, plainJson } from "../../reports/plain.ts";
 import { colorsFor } from "../../reports/pretty.ts";
+import { plainYaml } from "../../reports/yaml.ts";
 import { renderDiff } from "../../rollout/status/diff.ts";
 import type { Order } from "../../rollout/status/orders.ts";
 import {
@@ -22,7 +23,8 @@ import {
 } from "../../rollout/status/records.ts";
 import { type FollowResult, renderFollowResult } from "../../rollout/status/view.ts";
 import { addClusterOptions, formatOption, parseTimeout, parseWholeNumber } from "../options.ts";
-import { addFileOptions, publish, type ReportFiles, wantsFiles } from "../output/index.ts";
+import { checkFiles, type ReportFiles } from "../output/files.ts";
+import { addFileOptions, publish } from "../output/index.ts";
 import { print, usesColor, warn } from "../output/streams.ts";
 import { notesToStderr, openDisplay } from "../rollout/display.ts";
 
@@ -233,20 +235,21 @@ async function history(name: string, options: Options): Promise<void> {
 }
 
 async function report(name: string, options: Options): Promise<void> {
+  const files = await checkFiles(options);
   const found = await open(name, options).require(name);
   const attempt = chooseAttempt(found, options);
   const colors = colorsFor(usesColor(process.stdout));
   await print(process.stdout, options.format === "json" ? plainJson(attempt) : attemptReport(found, attempt, colors));
-  if (!wantsFiles(options)) return;
+  if (files.length === 0) return;
   const run = await readAttemptReport(open(name, options), attempt, options.step);
   if (attempt.failure && run.verdict === "passed") {
     warn(`the files show the run ${run.run}, which passed, and not why the attempt ended (${attempt.failure.reason})`);
   }
-  await publish(run, options, true);
+  await publish(files, run, options, true);
 }
 
 async function convertFile(file: string, options: Options): Promise<void> {
   const { rollout, notes } = convert(await readManifests(file), options);
-  await print(process.stdout, stringify(rollout, { version: "1.1", aliasDuplicateObjects: false, lineWidth: 0 }));
+  await print(process.stdout, plainYaml(new Document(rollout, { version: "1.1", aliasDuplicateObjects: false })));
   await print(process.stderr, notes.map((note) => `note: ${plain(note)}\n`).join(""));
 }

@@ -107,12 +107,12 @@ async function judgeAgain(path: string, reportPath: string, options: Options, si
   if (isInJob()) {
     throw new UsageError("--rejudge tests no running agent, so it is never a verdict for a rollout");
   }
-  const { placeOf, send } = await prepareDelivery(options);
+  const { send } = await prepareDelivery(options);
   const [{ rejudge }, { readReport }] = await Promise.all([
     import("../../runner/rejudge.ts"),
     import("../report/read.ts"),
   ]);
-  const saved = await readReport(placeOf(reportPath));
+  const saved = await readReport(reportPath);
   const report = await rejudge(saved, { ...(await prepareRun(path, options, { sending: false })), signal });
   process.exitCode = exitCodes[report.verdict];
   await send(renderReport.bind(null, report), report.verdict, false);

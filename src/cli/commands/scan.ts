@@ -21,7 +21,7 @@ export function define(command: Command): void {
   addOutputOptions(addLiveOptions(command), ["pretty", "json"])
     .addHelpText("after", examples)
     .action((paths: string[], options: LiveOptions & { suite: string }) =>
-      runLive("scan", options.suite, options, async (engine, line) => {
+      runLive("scan", options.suite, { ...options, inputs: paths }, async (engine, line) => {
         const files = await findFiles(paths);
         const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
         const ofTotal = (bytes: number): string => (bytes <= total ? ` of ${formatSize(total)}` : "");

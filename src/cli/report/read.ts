@@ -6,8 +6,7 @@ import { fileProblem } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
 import { inputName, readText } from "../../base/read.ts";
 import { clip } from "../../base/text.ts";
-
-const maxBytes = 256 * 2 ** 20;
+import { maxReportBytes } from "../../reports/recognise.ts";
 
 /** A saved JSON report, from a file or with `-` from standard input. */
 export async function readReport(path: string): Promise<Report> {
@@ -22,7 +21,7 @@ export async function readAnyReport(path: string): Promise<Report | LiveReport> 
 
 async function readJson(path: string): Promise<unknown> {
   const source = inputName(path);
-  const text = await readText(path, maxBytes).catch((error) => {
+  const text = await readText(path, maxReportBytes).catch((error) => {
     throw new UsageError(`cannot read ${source}: ${fileProblem(error)}`);
   });
   if (text.trim() === "") throw new UsageError(`${source} is empty`);

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { folder } from "../../support/folder.ts";
@@ -108,4 +108,14 @@ describe("a cassette", () => {
     writeFileSync(file, text);
     await expect(replay()).rejects.toThrow(error);
   });
+});
+
+test("recording replaces a damaged cassette, and no other file of a cassette's name", async () => {
+  const { file } = await recorded((agent) => agent.send("GET /a"));
+  const record = () => proxy({ mode: { kind: "record", folder: dirname(file) } });
+  writeFileSync(file, readFileSync(file, "utf8").slice(0, -20));
+  await expect(record()).resolves.toBeDefined();
+  writeFileSync(file, "my notes");
+  await expect(record()).rejects.toThrow("exists and is not a cassette");
+  expect(readFileSync(file, "utf8")).toBe("my notes");
 });

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { access, constants, mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../../base/errors.ts";
@@ -40,11 +41,25 @@ export async function readCassettes(folder: string, suite: string): Promise<Map<
 
 export type SaveTake = (testCase: string, take: Take) => Promise<void>;
 
+/** The digest keeps apart names that differ only in letter case, or in what a file's name cannot hold. */
+function fileName(suite: string, testCase: string): string {
+  const id = digest(JSON.stringify([suite, testCase])).slice(0, 8);
+  return `${testCase.replace(/[^\w-]+/g, "_").slice(0, 80)}-${id}${ending}`;
+}
+
+/** A damaged cassette may be recorded again, so its keys are enough to tell it from another file. */
+async function requireReplaceable(path: string): Promise<void> {
+  const text = existsSync(path) ? await readText(path, maxCassetteBytes) : "";
+  if (text.trim() === "" || ['"suite":', '"case":', '"takes":'].every((key) => text.includes(key))) return;
+  throw new Error(`${path} exists and is not a cassette`);
+}
+
 /** Gives the function that saves a take. A case's first take replaces its old cassette. */
-export async function cassetteWriter(folder: string, suite: string): Promise<SaveTake> {
+export async function cassetteWriter(folder: string, suite: string, cases: readonly string[]): Promise<SaveTake> {
   try {
     await mkdir(folder, { recursive: true });
     await access(folder, constants.W_OK);
+    for (const testCase of cases) await requireReplaceable(join(folder, fileName(suite, testCase)));
   } catch (error) {
     throw new UsageError(`cannot write cassettes to ${folder}: ${messageOf(error)}`);
   }
@@ -53,9 +68,7 @@ export async function cassetteWriter(folder: string, suite: string): Promise<Sav
     const others = (saved.get(testCase) ?? []).filter(({ repeat }) => repeat !== take.repeat);
     const takes = [...others, take].sort((a, b) => a.repeat - b.repeat);
     saved.set(testCase, takes);
-    // The digest keeps apart names that differ only in letter case, or in what a file's name cannot hold.
-    const name = `${testCase.replace(/[^\w-]+/g, "_").slice(0, 80)}-${digest(JSON.stringify([suite, testCase])).slice(0, 8)}`;
     const cassette: Cassette = { version: cassetteVersion, suite, case: testCase, takes };
-    await writeAtomically(join(folder, name + ending), `${stringifyJson(cassette, 2)}\n`);
+    await writeAtomically(join(folder, fileName(suite, testCase)), `${stringifyJson(cassette, 2)}\n`);
   };
 }
