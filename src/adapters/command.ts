@@ -19,6 +19,9 @@ export interface Exit {
   stderr: string;
 }
 
+const stackFrame = /^\s+(at |from |File ")|^Node\.js v\d|^\s*\}$/;
+const errorLine = /^(\s*\[cause\]: |Caused by: )?[\w.]{0,200}(error|exception)\b|^(panic|fatal)\b|^thread .* panicked/i;
+
 /** The process groups that are running, which must not outlive this process. */
 const groups = new Set<number>();
 
@@ -58,10 +61,14 @@ export async function runCommand({ line, env, cwd }: Command, options: CommandOp
   }
 }
 
-/** What it printed, on one line. A stack trace has its cause at the end. */
+/** What it printed, on one line: its output, and the part of its errors that gives the cause. */
 export function printedBy({ stdout, stderr }: Exit): string {
-  const text = stdout.trim() || stderr.trim().split("\n").slice(-3).join("\n");
-  return clip(text.slice(0, 2000).replace(/\s+/g, " "), 500) || "it printed nothing";
+  const lines = stderr.split(/\r?\n/).filter((line) => line.trim() !== "" && !stackFrame.test(line));
+  // Node, Java and Go print the cause before the stack, and Python after it.
+  const named = lines.findLastIndex((line) => errorLine.test(line));
+  const cause = lines.slice(named < 0 ? -3 : named).slice(0, 3);
+  const parts = [stdout, cause.join(" ")].map((text) => clip(text.trim().slice(0, 2000).replace(/\s+/g, " "), 500));
+  return parts.filter(Boolean).join("; ") || "it printed nothing";
 }
 
 function stop(pid: number): void {

@@ -106,11 +106,14 @@ export async function judgeRubrics(
     gradables(grading, ({ reply }) => reply?.rubric),
     async ({ expect, place, atMs, scope, shown }): Promise<Finding[]> => {
       if (!config) throw new Error("the suite has no judge");
-      const { text, captured } = scope.instructions(expect.reply?.rubric ?? "");
+      const [rubric, label] = [expect.reply?.rubric ?? "", `the reply${place} at ${formatDuration(atMs)}`];
+      if (!/[\p{L}\p{N}]/u.test(scope.text(rubric))) {
+        return [inconclusive("reply", `${label} has a rubric that is empty, and so checks nothing: "${rubric}"`)];
+      }
+      const { text, captured } = scope.instructions(rubric);
       const question = { rubric: redactor.text(text), evidence: redactor.data({ ...shown, variables: captured }) };
       const judgement = await askJudge(config, question, { http, variables: scope, signal });
       if (judgement.usage) usage.push(judgement.usage);
-      const label = `the reply${place} at ${formatDuration(atMs)}`;
       if ("problem" in judgement) {
         const problem = judgement.problem.replace(/(?<=: ).*/s, (answer) => quoted(answer, rules));
         return [inconclusive("reply", `${label} has a rubric, but the judge ${problem}`)];

@@ -101,6 +101,13 @@ test("attempts may rerun a missed rubric, and the gate reports the judge's cost 
   expect(report.metrics).toMatchObject({ judgeCost: 0.004, costPerConversation: null });
 });
 
+test("a rubric that its variables leave empty is inconclusive, and no judge is asked", async () => {
+  const { judge, asked } = await judgeThat(() => says("pass"));
+  const testCase = expecting({ reply: { rubric: "${wanted}." } }, { vars: { wanted: " " } });
+  expect((await run(refunds, { judge, cases: [testCase] })).outcomes[0]).toMatch(/^inconclusive .* is empty/);
+  expect(asked()).toEqual([]);
+});
+
 test("a rubric with no judge is an error in the suite", async () => {
   const { errors } = await loadWith(withCase({ expect: { reply: { rubric: "It is kind." } } }));
   expect(errors).toEqual([expect.stringContaining("needs the suite's `judge`")]);
