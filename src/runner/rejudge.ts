@@ -14,7 +14,8 @@ import { Scope } from "../suite/variables.ts";
 import { expandExpectation } from "./expand.ts";
 import { type Grading, runCommands, type Scopes } from "./graders.ts";
 import type { RunOptions } from "./run.ts";
-import { openEvidence, type SavedEvidence, type Source, scriptOf, variablesBehind } from "./saved-evidence.ts";
+import { openEvidence, type SavedEvidence, scriptOf } from "./saved-evidence.ts";
+import { changedInput, type Source, variablesBehind } from "./saved-inputs.ts";
 
 type RejudgeContext = Source & Pick<Grading, "graders" | "signal">;
 
@@ -80,10 +81,16 @@ async function rejudgeRun(testCase: Case, run: CaseResult | undefined, context: 
   }
 }
 
-function changeIn(testCase: Case, { script: before, evidence }: SavedEvidence, source: Source): string | undefined {
-  const { parts, waits, rubrics, tools } = scriptOf(testCase, evidence, source);
+function changeIn(
+  testCase: Case,
+  { script: before, evidence, variables }: SavedEvidence,
+  source: Source,
+): string | undefined {
+  const { parts, waits, rubrics, tools, inputs } = scriptOf(testCase, evidence, source);
   const changed = Object.keys({ ...before.parts, ...parts }).find((part) => parts[part] !== before.parts[part]);
   if (changed) return `${changed} has changed`;
+  const input = changedInput(before.inputs, inputs) ?? changedChoice(variables.case, source);
+  if (input) return input;
   const called = allCalls(evidence.turns).map(({ name }) => name);
   const added = tools.find((name) => !before.tools.includes(name) && !called.includes(name));
   const unknown = called.find((name) => !tools.includes(name));
@@ -93,6 +100,14 @@ function changeIn(testCase: Case, { script: before, evidence }: SavedEvidence, s
   return hasRubric(testCase) && rubrics !== before.rubrics
     ? "the judge has not seen its rubric as it is now"
     : undefined;
+}
+
+/** The saved run's target and pooled accounts must still be ones that a run could have. */
+function changedChoice(used: Record<string, unknown>, { suite, inputs }: Source): string | undefined {
+  const choices = { ...suite.pools, ...(inputs.target && { target: [inputs.target.replace(/\/+$/, "")] }) };
+  const [name] =
+    Object.entries(choices).find(([name, all]) => name in used && !all.some((one) => one === used[name])) ?? [];
+  return name && `\${${name}} has changed`;
 }
 
 function hasRubric(testCase: Case): boolean {

@@ -1,21 +1,17 @@
-import { createHash } from "node:crypto";
 import { allowanceOf } from "../adapters/wire/case-facts.ts";
 import type { Finding } from "../api/finding.ts";
 import type { CaseResult } from "../api/report.ts";
 import { type Case, turnsOf } from "../api/suite/case.ts";
 import { isAboutCalls } from "../api/suite/expect.ts";
-import type { Inputs, Suite } from "../api/suite/suite.ts";
-import { namesIn } from "../api/suite/variables.ts";
 import { isObject, own, parseJson, stringifyJson } from "../base/json.ts";
 import { canonical } from "../base/match.ts";
-import { version } from "../base/version.ts";
 import type { Evidence } from "../checks/evidence.ts";
 import { conclude, kindOf } from "../checks/judge.ts";
-import type { Redactor } from "../redact/port.ts";
 import type { Scope } from "../suite/variables.ts";
 import { answersAfter, coversAnswer } from "./answers.ts";
 import type { AttemptResult } from "./attempt.ts";
 import { ledgersToRead } from "./needs.ts";
+import { digest, inputsOf, type SavedInputs, type Source, variablesBehind, withoutSecrets } from "./saved-inputs.ts";
 
 type Values = Record<string, unknown>;
 
@@ -37,39 +33,20 @@ interface Script {
   rubrics: string;
   /** The declared tools, whose names guide how spans are read. */
   tools: string[];
-}
-
-export interface Source {
-  suite: Suite;
-  inputs: Inputs;
-  redactor: Redactor;
+  inputs?: SavedInputs;
 }
 
 const maxCharacters = 1024 * 1024;
 
-function digest(text: string): string {
-  return createHash("sha256").update(`${version} ${text}`).digest("hex").slice(0, 16);
-}
-
-/** Each variable that a value needs, also through other variables, with what the suite or `--var` says it is. */
-export function variablesBehind(value: unknown, testCase: Case, { suite, inputs }: Source): Map<string, unknown[]> {
-  const blocks = [inputs.vars, suite.vars, testCase.vars, ...turnsOf(testCase).map(({ vars }) => vars)];
-  const names = new Set(namesIn(value));
-  const definitions = new Map<string, unknown[]>();
-  for (const name of names) {
-    definitions.set(
-      name,
-      blocks.map((block) => own(block, name)),
-    );
-    for (const inner of namesIn(definitions.get(name))) names.add(inner);
-  }
-  return definitions;
-}
-
-export function scriptOf(testCase: Case, evidence: Evidence, source: Source): Script {
+export function scriptOf(testCase: Case, evidence: Evidence, source: Source): Required<Script> {
   const { suite, redactor } = source;
-  const of = (part: unknown): string =>
-    digest(redactor.text(canonical(parseJson(stringifyJson([part, [...variablesBehind(part, testCase, source)]])))));
+  const of = (part: unknown): string => {
+    const variables = [...variablesBehind(part, testCase, source)].map(([name, values]) => [
+      name,
+      withoutSecrets(values, source),
+    ]);
+    return digest(redactor.text(canonical(parseJson(stringifyJson([part, variables])))));
+  };
   const turns = turnsOf(testCase);
   const wasConfirmed = evidence.turns.some(({ record, confirms }) => record.answer && confirms);
   // A few expectations steer the run: which statuses are taken, whether a trace is waited for, and where one ends.
@@ -89,24 +66,25 @@ export function scriptOf(testCase: Case, evidence: Evidence, source: Source): Sc
   // The proxy tells a repeat from a second request by how many the case asks for.
   const allowance = evidence.wire.filter(({ write }) => write).length > 1 && allowanceOf(suite, testCase);
   const rubrics = [testCase, ...turns].map(({ expect }) => expect?.reply?.rubric);
+  const parts = {
+    "what it says": script,
+    "its set-up": testCase.fixture.map((use) => [use, own(suite.fixtures, use.use)?.setup]),
+    "the agent's settings": testCase.probe ? null : suite.agent,
+    ...(Object.keys(suite.auth).length > 0 && { "`auth`": suite.auth }),
+    "its traffic through the proxy": [
+      suite.dependencies,
+      testCase.faults,
+      allowance && [allowance, [...allowance.byTool]],
+    ],
+    "how traces are read": reading,
+    "the list of side-effect tools": Object.keys(suite.tools)
+      .filter((name) => suite.tools[name]?.sideEffect)
+      .sort(),
+    ...Object.fromEntries(ledgers.map(({ name, query }) => [`its reading of ${name}`, query])),
+  };
   return {
-    parts: {
-      "what it says": of(script),
-      "its set-up": of(testCase.fixture.map((use) => [use, own(suite.fixtures, use.use)?.setup])),
-      "the agent's settings": of(testCase.probe ? null : suite.agent),
-      "its traffic through the proxy": of([
-        suite.dependencies,
-        testCase.faults,
-        allowance && [allowance, [...allowance.byTool]],
-      ]),
-      "how traces are read": of(reading),
-      "the list of side-effect tools": of(
-        Object.keys(suite.tools)
-          .filter((name) => suite.tools[name]?.sideEffect)
-          .sort(),
-      ),
-      ...Object.fromEntries(ledgers.map(({ name, query }) => [`its reading of ${name}`, of(query)])),
-    },
+    parts: Object.fromEntries(Object.entries(parts).map(([words, part]) => [words, of(part)])),
+    inputs: inputsOf([parts, rubrics.some(Boolean) && [rubrics, suite.judge]], testCase, source),
     waits: {
       "traces.quiet": quiet,
       ...Object.fromEntries(ledgers.map(({ name, settle }) => [`the settle time of ${name}`, settle])),
