@@ -27,7 +27,8 @@ const isoTime = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:
 const attemptName = /^(attempt(s|no|number)?|(is)?retry(count|no|number)?|retries|traceparent|tracestate)$|idempoten/;
 const envelopeName =
   /^(x?(client)?(request|req|correlation|trace|span|toolcall)id|(client|request)?(timestamp|ts|nonce|signature)|(sent|requested)at)$/;
-const remarkName = /^(reason|memo|comment|notes?|description|justification|explanation)$/;
+const reasonName = /^(reason|justification|explanation)$/;
+const noteName = /^(memo|comment|notes?|description)$/;
 const referenceName = /^((client|external|merchant)?ref(erence)?(id|no|number)?|externalid)$/;
 
 function plain(name = ""): string {
@@ -80,11 +81,17 @@ export function essentialFields(fields: readonly Field[], { at, isGiven, ignore 
   return fields.filter((field) => !isIncidental(field)).map(withoutClock);
 }
 
-/** A model words these anew each time. They are an aside only if something else is said as well. */
+/** Free text, which a model words anew each time. */
+export function isRemark({ names }: Field): boolean {
+  const name = plain(names.at(-1));
+  return reasonName.test(name) || noteName.test(name);
+}
+
+/** The remarks that are only an aside. A note with no other field is what is being written, but a reason is for what the URL names. */
 export function remarksIn(fields: readonly Field[]): Set<Field> {
-  const named = fields.filter(({ names }) => names.length > 0);
-  const remarks = named.filter(({ names }) => remarkName.test(plain(names.at(-1))));
-  return new Set(remarks.length < named.length ? remarks : []);
+  const others = fields.filter((field) => !isRemark(field));
+  if (others.some(({ names }) => names.length > 0)) return new Set(fields.filter(isRemark));
+  return new Set(others.length > 0 ? fields.filter(({ names }) => reasonName.test(plain(names.at(-1)))) : []);
 }
 
 /** The caller's own name for a write, which may be as plain as a counter. */

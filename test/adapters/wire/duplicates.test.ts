@@ -37,6 +37,11 @@ async function findings(requests: Sent[], options?: WireOptions) {
 
 describe("one write made twice", () => {
   test.each<[string, Sent[], WireOptions?]>([
+    [
+      "after a lost reply, with a reworded reason as its only field",
+      ["it broke", "broken"].map((reason): Sent => ["POST /orders/7/refund", { json: { reason } }]),
+      lostReply,
+    ],
     ["under two keys", [post({}, "a"), post({}, "b")]],
     ["with no key", [post(), post()]],
     ["with a key only the first time", [post({}, "a"), post()]],

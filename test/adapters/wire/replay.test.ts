@@ -223,3 +223,14 @@ test.each([
   const { begin } = await (await recorded(hold(then))).replay();
   expect((await hold(now)(await begin())).status).toBe(status);
 });
+
+test.each(["reason", "note"])(
+  "a write whose only field is a reworded %s is replayed, but not to another path",
+  async (key) => {
+    const refundOf = (order: string, text: string) => (agent: Agent) =>
+      agent.send(`POST /orders/${order}/refund`, { json: { [key]: text } });
+    const agent = await (await (await recorded(refundOf("7", "change of plan"))).replay()).begin();
+    expect((await refundOf("8", "customer request")(agent)).status).toBe(501);
+    expect((await refundOf("7", "customer request")(agent)).status).toBe(200);
+  },
+);

@@ -1,5 +1,5 @@
 import type { Suite } from "../../../api/suite/suite.ts";
-import { type Field, isNear, momentOf, remarksIn } from "../../../base/fields.ts";
+import { type Field, isNear, isRemark, momentOf, remarksIn } from "../../../base/fields.ts";
 import type { Exchange, Take } from "../cassette/format.ts";
 import { essentials, fieldsOf, ignoredBy, textOf } from "../fields.ts";
 import type { RequestContent } from "../message.ts";
@@ -62,8 +62,10 @@ export class Matcher {
         const old = recorded[at];
         if (old?.place !== field.place || old.isText !== field.isText) return false;
         if (this.#aliases.agree(old.value, field.value)) return true;
+        // A write's answer does not turn on its wording, even where a remark is all that it holds.
+        const mayBeReworded = exchange.write ? isRemark(field) : remarks.has(field);
         // A single recorded word may be one of a fixed set, and the dependency might refuse any other.
-        if (remarks.has(field) && / /.test(old.value)) return pairs.push([old.value, field.value]);
+        if (mayBeReworded && / /.test(old.value)) return pairs.push([old.value, field.value]);
         // A read of "the last seven days" names other times on each run.
         const then = exchange.write ? undefined : momentOf(old.value);
         if (then && !this.#then.isGiven(old.value) && isNear(momentOf(field.value), then + wanted.at - request.at))
