@@ -34,6 +34,55 @@ describe("an n8n agent", () => {
   ])("fails when it answers %j", async (body, check, message) => {
     await expect((await answering(body)).say("Hi")).rejects.toMatchObject(finding(check, message));
   });
+
+  /** Each step is a line's type, and the node that sent it if that is not the agent. */
+  const byNodes = (steps: string) =>
+    steps
+      .split(" ")
+      .map((step) => step.split(":"))
+      .map(([type, nodeId = "agent"]) =>
+        JSON.stringify({ type, content: type === "item" ? "Yes" : "", metadata: { nodeId } }),
+      )
+      .join("\n");
+
+  it.each(["begin end error:tool begin item end", "error:tool begin item end"])(
+    "may answer after a tool's error: %s",
+    async (steps) => {
+      expect((await (await answering(byNodes(steps))).say("Hi")).text).toBe("Yes");
+    },
+  );
+
+  it.each(["begin error item end", "begin item end error:next", "begin item error:tool end", "error"])(
+    "fails on its own error, or on one that no answer follows: %s",
+    async (steps) => {
+      const { say } = await answering(byNodes(steps));
+      await expect(say("Hi")).rejects.toMatchObject(finding("reachability", "reported an error"));
+    },
+  );
+});
+
+describe("LangGraph's AG-UI adapter", () => {
+  const toolCallId = "call_1";
+  const asks = [{ type: "TOOL_CALL_START", toolCallId, toolCallName: "refund" }];
+  const answering = (...runs: object[][]) =>
+    agentAt({ protocol: "ag-ui" }, (_, response) =>
+      sse(response, [{ type: "RUN_STARTED" }, ...runs.shift()!, { type: "RUN_FINISHED" }]),
+    );
+
+  it("asks in a custom event, and the next turn resumes the call that was held", async () => {
+    const { say, sent } = await answering(
+      [...asks, { type: "CUSTOM", name: "on_interrupt", value: "May I?" }],
+      [{ type: "TOOL_CALL_RESULT", messageId: "r", toolCallId, content: "done" }],
+    );
+    expect(await say("Refund it.")).toMatchObject({ text: "May I?", toolCalls: [] });
+    expect((await say("Yes")).toolCalls).toMatchObject([{ name: "refund", ok: true }]);
+    expect([sent(1).forwardedProps, sent(1).resume]).toEqual([{ command: { resume: "Yes" } }, undefined]);
+  });
+
+  it("is not waiting for approval after any other custom event", async () => {
+    const { say } = await answering([...asks, { type: "CUSTOM", name: "progress", value: "Working" }]);
+    await expect(say("Refund it.")).rejects.toMatchObject(finding("reachability", "asked its caller to run refund"));
+  });
 });
 
 describe("an AI SDK stream", () => {

@@ -2,7 +2,7 @@ import { isObject, jsonOrText } from "../../../base/json.ts";
 import { readAll } from "../../http/exchange.ts";
 import type { ParsedReply, Protocol } from "../call.ts";
 import { cutShort, malformed, rejectErrors } from "../failure.ts";
-import { objectOf, stringOf, textAt } from "../fields.ts";
+import { type Fields, objectOf, stringOf, textAt } from "../fields.ts";
 
 export function start(): Protocol {
   return {
@@ -11,7 +11,7 @@ export function start(): Protocol {
       const { text } = await readAll(await call.post(request));
       // The workflow decides whether to stream, and labels a stream as plain JSON too.
       const first = objectOf(jsonOrText(text.trimStart().split("\n", 1)[0] ?? ""));
-      return ["begin", "item", "keepalive"].includes(String(first.type)) ? fromLines(text) : fromWhole(text);
+      return ["begin", "item", "keepalive", "error"].includes(String(first.type)) ? fromLines(text) : fromWhole(text);
     },
   };
 }
@@ -26,13 +26,14 @@ function fromWhole(text: string): ParsedReply {
 
 /** Each node that streams has its own `begin` and `end`. */
 function fromLines(text: string): ParsedReply {
+  const chunks = text.split("\n").flatMap((line) => (line.trim() ? [jsonOrText(line)] : []));
+  const recovered = recoveredErrors(chunks.filter(isObject));
   const runs: string[] = [];
   let open = 0;
   let ended = false;
-  for (const line of text.split("\n").filter((line) => line.trim())) {
-    const chunk = jsonOrText(line);
+  for (const chunk of chunks) {
     if (!isObject(chunk)) throw cutShort("a whole last line");
-    rejectErrors(chunk);
+    if (!recovered.has(chunk)) rejectErrors(chunk);
     if (chunk.type === "begin") open++;
     if (chunk.type === "end") open--;
     if (chunk.type === "begin") runs.push("");
@@ -42,4 +43,12 @@ function fromLines(text: string): ParsedReply {
   if (!ended) throw cutShort("an end line");
   const output = runs.filter(Boolean).join("\n");
   return { body: { output }, text: output || undefined };
+}
+
+/** The errors of tools, after which the agent went on to answer. A node that streams anything else is the agent. */
+function recoveredErrors(chunks: readonly Fields[]): Set<Fields> {
+  const nodeOf = ({ metadata }: Fields): unknown => objectOf(metadata).nodeId ?? objectOf(metadata).nodeName;
+  const agents = new Set(chunks.filter(({ type }) => type !== "error").map(nodeOf));
+  const lastWords = chunks.findLastIndex(({ type, content }) => type === "item" && content);
+  return new Set(chunks.filter((chunk, index) => index < lastWords && nodeOf(chunk) && !agents.has(nodeOf(chunk))));
 }
