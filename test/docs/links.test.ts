@@ -54,3 +54,9 @@ it("notices a missing file, heading or picture, and a link out of the repository
   const broken = ["none.md", "suite.md#none", "#none", "none.png", "../..", "gone.png"];
   expect(brokenLinks(parsePage("docs/sample.md", text))).toEqual(broken);
 });
+
+it("the upgrade steps are among the pages, and the README and the install page link to them", () => {
+  const linking = pages.filter((page) => linksOf(page).some((link) => link.endsWith("CHANGELOG.md")));
+  expect(pages.map(({ path }) => path)).toContain("CHANGELOG.md");
+  expect(linking.map(({ path }) => path)).toEqual(expect.arrayContaining(["README.md", "docs/install.md"]));
+});
