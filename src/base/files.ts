@@ -17,14 +17,14 @@ export async function isStream(path: string): Promise<boolean> {
 }
 
 /** Also of a file that is not there, or that a link names and that is not there. */
-export async function realPathOf(path: string): Promise<string> {
+export async function realPathOf(path: string, linksLeft = 40): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT" || dirname(path) === path) return resolve(path);
-    const place = join(await realPathOf(dirname(path)), basename(path));
+    const place = join(await realPathOf(dirname(path), linksLeft), basename(path));
     const target = await readlink(place).catch(() => undefined);
-    return target === undefined ? place : realPathOf(resolve(dirname(place), target));
+    return target && linksLeft > 0 ? realPathOf(resolve(dirname(place), target), linksLeft - 1) : place;
   }
 }
 
