@@ -154,7 +154,8 @@ describe("the commands", () => {
   });
 
   it("leave no earlier report behind when they cannot start, and write none over a suite", async () => {
-    const cwd = folder({ "tools.yaml": suite, "old.json": '{"verdict":"passed"}' });
+    const earlier = '{"version": 1, "suite": "shop", "verdict": "passed", "findings": []}';
+    const cwd = folder({ "tools.yaml": suite, "old.json": earlier });
     const scan = (json: string) => smoke(["scan", "missing", "--suite", "tools.yaml", "--json", json], { cwd });
     expect((await Promise.all([scan("old.json"), scan("tools.yaml")])).map(({ code }) => code)).toEqual([2, 2]);
     expect(readdirSync(cwd)).toEqual(["tools.yaml"]);
