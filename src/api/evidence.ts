@@ -37,17 +37,19 @@ export interface ToolCall {
   outerSpans?: { traceId: string; spanId: string }[];
   startMs: number;
   endMs: number;
-  /** The call's spans and all beneath them, which tie a wire request to the call that made it. */
+  /** The call's spans, outermost first, and all beneath them, which tie a wire request to the call that made it. */
   spanIds?: string[];
 }
 
-/** A span that names some of the suite's tools, but that no dialect reads as their call. */
+/** A sign that one of these tools ran, with no call that can be read. A tool span with no name may be any of them. */
 export interface UnreadSpan {
   name: string;
   tools: string[];
   startMs: number;
   /** Its tracer says that it is a graph's node, and no write is traced beneath it. */
   isGraphNode?: boolean;
+  /** It is a model's span that asked for the tool, whose result was then handed to the model. */
+  isModel?: boolean;
 }
 
 export interface Usage {

@@ -1,183 +1,185 @@
+import { isDeepStrictEqual } from "node:util";
 import type { CallOutcome, ToolCall } from "../../api/evidence.ts";
+import { groupsOf } from "../../base/group.ts";
+import { errorInBody } from "../../base/reported-error.ts";
+import { declaredName } from "./dialects/names.ts";
 import type { Ending } from "./dialects/outcome.ts";
 import type { ToolSpan } from "./dialects/tool-span.ts";
-import type { SpanEvent } from "./span.ts";
-import { firstText, httpMethodOf, httpStatusOf, numberOf, type Span } from "./span.ts";
+import { joinLayers, type Layer, linksOf, nodesAbove } from "./layers.ts";
+import type { SpanLink } from "./span.ts";
 import { nodesBeneath, type SpanNode, sameProcess } from "./tree.ts";
-import { isModelOrAgent, roleOf } from "./usage.ts";
+import { countWrites, gotNoAnswer, lostEveryWrite, writesAmong } from "./writes.ts";
 
-/** A tool span, and the spans directly inside it that tell of the same tool. */
-interface Layer extends ToolSpan {
-  node: SpanNode;
-  outer?: Layer;
-  inner: Layer[];
-  /** Of `inner`, the one that started last. */
-  last?: Layer;
+interface TracedCall {
+  call: ToolCall;
+  outermost: Layer;
+  /** A write or an inner span of the same tool lies beneath it. */
+  hasWrite: boolean;
 }
 
-/**
- * Merges each chain of nested spans for one tool into one call. Siblings are never merged, so a wrapper with two
- * children is two calls. `declared` holds the suite's tool names, which settle what a call with several is called.
- */
+/** The calls that these tool spans tell of. `declared` holds the suite's tools, which settle what a call is named. */
 export function mergeCalls(
   nodes: readonly SpanNode[],
   tools: ReadonlyMap<SpanNode, ToolSpan>,
-  declared: ReadonlySet<string>,
+  declared: readonly string[],
   isDetached: (node: SpanNode) => boolean,
 ): ToolCall[] {
-  const layers = new Map<SpanNode, Layer>();
-  for (const node of nodes) {
-    const tool = tools.get(node);
-    if (!tool) continue;
-    const layer: Layer = { ...tool, node, inner: [] };
-    layers.set(node, layer);
-    let above = node.parent;
-    // Beneath an agent or a model, a call is a new decision even if it has the name of the tool around it.
-    while (above && !layers.has(above) && !isModelOrAgent(above.span)) above = above.parent;
-    const outer = above && layers.get(above);
-    if (outer && sameTool(outer, layer, declared) && !isRetry(outer, layer)) nest(outer, layer);
+  const traced = joinLayers(nodes, tools, declared)
+    .sort((a, b) => a.tool.span.startMs - b.tool.span.startMs)
+    .map((outermost): TracedCall => {
+      const writes = writesOf(outermost, (node) => tools.has(node));
+      return { call: callOf(outermost, declared, writes), outermost, hasWrite: writes > 0 };
+    });
+  const twins = traced.length > 1 ? mergeTwins(traced, isDetached) : undefined;
+  return traced.filter((one) => !twins?.has(one)).map(({ call }) => call);
+}
+
+const didNotRun = ({ outcome }: Ending): boolean => outcome === "refused" || outcome === "paused";
+
+function writesOf({ node, inner }: Layer, isTool: (node: SpanNode) => boolean): number {
+  const callsMcp = inner.some(({ tool }) => tool.dialect === "mcp");
+  return inner.reduce(
+    (sum, layer) => sum + Math.max(writesOf(layer, isTool), didNotRun(layer.tool) ? 0 : 1),
+    countWrites(node, isTool, callsMcp),
+  );
+}
+
+function layersIn(layer: Layer, into: Layer[] = []): Layer[] {
+  into.push(layer);
+  for (const inner of layer.inner) layersIn(inner, into);
+  return into;
+}
+
+/** A call with several tries ends as the last of them that ran. From the innermost span outwards. */
+function lastTryOf(outermost: Layer): ToolSpan[] {
+  const chain: ToolSpan[] = [];
+  for (let layer: Layer | undefined = outermost; layer; ) {
+    chain.unshift(layer.tool);
+    const tries: Layer[] = layer.inner.toSorted((a, b) => a.tool.span.startMs - b.tool.span.startMs);
+    layer = tries.findLast(({ tool }) => !didNotRun(tool)) ?? tries.at(-1);
   }
-  bridgeHoles([...layers.values()], declared, isDetached);
-  return [...layers.values()]
-    .filter(({ inner }) => inner.length === 0)
-    .map((innermost) => callOf(innermost, declared))
-    .sort((a, b) => a.startMs - b.startMs);
-}
-
-function nest(outer: Layer, inner: Layer): void {
-  inner.outer = outer;
-  outer.inner.push(inner);
-  if (!outer.last || inner.span.startMs >= outer.last.span.startMs) outer.last = inner;
-}
-
-/** A framework prefixes an MCP tool with its server: `mcp__payments__refund`, `payments.refund`, `payments_refund`. */
-function sameTool(outer: Layer, inner: Layer, declared: ReadonlySet<string>): boolean {
-  if (outer.name === inner.name) return true;
-  if (!outer.name.endsWith(inner.name) || (declared.has(outer.name) && declared.has(inner.name))) return false;
-  return (inner.dialect === "mcp" ? /[-_.:/]$/ : /(__|[.:/])$/).test(outer.name.slice(0, -inner.name.length));
-}
-
-/** SDKs round a span's start down to the millisecond, so times closer than this have no order. */
-const slackMs = 1;
-
-/** A second try can end up beneath the first, when the first one's context is still the active one. */
-function isRetry(outer: Layer, inner: Layer): boolean {
-  // Only one tracer on one clock can say what came first. An MCP client and its server are never two tries.
-  if (outer.dialect !== inner.dialect || outer.dialect === "mcp" || !sameProcess(outer.span, inner.span)) return false;
-  if (outer.inner.length > 0) return false;
-  const follows = (atMs: number): boolean => inner.span.startMs > atMs - slackMs && inner.span.endMs > atMs + slackMs;
-  const threwBefore = ({ name, atMs }: SpanEvent): boolean => name === "exception" && atMs > 0 && follows(atMs);
-  if (outer.span.events.some(threwBefore)) return true;
-  if (outer.outcome === "succeeded") return false;
-  const [firstId, secondId] = [outer.callId, inner.callId];
-  return follows(outer.span.endMs) || (inner.error === undefined && !!firstId && !!secondId && firstId !== secondId);
-}
-
-/** How many spans, of those that start before one and after it, may be the call around it. */
-const nearby = 32;
-
-/** A span beneath a hole may belong inside a call elsewhere. Counting it apart would report a false duplicate. */
-function bridgeHoles(
-  layers: readonly Layer[],
-  declared: ReadonlySet<string>,
-  isDetached: (node: SpanNode) => boolean,
-): void {
-  const byStart = layers.toSorted((a, b) => a.span.startMs - b.span.startMs);
-  for (const [index, layer] of byStart.entries()) {
-    if (layer.outer || !isDetached(layer.node)) continue;
-    const middle = (layer.span.startMs + layer.span.endMs) / 2;
-    const during = ({ span }: Layer): boolean => span.startMs <= middle && middle <= span.endMs;
-    const around = byStart
-      .slice(Math.max(0, index - nearby), index + nearby)
-      .filter(
-        (other) =>
-          other.inner.length === 0 &&
-          (during(other) || !sameProcess(other.span, layer.span)) &&
-          sameTool(other, layer, declared) &&
-          chainOf(other).every(({ node }) => node.top !== layer.node.top),
-      );
-    const outer = around.find(during) ?? around[0];
-    if (outer) nest(outer, layer);
-  }
-}
-
-/** From the innermost span outwards. */
-function chainOf(innermost: Layer): Layer[] {
-  const chain: Layer[] = [];
-  for (let layer: Layer | undefined = innermost; layer; layer = layer.outer) chain.push(layer);
   return chain;
 }
 
-function callOf(innermost: Layer, declared: ReadonlySet<string>): ToolCall {
-  const chain = chainOf(innermost);
-  const upTo = (ends: (layer: Layer) => boolean): Layer[] => chain.slice(0, chain.findIndex(ends) + 1);
-  const own = upTo(({ outer }) => outer?.inner.length !== 1);
-  // A wrapper around several tries ends as the last of them did.
-  const ending = upTo((layer) => layer.outer?.last !== layer);
-  const { outcome, error } = endingOf(ending);
-  const outermost = own.at(-1) ?? innermost;
-  const beneath = [...new Set(own.flatMap(({ node }) => nodesBeneath(node)))];
-  const recorded = outcome === "paused" ? [] : ending;
+function callOf(outermost: Layer, declared: readonly string[], writes: number): ToolCall {
+  const layers = layersIn(outermost);
+  const chain = lastTryOf(outermost);
+  const ending = endingOf(chain);
+  // One try's refusal says nothing of another that ran.
+  const hasRun = layers.some(({ inner }) => inner.length > 1 && !inner.every(({ tool }) => didNotRun(tool)));
+  const outcome = hasRun && didNotRun(ending) ? "failed" : ending.outcome;
+  const { result, wrappedResult } = (outcome !== "paused" && chain.find((tool) => tool.result !== undefined)) || {};
+  const beneath = nodesBeneath(outermost.node);
+  for (const { node } of layers) if (!beneath.includes(node)) nodesBeneath(node, beneath);
+  const names = chain.map(({ name }) => name);
+  const { span } = outermost.tool;
+  const { writeStatuses, wroteToDatabase, sentMessage } = writesAmong(beneath);
   return {
-    name: declaredName(chain, declared) ?? innermost.name,
-    arguments: chain.find((layer) => layer.arguments !== undefined)?.arguments,
-    result: recorded.find((layer) => layer.result !== undefined)?.result,
-    wrappedResult: recorded.find((layer) => layer.result !== undefined)?.wrappedResult,
+    name: declaredName(names, declared) ?? names.reduce((best, name) => (name.length < best.length ? name : best)),
+    arguments: chain.find((tool) => tool.arguments !== undefined)?.arguments,
+    result,
+    wrappedResult,
     ok: outcome === "succeeded",
-    error,
+    error: ending.error,
     outcome,
     callId: chain.findLast(({ callId }) => callId !== undefined)?.callId,
-    unfinished: (outcome === "succeeded" && isUnfinished(ending)) || undefined,
-    ...writesAmong(beneath),
-    startMs: outermost.span.startMs,
-    endMs: Math.max(outermost.span.startMs, outermost.span.endMs),
-    spanIds: beneath.map(({ span }) => span.spanId),
+    // An MCP span need not record anything, but an inner span's end does not show that the span around it ended well.
+    unfinished: (outcome === "succeeded" && outermost.tool.unfinished && result === undefined) || undefined,
+    unanswered: isUnanswered(outermost.tool, outcome, result, beneath) || undefined,
+    writeStatuses,
+    wroteToDatabase,
+    sentMessage,
+    writes: writes > 1 ? writes : undefined,
+    outerSpans: outerSpansOf(outermost.node, beneath),
+    startMs: span.startMs,
+    endMs: Math.max(span.startMs, span.endMs),
+    spanIds: beneath.map((node) => node.span.spanId),
   };
 }
 
 /** A span that paused around one that ran has had its effect, and only an MCP server's refusal has spans beneath it. */
-function endingOf(layers: readonly Layer[]): Ending {
-  const [innermost] = layers;
+function endingOf(chain: readonly ToolSpan[]): Ending {
+  const [innermost] = chain;
   if (innermost?.outcome === "paused") return innermost;
-  const having = (wanted: CallOutcome): Layer | undefined => layers.find(({ outcome }) => outcome === wanted);
+  const having = (wanted: CallOutcome): Ending | undefined => chain.find(({ outcome }) => outcome === wanted);
   return having("refused") ?? having("failed") ?? { outcome: "succeeded" };
 }
 
-/** An MCP span need not record anything, but an inner span's end does not show that the span around it ended well. */
-function isUnfinished(layers: readonly Layer[]): boolean {
-  return layers.at(-1)?.unfinished === true && layers.every(({ result }) => result === undefined);
+/** A call that recovered from a timeout beneath it did get its answer. */
+function isUnanswered({ span }: ToolSpan, outcome: CallOutcome, result: unknown, beneath: SpanNode[]): boolean {
+  if (didNotRun({ outcome })) return false;
+  if (result === undefined && ((span.endMs === 0 && span.startMs > 0) || lostEveryWrite(beneath))) return true;
+  return (outcome === "failed" || errorInBody(result) !== undefined) && beneath.some((node) => gotNoAnswer(node.span));
 }
 
-function declaredName(chain: readonly Layer[], declared: ReadonlySet<string>): string | undefined {
-  const names = chain.map(({ name }) => name);
-  const bare = names.map((name) => name.replace(/^.*(__|[.:/])/, ""));
-  const exact = [...names, ...bare].find((name) => declared.has(name));
-  if (exact !== undefined || chain[0]?.dialect !== "beeai") return exact;
-  // BeeAI respells a name to fit it into an event's path.
-  const letters = (name = ""): string => name.replace(/[\W_]/g, "").toLowerCase();
-  return [...declared].find((name) => letters(name) === letters(names[0]));
+function outerSpansOf(node: SpanNode, beneath: readonly SpanNode[]): SpanLink[] | undefined {
+  const outer = [...linksOf(beneath), ...linksOf(nodesAbove(node))];
+  if (node.top !== "") outer.unshift({ traceId: node.span.traceId, spanId: node.top });
+  return outer.length > 0 ? outer : undefined;
 }
 
-/** The writes that these spans trace. A request to a model is a POST too, but changes nothing. */
-export function writesAmong(nodes: readonly SpanNode[]): Pick<ToolCall, "writeStatuses" | "wroteToDatabase"> {
-  const statuses = nodes.flatMap(({ span, parent }) => {
-    const status = writeStatusOf(span);
-    return status === undefined || (parent && roleOf(parent.span) === "model") ? [] : status;
-  });
-  return {
-    writeStatuses: statuses.length > 0 ? statuses : undefined,
-    wroteToDatabase: nodes.some(({ span }) => isDatabaseWrite(span)) || undefined,
-  };
+/** How many of a tool's calls, before one and after it, are tried as its twin. */
+const nearby = 32;
+
+/**
+ * A twin may be a second account of another call, or a second call. It becomes one more write of that call, which is a
+ * possible duplicate. Gives the twins.
+ */
+function mergeTwins(traced: readonly TracedCall[], isDetached: (node: SpanNode) => boolean): Set<TracedCall> {
+  const [twins, paired] = [new Set<TracedCall>(), new Set<TracedCall>()];
+  const ran = traced.filter(({ call }) => call.outcome === "succeeded" || call.outcome === "failed");
+  for (const alike of groupsOf(ran, ({ call }) => call.name).values()) {
+    for (const [index, twin] of alike.entries()) {
+      if (paired.has(twin)) continue;
+      const first = alike
+        .slice(Math.max(0, index - nearby), index + nearby)
+        .find(
+          (other) =>
+            !twins.has(other) &&
+            (isReplayOf(other, twin) ||
+              (!paired.has(other) && isDetached(twin.outermost.node) && mayServe(twin, other))),
+        );
+      if (!first) continue;
+      first.call.writes = (first.call.writes ?? 1) + (twin.call.writes ?? 1);
+      first.call.arguments ??= twin.call.arguments;
+      first.call.spanIds = [...(first.call.spanIds ?? []), ...(twin.call.spanIds ?? [])];
+      for (const key of ["wroteToDatabase", "sentMessage"] as const) first.call[key] ??= twin.call[key];
+      if (twin.call.writeStatuses)
+        first.call.writeStatuses = [...(first.call.writeStatuses ?? []), ...twin.call.writeStatuses];
+      twins.add(twin);
+      paired.add(first);
+    }
+  }
+  return twins;
 }
 
-/** The answer to the HTTP request that this span traces, unless that only reads. */
-function writeStatusOf(span: Span): number | undefined {
-  const method = httpMethodOf(span) ?? firstText(span.attributes, "method") ?? "";
-  if (!/^(post|put|patch|delete|_other)$/i.test(method)) return undefined;
-  return httpStatusOf(span) || numberOf(span.attributes.status);
+export function haveSameIdAndResult(a: ToolCall, b: ToolCall): boolean {
+  return (
+    a.callId !== undefined && a.callId === b.callId && a.result !== undefined && isDeepStrictEqual(a.result, b.result)
+  );
 }
 
-function isDatabaseWrite({ attributes, status }: Span): boolean {
-  const statement = firstText(attributes, "db.operation.name", "db.operation", "db.query.text", "db.statement");
-  return status !== "error" && /^\s*(insert|update|upsert|delete|merge|replace)/i.test(statement ?? "");
+function mayAskTheSame({ arguments: a }: ToolCall, { arguments: b }: ToolCall): boolean {
+  return a === undefined || b === undefined || isDeepStrictEqual(a, b);
+}
+
+/** A durable runner traces a step as it runs, and again when it collects the result. */
+function isReplayOf(first: TracedCall, twin: TracedCall): boolean {
+  return (
+    first.hasWrite &&
+    !twin.hasWrite &&
+    haveSameIdAndResult(first.call, twin.call) &&
+    mayAskTheSame(first.call, twin.call)
+  );
+}
+
+/** A server's span lacks its ancestry where a mesh between it and its caller exports elsewhere. */
+function mayServe(server: TracedCall, caller: TracedCall): boolean {
+  const [inner, outer] = [server.outermost, caller.outermost];
+  return (
+    inner.tool.dialect === "mcp" &&
+    inner.node.top !== outer.node.top &&
+    layersIn(outer).every(({ tool }) => !sameProcess(tool.span, inner.tool.span)) &&
+    mayAskTheSame(server.call, caller.call)
+  );
 }

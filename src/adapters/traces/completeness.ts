@@ -1,6 +1,8 @@
+import type { ToolCall } from "../../api/evidence.ts";
 import { groupsOf } from "../../base/group.ts";
 import { plural } from "../../base/text.ts";
 import { explainNoCalls, propagate, spanNames } from "./advice.ts";
+import { haveSameIdAndResult } from "./calls.ts";
 import { isToolSpan } from "./dialects/tool-span.ts";
 import type { TraceParent, TraceView } from "./port.ts";
 import { type ReadOptions, readSpans } from "./reading.ts";
@@ -14,7 +16,7 @@ export interface CompletenessRules extends ReadOptions {
 export interface Assessment {
   view: TraceView;
   empty: boolean;
-  /** A child of the caller's span is there, and no span lacks its parent beyond what the rules allow. */
+  /** A child of the caller's span is there, no span lacks its parent beyond what the rules allow, and no two calls may be one. */
   whole: boolean;
   /** What is missing, and may still come. */
   gap?: string;
@@ -65,7 +67,17 @@ export function assess(
   } else if (absent) {
     gap = `no span named "${absent.span}" came, which traces.require asks for; there were ${spanNames(spans)}`;
   }
-  return { view, empty: spans.length === 0, whole: children.length > 0 && orphans.length === 0 && !flaw, gap, flaw };
+  const whole = children.length > 0 && orphans.length === 0 && !flaw && !mayYetMerge(toolCalls, spans, caller);
+  return { view, empty: spans.length === 0, whole, gap, flaw };
+}
+
+/** Whether a span that is still to come may show two calls to be one: a span that one links to, or a twin's write. */
+function mayYetMerge(calls: readonly ToolCall[], spans: readonly Span[], caller: TraceParent): boolean {
+  const present = new Set([caller.spanId, ...spans.map(({ spanId }) => spanId)]);
+  const awaitsSpan = ({ outerSpans = [] }: ToolCall): boolean => outerSpans.some(({ spanId }) => !present.has(spanId));
+  const isRepeated = (alike: readonly ToolCall[]): boolean =>
+    alike.some((call, index) => index > 0 && (awaitsSpan(call) || haveSameIdAndResult(call, alike[index - 1] ?? call)));
+  return [...groupsOf(calls, ({ name }) => name).values()].some(isRepeated);
 }
 
 /**

@@ -36,11 +36,11 @@ export function readSpans(
   alignClocks(nodes);
   const tools = readToolSpans(nodes, options.toolSpans);
   const isDetached = ({ top }: SpanNode): boolean => top !== "" && top !== callerId;
-  const toolCalls = mergeCalls(nodes, tools, new Set(options.tools), isDetached);
+  const toolCalls = mergeCalls(nodes, tools, options.tools ?? [], isDetached);
   return {
     toolCalls,
     usage: usageOf(nodes, (node) => tools.has(node)),
-    unread: unreadSpans(nodes, toolCalls, options.tools ?? []),
+    unread: unreadSpans(nodes, tools, toolCalls, options.tools ?? []),
     orphans: nodes.filter((node) => !node.parent && isDetached(node)).map(({ span }) => span),
     flaw: flaw ?? nodes.map((node) => blindSpot(node.span, tools.get(node))).find(Boolean),
     lookalike: findLookalike(nodes, toolCalls, options.tools ?? []),
@@ -48,6 +48,8 @@ export function readSpans(
 }
 
 function blindSpot(span: Span, tool: ToolSpan | undefined): string | undefined {
+  if (span.damaged)
+    return `the span "${clip(span.name, 60)}" is not valid: its ids, times or attributes cannot be read`;
   if (mayHideACall(span, tool)) {
     return (
       `the tracer dropped ${plural(span.dropped, "attribute")} of the span "${clip(span.name, 60)}", which may have ` +

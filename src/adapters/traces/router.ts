@@ -2,8 +2,9 @@ import { messageOf } from "../../base/errors.ts";
 import { groupsOf } from "../../base/group.ts";
 import { formatSize } from "../../base/text.ts";
 import { limits } from "./limits.ts";
+import { unknownTrace } from "./otlp/fields.ts";
 import type { Batch, Refusal, SpanConsumer } from "./otlp/upload.ts";
-import type { Span } from "./span.ts";
+import { firstText, type Span } from "./span.ts";
 
 export interface TraceSink {
   add(spans: readonly Span[]): void;
@@ -106,8 +107,14 @@ export class TraceRouter implements SpanConsumer {
       for (const turn of turns) if (this.#join(traceId, turn)) joined.push(traceId);
       const isWanted = this.#turnsOf(traceId).length > 0;
       onSpan?.([traceId, ...links.map((link) => link.traceId)], isWanted);
-      return isWanted;
+      return isWanted || traceId.startsWith(unknownTrace);
     });
+    // A span that has a parent and no trace id may be of any turn in which its service takes part.
+    for (const { traceId, parentId, resource } of spans) {
+      if (parentId === undefined || !traceId.startsWith(unknownTrace)) continue;
+      for (const { sink } of this.#turns.values())
+        sink.lose("a span that may be one of its own has no valid trace id", firstText(resource, "service.name"));
+    }
     for (const [traceId, own] of groupsOf(spans, (span) => span.traceId)) {
       for (const turn of this.#turnsOf(traceId)) this.#turns.get(turn)?.sink.add(own);
     }

@@ -22,6 +22,7 @@ export interface Span {
   localParent?: true;
   name: string;
   startMs: number;
+  /** Zero if it never ended. */
   endMs: number;
   status: "unset" | "ok" | "error";
   statusMessage: string;
@@ -32,6 +33,8 @@ export interface Span {
   resource: Attributes;
   /** How many attributes the sender left out. */
   dropped: number;
+  /** Part of it was not valid. An id that was not is made up, and `dropped` is not zero if more than ids was lost. */
+  damaged?: true;
 }
 
 /** Says from its trace id and links alone whether to read a span. It is asked once for each span. */

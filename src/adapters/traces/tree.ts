@@ -76,7 +76,7 @@ export function alignClocks(nodes: readonly SpanNode[]): void {
     if (!shift) continue;
     shifts.set(node, shift);
     const events = span.events.map((event) => ({ ...event, atMs: event.atMs && event.atMs + shift }));
-    node.span = { ...span, startMs: span.startMs + shift, endMs: span.endMs + shift, events };
+    node.span = { ...span, startMs: span.startMs + shift, endMs: span.endMs && span.endMs + shift, events };
   }
 }
 

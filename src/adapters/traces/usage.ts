@@ -17,17 +17,22 @@ const modelKeys = [
 ];
 const kindKeys = [
   ...["gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind", "langsmith.span.kind"],
-  "langfuse.observation.type",
+  ...["langfuse.observation.type", "span.type", "n8n.node.type"],
 ];
+const agentKind = /^(invoke_agent|agent|interaction|agentic\.(invocation|turn|request)|@n8n\/.*\.agent)$/i;
+const modelKind =
+  /^(chat|llm(_request)?|generation|generate_content|text_completion|model_(step|inference|chunk)|inference(\.\w+)?|@n8n\/.*\.lm\w+)$/i;
 
 /** What the span's tracer calls it, if that is an agent's run or a model's call. */
 export function roleOf({ attributes }: Span): "agent" | "model" | undefined {
-  const kinds = kindKeys.map((key) => attributes[key]).filter((kind) => typeof kind === "string");
-  const is = (pattern: RegExp): boolean => kinds.some((kind) => pattern.test(kind));
-  if (is(/^(invoke_agent|agent)$/i)) return "agent";
-  return is(/^(chat|llm|generation|generate_content|text_completion|model_(step|inference|chunk))$/i)
-    ? "model"
-    : undefined;
+  let role: "model" | undefined;
+  for (const key of kindKeys) {
+    const kind = attributes[key];
+    if (typeof kind !== "string") continue;
+    if (agentKind.test(kind)) return "agent";
+    if (modelKind.test(kind)) role = "model";
+  }
+  return role;
 }
 
 export function isModelOrAgent(span: Span): boolean {

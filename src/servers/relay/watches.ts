@@ -2,7 +2,9 @@ import { Hono } from "hono";
 import pRetry from "p-retry";
 import type { Http } from "../../adapters/http/port.ts";
 import type { Batch } from "../../adapters/traces/otlp/upload.ts";
+import { slimSpan } from "../../adapters/traces/slim.ts";
 import { firstText, type Span } from "../../adapters/traces/span.ts";
+import { roleOf } from "../../adapters/traces/usage.ts";
 import { secretHeader, type WatchGrant, watchAttributes, watchGrantSchema, watchPath } from "../../api/watch-job.ts";
 import { groupsOf } from "../../base/group.ts";
 import { isSuiteTrace } from "../../base/trace-id.ts";
@@ -57,7 +59,8 @@ export class Watches {
     if (this.#feeds.size === 0) return;
     let all: Span[];
     try {
-      all = batch.spans(() => true);
+      // The relay does not know the suite, whose `toolSpans` may take any other span for a call.
+      all = batch.spans(() => true).map((span) => (roleOf(span) ? slimSpan(span, []) : span));
     } catch {
       this.lose(batch.sender);
       return;

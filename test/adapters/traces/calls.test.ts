@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { assess } from "../../../src/adapters/traces/completeness.ts";
 import { readSpans } from "../../../src/adapters/traces/reading.ts";
 import type { Span } from "../../../src/adapters/traces/span.ts";
 import { id, span, toolSpan } from "../../support/spans.ts";
@@ -70,14 +71,22 @@ describe("a retry", () => {
     expect(callsIn(["a", "b"].map((label) => toolSpan(label, "caller", "refund", withId("1"))))).toHaveLength(2);
   });
 
-  it("inside a wrapper is a second call, and only the last try has the wrapper's result", () => {
+  it("inside a wrapper is one more write of that call, which ends as its last try did", () => {
     const attributes = { "gen_ai.tool.call.arguments": '{"order":1}', "gen_ai.tool.call.result": "done" };
     const wrapper = toolSpan("wrapper", "caller", "refund", { attributes });
     expect(
       callsIn([wrapper, mcp("second", "wrapper", { startMs: 1500 }), mcp("first", "wrapper", failed)]),
-    ).toMatchObject([
-      { ok: false, arguments: { order: 1 }, result: undefined, spanIds: [id("first")] },
-      { ok: true, arguments: { order: 1 }, result: "done", spanIds: [id("second")] },
+    ).toMatchObject([{ ok: true, arguments: { order: 1 }, result: "done", writes: 2 }]);
+  });
+
+  it("that the server refuses does not clear the try before it", () => {
+    const refused = {
+      status: "error",
+      statusMessage: "MCP error -32602: Invalid arguments for tool refund: x",
+    } as const;
+    const tries = [mcp("first", "wrapper"), mcp("second", "wrapper", { ...refused, startMs: 1500 })];
+    expect(callsIn([toolSpan("wrapper", "caller", "refund", refused), ...tries])).toMatchObject([
+      { outcome: "failed", writes: undefined },
     ]);
   });
 
@@ -96,13 +105,59 @@ describe("a retry", () => {
   });
 });
 
+describe("a span that links to a call of its tool", () => {
+  const links = [{ traceId: "ab".repeat(16), spanId: id("call") }];
+  const elsewhere = { ...server, traceId: "cd".repeat(16), startMs: 90_000, endMs: 91_000 };
+
+  it.each([
+    ["itself", [span("post", undefined, elsewhere), mcp("served", "post", { ...elsewhere, links })]],
+    ["by a span above it", [span("post", undefined, { ...elsewhere, links }), mcp("served", "post", elsewhere)]],
+  ])("%s is that call, whatever its time", (_, gateway) => {
+    const [call, ...others] = callsIn([toolSpan("call", "caller"), ...gateway]);
+    expect([call?.spanIds, call?.writes, others]).toEqual([[id("call"), id("served")], undefined, []]);
+    expect(callsIn(gateway)[0]?.outerSpans).toEqual(links);
+  });
+
+  it("is one call with it when each links to the other", () => {
+    const back = [{ traceId: elsewhere.traceId, spanId: id("served") }];
+    const served = span("served", undefined, { name: "tools/call refund", ...elsewhere, links });
+    expect(callsIn([toolSpan("call", "caller", "refund", { links: back }), served])).toHaveLength(1);
+  });
+
+  it("keeps a case from failing early until that call has come", () => {
+    const served = ["a", "b"].map((label) =>
+      span(label, undefined, { name: "tools/call refund", ...elsewhere, links }),
+    );
+    const isWhole = (spans: Span[]) =>
+      assess(spans, { traceId: "ab".repeat(16), spanId: id("caller") }, { require: [], missingParents: 0 }, new Map())
+        .whole;
+    expect(isWhole([span("root", "caller"), ...served])).toBe(false);
+    expect(isWhole([span("root", "caller"), ...served, toolSpan("call", "root")])).toBe(true);
+  });
+});
+
+describe("a twin with the same call id and result", () => {
+  const attributes = { "gen_ai.tool.call.id": "c1", "gen_ai.tool.call.result": '{"id":"re_1"}' };
+  const twins = ["first", "twin"].map((label) => toolSpan(label, "caller", "refund", { attributes }));
+  const post = (parent: string) => span(`p${parent}`, parent, { attributes: { "http.request.method": "POST" } });
+
+  it("is a possible second write where only the first has one beneath it", () => {
+    expect(callsIn([...twins, post("first")])).toMatchObject([{ writes: 2 }]);
+  });
+
+  it("is a second call where both have one, or neither", () => {
+    expect(callsIn([...twins, post("first"), post("twin")])).toHaveLength(2);
+    expect(callsIn(twins)).toHaveLength(2);
+  });
+});
+
 describe("a broken tree", () => {
-  it("does not turn one call into two where the span between them is missing", () => {
+  it("makes a server's span beneath a hole a possible second write, and not a second call", () => {
     const reading = readSpans(
       [toolSpan("outer", "caller"), mcp("server", "gone", { ...server, startMs: 7000 })],
       id("caller"),
     );
-    expect(reading.toolCalls).toHaveLength(1);
+    expect(reading.toolCalls).toMatchObject([{ writes: 2 }]);
     expect(reading.orphans).toHaveLength(1);
   });
 
@@ -139,7 +194,7 @@ describe("for any calls, each traced as a chain with other spans between its lin
       }
     }
     const shuffled = fc.shuffledSubarray(spans, { minLength: spans.length });
-    return fc.record({ calls: fc.constant(calls), shuffled, some: fc.shuffledSubarray(spans) });
+    return fc.record({ calls: fc.constant(calls), shuffled });
   });
 
   it("exactly those calls are found, in order, however the spans arrive", () => {
@@ -149,14 +204,6 @@ describe("for any calls, each traced as a chain with other spans between its lin
       );
     });
     fc.assert(property, { seed: 4, numRuns: 200 });
-  });
-
-  it("losing spans never makes more calls of a tool than there were", () => {
-    const property = fc.property(traces, ({ calls, some }) => {
-      const refunds = namesIn(some).filter((name) => name === "refund");
-      expect(refunds.length).toBeLessThanOrEqual(calls.filter(({ tool }) => tool === "refund").length);
-    });
-    fc.assert(property, { seed: 4, numRuns: 500 });
   });
 });
 

@@ -3,10 +3,19 @@ import { asText, isObject, jsonOrText } from "../../../base/json.ts";
 import { selectAll } from "../../../base/json-path.ts";
 import type { Span } from "../span.ts";
 import type { SpanNode } from "../tree.ts";
-import { read } from "./values.ts";
+import { read, recorded } from "./values.ts";
 
 /** Set by `restoreAdkCalls` on a call whose arguments ADK turned down. */
 export const adkRefusedKey = "smokegate.adk.refused";
+
+export const adkRequestKey = "gcp.vertex.agent.llm_request";
+
+/** As much of a request as `restoreAdkCalls` reads, which is nothing unless a tool has thrown. */
+export function slimAdkRequest(text: string): string {
+  const request = text.includes('"functionResponse"') && text.includes('"error"') ? recorded(text) : undefined;
+  if (!isObject(request) || !Array.isArray(request.contents)) return "";
+  return asText({ contents: request.contents.slice(-2), config: { tools: selectAll(request, "$.config.tools[*]") } });
+}
 
 const isBlank = ({ span }: SpanNode): boolean =>
   span.name.startsWith("execute_tool ") && !("gen_ai.operation.name" in span.attributes);
@@ -22,8 +31,7 @@ export function restoreAdkCalls(nodes: readonly SpanNode[]): Map<SpanNode, Span>
     for (const [index, next] of steps.slice(1).entries()) {
       const tools = steps[index]?.children ?? [];
       if (!tools.some(isBlank)) continue;
-      for (const [node, span] of restoreStep(tools, read(next.span, "gcp.vertex.agent.llm_request")))
-        restored.set(node, span);
+      for (const [node, span] of restoreStep(tools, read(next.span, adkRequestKey))) restored.set(node, span);
     }
   }
   return restored;

@@ -5,25 +5,55 @@ import { recorded } from "./values.ts";
 
 /** OpenInference and OpenLLMetry give each proposed call's name an attribute of its own. */
 const flatName = /^(llm\.output_messages|gen_ai\.completion)\.\d+\..*tool_calls\.\d+\.(tool_call\.function\.)?name$/;
-const outputKeys = ["gen_ai.output.messages", "ai.response.toolCalls", "gcp.vertex.agent.llm_response"];
-const mentionsCall = /tool_?call|function_?call/i;
+const outputKeys = [
+  ...["gen_ai.output.messages", "ai.response.toolCalls", "gcp.vertex.agent.llm_response"],
+  ...["gen_ai.completion", "langfuse.observation.output"],
+];
+const mentionsCall = /tool_?(call|use)|function_?call/i;
 
-/** The tools that a model's span asked for, where its output is recorded. */
-export function proposedTools({ attributes }: Span): string[] {
-  const names = Object.keys(attributes).flatMap((key) => {
-    const value = attributes[key];
-    if (key.endsWith(".name") && flatName.test(key)) return [value];
-    const mayHoldCall = outputKeys.includes(key) && (typeof value !== "string" || mentionsCall.test(value));
-    return mayHoldCall ? namesIn(recorded(value)) : [];
-  });
-  return names.filter((name) => typeof name === "string");
+/** A call that a model asked for. */
+export interface Proposal {
+  name: string;
+  id?: string;
 }
 
-function namesIn(value: unknown): unknown[] {
-  if (Array.isArray(value)) return value.flatMap(namesIn);
-  if (!isObject(value)) return [];
-  const call = value.type === "tool_call" ? value : (value.function_call ?? value.functionCall);
-  return isObject(call) ? [call.name] : [value.toolName, ...namesIn(value.parts ?? value.content)];
+/** The calls that a model's span asked for, where its output is recorded. */
+export function proposalsOf({ attributes }: Span): Proposal[] {
+  const proposals: Proposal[] = [];
+  const add = (name: unknown, id: unknown): void => {
+    if (typeof name === "string") proposals.push({ name, id: typeof id === "string" && id !== "" ? id : undefined });
+  };
+  const search = (value: unknown): void => {
+    if (Array.isArray(value)) for (const item of value) search(item);
+    if (!isObject(value)) return;
+    const isCall = value.type === "tool_call" || value.type === "tool_use";
+    const call = isCall ? value : (value.function_call ?? value.functionCall ?? value.function);
+    if (isObject(call)) add(call.name, call.id ?? value.id);
+    else if ("toolName" in value) add(value.toolName, value.toolCallId);
+    else search(value.tool_calls ?? value.parts ?? value.content ?? value.choices ?? value.message);
+  };
+  for (const key in attributes) {
+    if (key.endsWith(".name") && flatName.test(key))
+      add(attributes[key], attributes[key.replace(/(function\.)?name$/, "id")]);
+  }
+  for (const key of proposals.length === 0 ? outputKeys : []) {
+    const value = attributes[key];
+    if (proposals.length === 0 && (typeof value !== "string" || mentionsCall.test(value))) search(recorded(value));
+  }
+  return proposals;
+}
+
+export function proposedTools(span: Span): string[] {
+  return proposalsOf(span).map(({ name }) => name);
+}
+
+/** Whether anything in this file may read a model's request for a call from this attribute. */
+export function mayHoldProposal(key: string, value: unknown): boolean {
+  if (outputKeys.includes(key)) return mentionsCall.test(asText(value));
+  if (key === "traceloop.entity.output") return /^\{[^{]{0,200}"kwargs"/.test(asText(value));
+  // A graph's own spans hold its whole state here, which starts with its messages.
+  if (key === "output.value") return !/^\{\s*"messages"/.test(asText(value)) && asText(value).includes("args");
+  return /^llm\.output_messages\..*\.function\.arguments$/.test(key);
 }
 
 /** The part of a tool span that the model's requests may complete. */

@@ -1,7 +1,8 @@
-import { asText, isObject } from "../../../base/json.ts";
+import { asText, isObject, jsonOrText } from "../../../base/json.ts";
 import { first, firstText, type Span } from "../span.ts";
 import { adkRefusedKey } from "./adk.ts";
 import { beeToolKey, isBeeEvent } from "./beeai.ts";
+import { claudeStepKey, isClaudeCall } from "./claude.ts";
 import { loneBlock, onlyKeys, read, recorded, reopened, within } from "./values.ts";
 
 /** Attribute names, of which the first with a value is read; or a function, for what is not kept so simply. */
@@ -11,7 +12,7 @@ export interface Dialect {
   id: string;
   marks(span: Span): boolean;
   /** The span's own name is the last resort. */
-  name: readonly string[];
+  name: readonly string[] | ((span: Span) => string | undefined);
   arguments: Source;
   result: Source;
   /** The key that the tracer may have put the result under. */
@@ -45,6 +46,15 @@ export const dialects: readonly Dialect[] = [
     name: ["gen_ai.tool.name", "mcp.tool.name"],
     arguments: ["gen_ai.tool.call.arguments"],
     result: ["gen_ai.tool.call.result"],
+  },
+  {
+    id: "claude",
+    marks: isClaudeCall,
+    name: ["tool_name", "gen_ai.tool.name"],
+    arguments: (span) => recorded(firstText(span.attributes, "tool_input")?.replace(/^\[TOOL INPUT: .*\]\n/, "")),
+    result: (span) => inEvent(span, "tool.output", "output") ?? inEvent(span, "tool.output", "content"),
+    refused: says(claudeStepKey, "denied"),
+    unfinished: ({ attributes }) => attributes[claudeStepKey] === undefined,
   },
   {
     id: "strands",
@@ -100,7 +110,7 @@ export const dialects: readonly Dialect[] = [
     id: "openinference",
     marks: isOpenInference,
     name: ["tool.name"],
-    arguments: ["input.value"],
+    arguments: (span) => bedrockArguments(span) ?? boundArguments(read(span, "input.value")),
     result: ["output.value"],
     // LangChain puts a result under `output`. The OpenAI Agents SDK, whose spans name a system, does not.
     wrapper: ({ attributes }) => ("llm.system" in attributes ? undefined : "output"),
@@ -117,10 +127,7 @@ export const dialects: readonly Dialect[] = [
     id: "langsmith",
     marks: says("langsmith.span.kind", "tool"),
     name: ["gen_ai.tool.name"],
-    arguments: (span) => {
-      const input = read(span, "gen_ai.prompt");
-      return isObject(within(input, "input")) ? within(input, "input") : input;
-    },
+    arguments: (span) => langSmithArguments(read(span, "gen_ai.prompt")),
     // A run that failed, or whose outputs are hidden, has empty ones, which the tool did not return.
     result: (span) =>
       span.status === "error" || span.attributes["gen_ai.completion"] === "{}"
@@ -131,7 +138,10 @@ export const dialects: readonly Dialect[] = [
     id: "langfuse",
     marks: says("langfuse.observation.type", "tool"),
     name: ["gen_ai.tool.name"],
-    arguments: (span) => callArguments(read(span, "langfuse.observation.input")),
+    arguments: (span) => {
+      const input = read(span, "langfuse.observation.input");
+      return "langsmith.span.kind" in span.attributes ? langSmithArguments(input) : callArguments(input);
+    },
     result: ["langfuse.observation.output"],
     failed: says("langfuse.observation.level", "error"),
   },
@@ -149,6 +159,24 @@ export const dialects: readonly Dialect[] = [
     arguments: ["gen_ai.tool.input"],
     result: ["gen_ai.tool.output"],
     failed: (span) => asText(first(span.attributes, "gen_ai.tool.success")) === "false",
+  },
+  {
+    id: "monocle",
+    marks: says("span.type", "agentic.tool.invocation"),
+    name: ["entity.1.name"],
+    arguments: (span) => inEvent(span, "data.input", "input"),
+    result: (span) => inEvent(span, "data.output", "response"),
+  },
+  {
+    id: "n8n",
+    marks: ({ attributes }) => /Tool$|langchain\.tool[A-Z]/.test(firstText(attributes, "n8n.node.type") ?? ""),
+    // One MCP client's node stands for all of its server's tools.
+    name: ({ attributes }) =>
+      firstText(attributes, "n8n.node.type")?.endsWith(".mcpClientTool")
+        ? undefined
+        : firstText(attributes, "n8n.node.name")?.replace(/[^\p{L}\p{N}_-]+/gu, "_"),
+    arguments: [],
+    result: [],
   },
 ];
 
@@ -214,6 +242,27 @@ function traceloopArguments(span: Span): unknown {
   if ("input_str" in input) return input.inputs ?? recorded(input.input_str);
   if ("tool_name" in input && onlyKeys(input, "tool_name", "arguments")) return input.arguments;
   return callArguments(input);
+}
+
+function langSmithArguments(input: unknown): unknown {
+  return isObject(within(input, "input")) ? within(input, "input") : input;
+}
+
+/** A Bedrock agent's action has a list of names, types and values, all as text. Other tracers keep a schema there. */
+function bedrockArguments(span: Span): unknown {
+  const list = span.name === "action_group" ? read(span, "tool.parameters") : undefined;
+  if (!Array.isArray(list) || !list.every((item) => isObject(item) && "name" in item && "value" in item))
+    return undefined;
+  const typed = (type: unknown, value: unknown): unknown =>
+    typeof value === "string" && (type ?? "string") !== "string" ? jsonOrText(value) : value;
+  return Object.fromEntries(list.map(({ name, type, value }) => [name, typed(type, value)]));
+}
+
+/** OpenInference records the arguments of the method that LlamaIndex or smolagents calls a tool through. */
+function boundArguments(input: unknown): unknown {
+  if (!isObject(input) || !isObject(input.kwargs) || !onlyKeys(input, "args", "kwargs", "sanitize_inputs_outputs"))
+    return input;
+  return callArguments({ args: input.args ?? [], kwargs: input.kwargs });
 }
 
 function callArguments(input: unknown): unknown {

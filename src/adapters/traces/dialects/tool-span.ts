@@ -4,6 +4,8 @@ import { first, firstText, type Span } from "../span.ts";
 import type { SpanNode } from "../tree.ts";
 import { restoreAdkCalls } from "./adk.ts";
 import { joinBeeEvents } from "./beeai.ts";
+import { joinClaudeSteps } from "./claude.ts";
+import { errorAtStart, withReadableStarts } from "./cut.ts";
 import { type Ending, endingOf } from "./outcome.ts";
 import { nameLoneArguments, nameUnnamedTools } from "./proposals.ts";
 import { type Dialect, dialects, isNoCall, type Source } from "./table.ts";
@@ -42,21 +44,23 @@ function dialectsWith(custom: ToolSpansConfig): readonly Dialect[] {
   ];
 }
 
-/** What stands where a tool's name should: the name of the operation, or of a LangChain class. */
+/** What stands where a tool's name should: the name of the operation, or of a framework's class. */
 const noName =
-  /^(execute_tool|tools\/call|tool\.execute|tool_call|running tool|ai\.toolCall( .*)?|(Dynamic)?(Structured)?Tool|__REDACTED__)$/;
+  /^(execute_tool|(MCP send )?tools\/call|(tool|node)\.execute|tool(_call)?|running tool|ai\.toolCall( .*)?|action_group|claude_code\.tool|(Dynamic|Simple)?(Structured)?Tool|(.*\.)?FunctionTool\.\w+|unknown(_tool)?|__REDACTED__)$/;
 
-const callIdKeys = ["gen_ai.tool.call.id", "ai.toolCall.id", "spring.ai.tool.call.id"];
+const callIdKeys = ["gen_ai.tool.call.id", "ai.toolCall.id", "spring.ai.tool.call.id", "tool_use_id"];
 
 /** The spans of a trace that tell of a tool call. Where a tracer spreads a call over several, one of them is given it all. */
 export function readToolSpans(nodes: readonly SpanNode[], custom: ToolSpansConfig): Map<SpanNode, ToolSpan> {
   const table = dialectsWith(custom);
-  const completed = new Map([...restoreAdkCalls(nodes), ...joinBeeEvents(nodes)]);
+  const completed = new Map([...restoreAdkCalls(nodes), ...joinBeeEvents(nodes), ...joinClaudeSteps(nodes)]);
   const tools = new Map<SpanNode, ToolSpan>();
   for (const node of nodes) {
-    const tool = readToolSpan({ ...node, span: completed.get(node) ?? node.span }, table);
+    const span = completed.get(node);
+    const tool = readToolSpan(span ? { ...node, span } : node, table);
     if (tool) tools.set(node, tool);
   }
+  if (tools.size === 0) return tools;
   const spans = nodes.map(({ span }) => span);
   nameLoneArguments(spans, [...tools.values()]);
   nameUnnamedTools(spans, [...tools.values()]);
@@ -72,25 +76,27 @@ function readToolSpan(node: SpanNode, table: readonly Dialect[]): ToolSpan | und
   const { span } = node;
   const rows = table.filter((row) => row.marks(span));
   if (!rows[0] || isNoCall(span)) return undefined;
-  const valueIn = (source: Source): unknown => (typeof source === "function" ? source(span) : read(span, ...source));
-  const results = rows.map((row) => unwrapResult(valueIn(row.result), row.wrapper?.(span)));
+  const results = rows.map((row) => unwrapResult(valueIn(span, row.result), row.wrapper?.(span)));
   const {
     result,
     failed,
     name: signed,
     wrapped,
   } = results.find((one) => one.failed || one.name || one.result !== undefined) ?? {};
-  const given = firstText(span.attributes, ...rows.flatMap((row) => row.name));
+  const given = rows
+    .map((row) => (typeof row.name === "function" ? row.name(span) : firstText(span.attributes, ...row.name)))
+    .find(Boolean);
   // A home-made tracer that keeps the name in an attribute does not keep it in the span's name too.
   const fallback = rows[0].id === "toolSpans" && rows[0].name.length > 0 ? undefined : bareName(span.name);
   const name = [given, fallback, signed].find((candidate) => candidate && !noName.test(candidate));
+  const cutError = result === undefined && !failed ? errorInCutResult(span, rows) : undefined;
   const ending = endingOf(node, {
     name: name ?? span.name,
-    result,
-    marked: failed || rows.some((row) => row.failed?.(span, result)),
+    result: cutError ?? result,
+    marked: failed || cutError !== undefined || rows.some((row) => row.failed?.(span, result)),
     refused: rows.some((row) => row.refused?.(span)),
   });
-  const args = unwrapArguments(rows.map((row) => valueIn(row.arguments)).find((value) => value !== undefined));
+  const args = unwrapArguments(rows.map((row) => valueIn(span, row.arguments)).find((value) => value !== undefined));
   const hasOnlyAName =
     span.status === "unset" &&
     [given, args, result].every((part) => part === undefined) &&
@@ -109,6 +115,15 @@ function readToolSpan(node: SpanNode, table: readonly Dialect[]): ToolSpan | und
   };
 }
 
+function valueIn(span: Span, source: Source): unknown {
+  return typeof source === "function" ? source(span) : read(span, ...source);
+}
+
+function errorInCutResult(span: Span, rows: readonly Dialect[]): string | undefined {
+  const mended = withReadableStarts(span);
+  return rows.map((row) => errorAtStart(valueIn(mended, row.result))).find(Boolean);
+}
+
 /**
  * The OpenAI Agents SDK for Node hides why a call failed, but records its input only once that has passed the schema.
  * That says something only in a trace that has other inputs.
@@ -123,5 +138,8 @@ function markUnparsedInputs(tools: readonly ToolSpan[]): void {
 }
 
 function bareName(spanName: string): string {
-  return spanName.replace(/^(execute_tool|tools\/call|tool\.execute|tool_call|running tool:) |\.tool$/g, "");
+  return spanName.replace(
+    /^(execute_tool|(MCP send )?tools\/call|tool\.execute|tool_call|running tool:) |\.tool$/g,
+    "",
+  );
 }

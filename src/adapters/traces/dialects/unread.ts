@@ -1,13 +1,14 @@
 import type { ToolCall, UnreadSpan } from "../../../api/evidence.ts";
-import { groupsOf } from "../../../base/group.ts";
 import { isObject } from "../../../base/json.ts";
-import { literally } from "../../../base/text.ts";
-import { writesAmong } from "../calls.ts";
 import { type Attributes, firstText, type Span } from "../span.ts";
 import { nodesBeneath, type SpanNode } from "../tree.ts";
 import { isModelOrAgent, roleOf } from "../usage.ts";
+import { writesAmong } from "../writes.ts";
+import { handedCalls, inputEndOf } from "./handed.ts";
+import { declaredName, mayBeCallOf, mentionOf } from "./names.ts";
 import { isInterrupted } from "./outcome.ts";
 import { isNoCall } from "./table.ts";
+import type { ToolSpan } from "./tool-span.ts";
 import { recorded } from "./values.ts";
 
 /** Attributes in which a tracer may keep the name of the tool that ran. */
@@ -16,38 +17,86 @@ const nameKey = /(name|tool|function|action|operation|target|resource|tool[._]?i
 const otherKey = /\.\d+\.|definition|choice|agent[._]?name|workflow|^(db|http|url|service|peer)\./i;
 const definition = /^((register|define|load|list)[ _.]?tools?\b|tools\/list)/i;
 
-/** The pattern for each declared tool, made once. */
-const words = new Map<string, RegExp>();
-
-/** The spans that name a declared tool, but that are neither its call, nor in or around one. */
+/** Every sign that a declared tool ran, where no call of it can be read. */
 export function unreadSpans(
   nodes: readonly SpanNode[],
+  tools: ReadonlyMap<SpanNode, ToolSpan>,
   calls: readonly ToolCall[],
   declared: readonly string[],
 ): UnreadSpan[] {
   if (declared.length === 0) return [];
-  const byId = new Map(nodes.map((node) => [node.span.spanId, node]));
-  const byName = groupsOf(calls, ({ name }) => name);
-  const tools = declared.map((name) => ({
-    name,
-    word: words.get(name) ?? asWord(name),
-    near: spansNear(byName.get(name) ?? [], byId),
-  }));
-  // A call of a declared tool is that tool's, whatever other name its own contains.
-  const known = new Set(declared.flatMap((name) => byName.get(name) ?? []).map(({ spanIds }) => spanIds?.[0]));
-  const undeclared = new Map(calls.map(({ name, spanIds }) => [spanIds?.[0], name]));
-  return nodes.flatMap((node) => {
+  const unread: UnreadSpan[] = [];
+  const byFirstSpan = new Map(calls.map(({ name, spanIds }) => [spanIds?.[0], name]));
+  const near = new Map<string, Set<string>>();
+  const isNearCall = (node: SpanNode, tool: string): boolean => {
+    if (!near.has(tool))
+      near.set(
+        tool,
+        spansNear(
+          calls.filter(({ name }) => name === tool),
+          nodes,
+        ),
+      );
+    return near.get(tool)?.has(node.span.spanId) === true;
+  };
+  for (const node of nodes) {
     const { name, spanId, startMs } = node.span;
-    if (known.has(spanId)) return [];
+    const called = byFirstSpan.get(spanId);
+    // A call of a declared tool is that tool's, whatever other name its own contains.
+    if (called !== undefined && declared.includes(called)) continue;
+    const mayBeAny = tools.get(node)?.unnamed ?? isIllegible(node.span);
     const names = namesOn(node);
-    const called = undeclared.get(spanId);
-    const named = tools.filter(
-      (tool) => !tool.near.has(spanId) && (names.some((text) => tool.word.test(text)) || isPrefixed(called, tool.name)),
-    );
-    if (named.length === 0) return [];
-    const isGraphNode = named.every((tool) => isQuietNode(node, tool.name)) || undefined;
-    return [{ name, tools: named.map((tool) => tool.name), startMs, isGraphNode }];
+    const isNamed = (tool: string): boolean =>
+      names.some((text) => mentionOf(tool).test(text)) || (called !== undefined && mayBeCallOf(called, tool));
+    const named = declared.filter((tool) => (mayBeAny || isNamed(tool)) && !isNearCall(node, tool));
+    if (named.length === 0) continue;
+    unread.push({
+      name,
+      tools: named,
+      startMs,
+      isGraphNode: named.every((tool) => isQuietNode(node, tool)) || undefined,
+    });
+  }
+  return [...unread, ...resultsWithoutCalls(nodes, calls, declared, unread)];
+}
+
+function isIllegible(span: Span): boolean {
+  return span.damaged === true && span.dropped > 0 && !isModelOrAgent(span);
+}
+
+/** The model's spans that asked for a tool whose results outnumber its spans. */
+function resultsWithoutCalls(
+  nodes: readonly SpanNode[],
+  calls: readonly ToolCall[],
+  declared: readonly string[],
+  unread: readonly UnreadSpan[],
+): UnreadSpan[] {
+  const handed = handedCalls(innermostModels(nodes));
+  if (handed.length === 0) return [];
+  const unrun = nodes.filter(({ span }) => isNoCall(span)).map(({ span }) => span.attributes["gen_ai.tool.name"]);
+  const traced = [
+    ...calls.map(({ name }) => name),
+    ...unrun,
+    ...unread.flatMap(({ tools, isGraphNode }) => (isGraphNode ? [] : tools)),
+  ];
+  return handed.flatMap(({ name, span }) => {
+    const known = declaredName([name], declared);
+    const tools = known === undefined ? declared.filter((tool) => mayBeCallOf(name, tool)) : [known];
+    const index = traced.findIndex((one) => one === name || tools.some((tool) => tool === one));
+    if (index >= 0) traced.splice(index, 1);
+    return index >= 0 || tools.length === 0 ? [] : { name: span.name, tools, startMs: span.startMs, isModel: true };
   });
+}
+
+/** A framework's span for a model's call repeats what its provider's span says. */
+function innermostModels(nodes: readonly SpanNode[]): Span[] {
+  const models = nodes.filter(({ span }) => roleOf(span) === "model");
+  const outer = new Set(
+    models
+      .filter(({ span, parent }) => parent && roleOf(parent.span) === "model" && inputEndOf(span) !== "")
+      .map(({ parent }) => parent),
+  );
+  return models.filter((node) => !outer.has(node)).map(({ span }) => span);
 }
 
 /** Whether the span is that of LangGraph's node of this name, with no write beneath it. */
@@ -72,12 +121,13 @@ export function findLookalike(
     return !Object.keys(span.attributes).some((key) => /\.span\.kind$|^langfuse\.observation\.type$/.test(key));
   });
   if (alike.length === 0) return undefined;
-  const near = spansNear(calls, new Map(nodes.map((node) => [node.span.spanId, node])));
+  const near = spansNear(calls, nodes);
   return alike.find(({ span }) => !near.has(span.spanId))?.span;
 }
 
 /** The ids of the spans in and around these calls. */
-function spansNear(calls: readonly ToolCall[], byId: ReadonlyMap<string, SpanNode>): Set<string> {
+function spansNear(calls: readonly ToolCall[], nodes: readonly SpanNode[]): Set<string> {
+  const byId = new Map(nodes.map((node) => [node.span.spanId, node]));
   const near = new Set<string>();
   for (const spanId of calls.flatMap(({ spanIds }) => spanIds ?? [])) {
     for (let node = byId.get(spanId); node && !near.has(node.span.spanId); node = node.parent)
@@ -102,18 +152,4 @@ function namesIn(attributes: Attributes): string[] {
     .filter((key) => nameKey.test(key) && !otherKey.test(key))
     .map((key) => attributes[key])
     .filter((value): value is string => typeof value === "string" && /^[^[{]{1,200}$/.test(value));
-}
-
-/** Finds `refund` in "Tool: refund", "refund_tool" and "mcp__pay__refund", but not in "get_refund". */
-function asWord(tool: string): RegExp {
-  const dash = tool.includes("_") ? "|-" : "";
-  const bare = `((tool|call|run|execute|invoke)_)*${literally(tool)}([-_](tool|call))*`;
-  const word = new RegExp(`(^|[\\s.:/(["'=#]|__${dash})${bare}($|[\\s.:/()\\]"'])`, "i");
-  words.set(tool, word);
-  return word;
-}
-
-/** Frameworks put a server's or a plugin's name before a tool's. After one word, that is more likely another tool. */
-function isPrefixed(called: string | undefined, tool: string): boolean {
-  return /[-_]|[a-z][A-Z]/.test(tool) && ["_", "-"].some((joint) => called?.endsWith(joint + tool));
 }

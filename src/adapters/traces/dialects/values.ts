@@ -38,7 +38,7 @@ function parse(text: string): { value: unknown } | undefined {
 const pythonWords: Record<string, string> = { True: "true", False: "false", None: "null" };
 
 /** Python tracers often record `str(value)`, which differs from JSON only in its quotes and three words. */
-function fromPython(text: string): string {
+export function fromPython(text: string): string {
   if (text.length > 100_000) return "";
   return text.replace(/'(?:[^'\\]|\\.)*(?:'|\\?$)|"(?:[^"\\]|\\.)*(?:"|\\?$)|\b(?:True|False|None)\b/gs, (token) => {
     if (!/^['"]/.test(token)) return pythonWords[token] ?? token;

@@ -33,11 +33,13 @@ export function readDocument(document: unknown, wanted: Wanted = () => true): Tr
   if (error) throw new TraceDataError(`it reports the error ${clip(asText(error))}`);
   const only = (spans: Span[]): Span[] => spans.filter(({ traceId, links = [] }) => wanted(traceId, links));
   if (isConsoleSpan(document)) return { spans: only([decodeConsole(document)]), partial: false };
+  if (Array.isArray(document.data) && isConsoleSpan(objectOf(document.data[0])))
+    return { ...readDocument(document.data, wanted), partial: Boolean(document.next_cursor) };
   const observations = observationsIn(document);
   if (observations) {
     const trace = objectOf(document.trace ?? document);
     const { cursor, totalPages } = objectOf(document.meta);
-    const spans = only(observations.map((observation) => decodeObservation(observation, trace)));
+    const spans = only(observations.map((one) => decodeObservation(one, trace)));
     return { spans, partial: Boolean(cursor) || numberOf(totalPages) > 1 };
   }
   if (Array.isArray(document.data)) return { spans: decodeJaeger(document, wanted), partial: false };

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { asText, jsonOrText } from "../../../base/json.ts";
-import { isoMs, required, spanIdBytes, traceIdBytes } from "../otlp/fields.ts";
+import { fillSpan, isoMs, newSpan, spanIdBytes, traceIdBytes, traceIdOf } from "../otlp/fields.ts";
 import { field, type Message, objectOf, textOf } from "../otlp/json.ts";
 import type { Span } from "../span.ts";
 
@@ -22,31 +22,32 @@ export function decodeObservation(observation: Message, trace: Message = {}): Sp
     "langfuse.observation.model.name": own("model") ?? own("providedModelName"),
     "langfuse.observation.usage_details": own("usageDetails") ?? own("usage"),
     "session.id": shared("sessionId"),
+    "user.id": shared("userId"),
+    "langsmith.span.kind": objectOf(metadata.attributes)["langsmith.span.kind"],
   };
   const version = shared("version") ?? shared("release");
-  return {
-    traceId: required(hexId(own("traceId") ?? trace.id, traceIdBytes), "trace id"),
-    spanId: required(hexId(observation.id, spanIdBytes), "span id"),
-    parentId: hexId(own("parentObservationId"), spanIdBytes),
-    name: textOf(observation.name),
-    startMs: isoMs(own("startTime")),
-    endMs: isoMs(own("endTime") ?? own("startTime")),
-    status: own("level") === "ERROR" ? "error" : "unset",
-    statusMessage: textOf(own("statusMessage")),
-    attributes: {
-      // Langfuse keeps a span's own attributes here. They may mark a call that it did not take for one.
-      ...(type !== "tool" && objectOf(metadata.attributes)),
-      ...Object.fromEntries(
-        Object.entries(recorded).flatMap(([key, value]) => (value === undefined ? [] : [[key, asText(value)]])),
-      ),
-    },
-    events: [],
-    resource: {
-      ...(version !== undefined && { "service.version": version }),
-      ...objectOf(metadata.resourceAttributes),
-    },
-    dropped: 0,
+  const traceId = traceIdOf(hexId(own("traceId") ?? trace.id, traceIdBytes), observation);
+  const [id, parentId] = [observation.id, own("parentObservationId")].map((one) => hexId(one, spanIdBytes));
+  const span = newSpan(traceId, id, parentId, observation);
+  span.name = textOf(observation.name);
+  span.status = own("level") === "ERROR" ? "error" : "unset";
+  span.statusMessage = textOf(own("statusMessage"));
+  span.attributes = {
+    // Langfuse keeps a span's own attributes here. They may mark a call that it did not take for one.
+    ...(type !== "tool" && objectOf(metadata.attributes)),
+    ...Object.fromEntries(
+      Object.entries(recorded).flatMap(([key, value]) => (value === undefined ? [] : [[key, asText(value)]])),
+    ),
   };
+  span.resource = {
+    ...(version !== undefined && { "service.version": version }),
+    ...objectOf(metadata.resourceAttributes),
+  };
+  return fillSpan(span, () => {
+    span.startMs = isoMs(own("startTime"));
+    // An event has no end, and other observations often lack one.
+    span.endMs = own("endTime") === undefined && type === "tool" ? 0 : isoMs(own("endTime") ?? own("startTime"));
+  });
 }
 
 /** Before its SDKs were built on OpenTelemetry, an id could be any text. */

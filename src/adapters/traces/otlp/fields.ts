@@ -1,42 +1,90 @@
-import { parseJson } from "../../../base/json.ts";
+import { hash } from "node:crypto";
+import { parseJson, stringifyJson } from "../../../base/json.ts";
 import { clip } from "../../../base/text.ts";
 import { limits } from "../limits.ts";
-import { type Span, type SpanLink, TraceDataError } from "../span.ts";
+import { type Attributes, type Span, type SpanLink, TraceDataError } from "../span.ts";
 
 export const traceIdBytes = 16;
 export const spanIdBytes = 8;
 
-/** Hex in either case or base64 becomes lower-case hex. An empty or all-zero id is no id. */
-export function idOf(text: unknown, bytes: number): string | undefined {
+/** Hex in either case or base64 becomes lower-case hex. An empty or all-zero id is no id. What is not an id gives null. */
+export function idOf(text: unknown, bytes: number): string | undefined | null {
   if (text === undefined || text === null || text === "") return undefined;
-  if (typeof text === "string") {
-    // Tempo and Jaeger leave out leading zeros. Base64 of an id has padding or is longer than these short forms.
-    const isHex = /^[0-9a-f]+$/i.test(text) && text.length <= bytes * 2;
-    const hex = isHex ? text.toLowerCase().padStart(bytes * 2, "0") : Buffer.from(text, "base64").toString("hex");
-    if (hex.length === bytes * 2) return /^0+$/.test(hex) ? undefined : hex;
-  }
-  throw new TraceDataError(
-    `"${clip(typeof text === "string" ? text : typeof text, 40)}" is not an id of ${bytes} bytes`,
-  );
+  if (typeof text !== "string") return null;
+  if (text.length === bytes * 2 && plainId.test(text)) return text;
+  // Tempo and Jaeger leave out leading zeros. Base64 of an id has padding or is longer than these short forms.
+  const isHex = /^[0-9a-f]+$/i.test(text) && text.length <= bytes * 2;
+  const hex = isHex ? text.toLowerCase().padStart(bytes * 2, "0") : Buffer.from(text, "base64").toString("hex");
+  if (hex.length !== bytes * 2) return null;
+  return /^0+$/.test(hex) ? undefined : hex;
 }
 
-export function required(id: string | undefined, what: string): string {
-  if (id === undefined) throw new TraceDataError(`a span has no ${what}`);
-  return id;
+const plainId = /^0*[1-9a-f][0-9a-f]*$/;
+
+/** The start of the trace id that is made up for a span that has none. */
+export const unknownTrace = "bad0bad0bad0bad0";
+
+/** An id for a span that lacks one. It comes from the span's content, so that an export that is sent again repeats it. */
+function madeUpId(content: object): string {
+  return hash("sha1", content instanceof Buffer ? content : stringifyJson(content)).slice(0, spanIdBytes * 2);
 }
 
-/** Tracers write links to spans that do not exist, and one of those is no reason to refuse an export. */
-export function linkTo(traceId: unknown, spanId: unknown): SpanLink[] {
+/** `content` is the span as it was sent. */
+export function traceIdOf(given: unknown, content: object): string {
+  return idOf(given, traceIdBytes) ?? unknownTrace + madeUpId(content);
+}
+
+/** A span that has only its ids so far. */
+export function newSpan(traceId: string, id: unknown, parent: unknown, content: object): Span {
+  const [spanId, parentId] = [idOf(id, spanIdBytes), idOf(parent, spanIdBytes)];
+  const span: Span = {
+    traceId,
+    spanId: spanId ?? madeUpId(content),
+    parentId: parentId ?? undefined,
+    name: "",
+    startMs: 0,
+    endMs: 0,
+    status: "unset",
+    statusMessage: "",
+    attributes: {},
+    events: [],
+    resource: {},
+    dropped: 0,
+  };
+  if (!spanId || parentId === null || traceId.startsWith(unknownTrace)) span.damaged = true;
+  return span;
+}
+
+/** Reads the rest of a span. What is not valid there costs that span alone, and not its export. */
+export function fillSpan(span: Span, fill: () => void): Span {
   try {
-    return [{ traceId: required(idOf(traceId, traceIdBytes), "link"), spanId: idOf(spanId, spanIdBytes) ?? "" }];
-  } catch {
-    return [];
+    fill();
+  } catch (error) {
+    if (!(error instanceof TraceDataError)) throw error;
+    span.damaged = true;
+    span.dropped++;
   }
+  return span;
+}
+
+/** Tracers write links to spans that do not exist, and one of those is no fault. */
+export function linkTo(trace: unknown, span: unknown): SpanLink[] {
+  const [traceId, spanId] = [idOf(trace, traceIdBytes), idOf(span, spanIdBytes)];
+  return traceId && spanId !== null ? [{ traceId, spanId: spanId ?? "" }] : [];
 }
 
 /** Bit 8 of a span's flags says that the tracer knows whether the parent is remote, and bit 9 that it is. */
-export function relations(links: SpanLink[], flags = 0): Pick<Span, "links" | "localParent"> {
-  return { ...(links.length > 0 && { links }), ...((flags & 0x300) === 0x100 && { localParent: true }) };
+export function setRelations(span: Span, links: SpanLink[], flags = 0): Span {
+  if (links.length > 0) span.links = links;
+  if ((flags & 0x300) === 0x100) span.localParent = true;
+  return span;
+}
+
+export function setAttribute(into: Attributes, key: string, value: unknown): void {
+  // Assignment would run the setter of a key named __proto__.
+  if (key === "__proto__")
+    Object.defineProperty(into, key, { value, enumerable: true, writable: true, configurable: true });
+  else into[key] = value;
 }
 
 /** A 64-bit integer, exact even where a double would round it. */

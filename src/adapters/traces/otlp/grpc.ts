@@ -1,5 +1,6 @@
 import { createServer, type Http2Server, type Http2Session, type ServerHttp2Stream } from "node:http2";
-import type { UploadReader } from "./upload.ts";
+import { encodePartialSuccess } from "./protobuf.ts";
+import { Refusal, type UploadReader } from "./upload.ts";
 
 export interface GrpcServer {
   server: Http2Server;
@@ -29,7 +30,7 @@ export function grpcServer(uploads: UploadReader): GrpcServer {
       if (signal === undefined) return fail(stream.resume(), unimplemented, "only OTLP's Export is served");
       if (signal !== "trace") return succeed(stream.resume());
       const encoding = request["grpc-encoding"]?.toString();
-      const refusal = await uploads.receive({
+      const outcome = await uploads.receive({
         body: stream,
         length: "prefixed",
         encoding,
@@ -37,8 +38,9 @@ export function grpcServer(uploads: UploadReader): GrpcServer {
         address: stream.session?.socket.remoteAddress,
         json: false,
       });
-      if (refusal) fail(stream, statuses[refusal.status], `the export was refused: ${refusal.message}`);
-      else succeed(stream);
+      if (outcome instanceof Refusal)
+        fail(stream, statuses[outcome.status], `the export was refused: ${outcome.message}`);
+      else succeed(stream, outcome && encodePartialSuccess(outcome));
     });
   return {
     server,
@@ -51,12 +53,13 @@ export function grpcServer(uploads: UploadReader): GrpcServer {
 }
 
 /** A client may have given up by now, and answering it would throw. */
-function succeed(stream: ServerHttp2Stream): void {
+function succeed(stream: ServerHttp2Stream, message: Uint8Array = new Uint8Array()): void {
   if (stream.destroyed || stream.closed) return;
   stream.respond(headers, { waitForTrailers: true });
   stream.once("wantTrailers", () => stream.sendTrailers({ "grpc-status": 0 }));
-  // An empty message, after its prefix.
-  stream.end(Buffer.alloc(5));
+  const prefix = Buffer.alloc(5);
+  prefix.writeUInt32BE(message.length, 1);
+  stream.end(Buffer.concat([prefix, message]));
 }
 
 function fail(stream: ServerHttp2Stream, status: number, message: string): void {

@@ -4,13 +4,14 @@ import { type Attributes, type Span, type SpanEvent, type SpanLink, TraceDataErr
 import {
   checkCount,
   checkDepth,
-  idOf,
   integerOf,
   linkTo,
-  relations,
-  required,
+  newSpan,
+  setAttribute,
+  setRelations,
   spanIdBytes,
   traceIdBytes,
+  traceIdOf,
 } from "./fields.ts";
 
 type Reader = protobuf.Reader;
@@ -38,6 +39,17 @@ export function encodeStatus(message: string): Uint8Array {
   return protobuf.Writer.create().uint32(sized(2)).string(message).finish();
 }
 
+/** The answer to an export of which some spans were not valid: an ExportTraceServiceResponse with its `partial_success`. */
+export function encodePartialSuccess({ rejectedSpans, errorMessage }: PartialSuccess): Uint8Array {
+  const writer = protobuf.Writer.create().uint32(sized(1)).fork();
+  return writer.uint32(varint(1)).uint32(rejectedSpans).uint32(sized(2)).string(errorMessage).ldelim().finish();
+}
+
+export interface PartialSuccess {
+  rejectedSpans: number;
+  errorMessage: string;
+}
+
 function read(message: Buffer, fields: Fields): void {
   const reader = protobuf.Reader.create(message);
   while (reader.pos < reader.len) {
@@ -57,11 +69,10 @@ function bytes(reader: Reader): Buffer {
 const text = (reader: Reader): string => bytes(reader).toString();
 const timeMs = (reader: Reader): number => (reader.fixed32() + reader.fixed32() * 2 ** 32) / 1e6;
 
-function id(reader: Reader, size: number): string | undefined {
+/** As hex. One of another size becomes what no id can be taken for. */
+function id(reader: Reader, size: number): string {
   const value = bytes(reader);
-  if (value.length > 0 && value.length !== size)
-    throw new TraceDataError(`an id has ${value.length} bytes, not ${size}`);
-  return idOf(value.toString("hex"), size);
+  return value.length > 0 && value.length !== size ? "?" : value.toString("hex");
 }
 
 class Decoder {
@@ -90,24 +101,21 @@ class Decoder {
   }
 
   #span(message: Buffer, resource: Attributes): void {
-    let found: string | undefined;
-    let flags = 0;
+    let [trace, spanId, parentId, flags] = ["", "", "", 0];
     const links: SpanLink[] = [];
-    read(message, {
-      [sized(1)]: (reader) => (found = id(reader, traceIdBytes)),
+    this.#readsWhole(message, {
+      [sized(1)]: (reader) => (trace = id(reader, traceIdBytes)),
+      [sized(2)]: (reader) => (spanId = id(reader, spanIdBytes)),
+      [sized(4)]: (reader) => (parentId = id(reader, spanIdBytes)),
       [sized(13)]: (reader) => links.push(...this.#link(bytes(reader))),
       [fixed32(16)]: (reader) => (flags = reader.fixed32()),
     });
-    const traceId = required(found, "trace id");
+    const traceId = traceIdOf(trace, message);
     if (!this.#wanted(traceId, links)) return;
     this.#count(10);
-    const span: Span = {
-      ...{ traceId, spanId: "", name: "", startMs: 0, endMs: 0, status: "unset", statusMessage: "" },
-      ...{ attributes: {}, events: [], resource, dropped: 0, ...relations(links, flags) },
-    };
-    read(message, {
-      [sized(2)]: (reader) => (span.spanId = id(reader, spanIdBytes) ?? ""),
-      [sized(4)]: (reader) => (span.parentId = id(reader, spanIdBytes)),
+    const span = newSpan(traceId, spanId, parentId, message);
+    span.resource = resource;
+    const isWhole = this.#readsWhole(message, {
       [sized(5)]: (reader) => (span.name = text(reader)),
       [fixed64(7)]: (reader) => (span.startMs = timeMs(reader)),
       [fixed64(8)]: (reader) => (span.endMs = timeMs(reader)),
@@ -120,8 +128,19 @@ class Decoder {
           [varint(3)]: (reader) => (span.status = (["unset", "ok", "error"] as const)[reader.uint32()] ?? "unset"),
         }),
     });
-    required(span.spanId || undefined, "span id");
-    this.spans.push(span);
+    if (!isWhole) Object.assign(span, { damaged: true, dropped: span.dropped + 1 });
+    this.spans.push(setRelations(span, links, flags));
+  }
+
+  /** A fault within a span costs that span alone. The limit on values is the whole export's. */
+  #readsWhole(message: Buffer, fields: Fields): boolean {
+    try {
+      read(message, fields);
+      return true;
+    } catch {
+      this.#count(10);
+      return false;
+    }
   }
 
   #link(message: Buffer): SpanLink[] {
@@ -153,8 +172,7 @@ class Decoder {
       [sized(1)]: (reader) => (key = text(reader)),
       [sized(2)]: (reader) => (value = this.#value(bytes(reader), depth)),
     });
-    // Assignment would run the setter of a key named __proto__.
-    Object.defineProperty(into, key, { value, enumerable: true, writable: true, configurable: true });
+    setAttribute(into, key, value);
   }
 
   #value(message: Buffer, depth: number): unknown {

@@ -7,8 +7,8 @@ import { listen, parseAddress, shut } from "../../../base/listen.ts";
 import { clip } from "../../../base/text.ts";
 import { limits } from "../limits.ts";
 import type { GrpcServer } from "./grpc.ts";
-import { encodeStatus } from "./protobuf.ts";
-import { type SpanConsumer, UploadReader } from "./upload.ts";
+import { encodePartialSuccess, encodeStatus } from "./protobuf.ts";
+import { Refusal, type SpanConsumer, UploadReader } from "./upload.ts";
 
 export interface OtlpOptions {
   /** HOST:PORT. */
@@ -67,8 +67,11 @@ function httpApp(uploads: UploadReader, consumer: SpanConsumer, routes = new Hon
           address: incoming.socket.remoteAddress,
           json: isJson(c),
         };
-        const refusal = await uploads.receive(upload);
-        return refusal ? answer(c, refusal.status, `the export was refused: ${refusal.message}`) : answer(c, 200);
+        const outcome = await uploads.receive(upload);
+        if (outcome instanceof Refusal) return answer(c, outcome.status, `the export was refused: ${outcome.message}`);
+        if (!outcome) return answer(c, 200);
+        if (upload.json) return c.json({ partialSuccess: outcome });
+        return c.body(Uint8Array.from(encodePartialSuccess(outcome)), 200, protobufType);
       })
       .all("/v1/traces", (c) => answer(c, 405, usage))
       // An SDK that is given one endpoint sends all three signals to it, and logs an error for each refusal.
@@ -84,12 +87,12 @@ function isJson(c: Context): boolean {
   return /json/i.test(c.req.header("content-type") ?? "");
 }
 
+const protobufType = { "content-type": "application/x-protobuf" };
+
 /** OTLP answers in the request's own type. */
 function answer(c: Context, status: 200 | 400 | 404 | 405 | 413 | 415 | 503, message?: string): Response {
   if (isJson(c)) return c.json({ message }, status);
-  return c.body(Uint8Array.from(message ? encodeStatus(message) : []), status, {
-    "content-type": "application/x-protobuf",
-  });
+  return c.body(Uint8Array.from(message ? encodeStatus(message) : []), status, protobufType);
 }
 
 async function bind(server: Server, text: string, advice: string): Promise<number> {

@@ -9,7 +9,7 @@ import { parseDocument } from "../bounded-json.ts";
 import { limits } from "../limits.ts";
 import type { Span, Wanted } from "../span.ts";
 import { decodeJson } from "./json.ts";
-import { decodeProtobuf } from "./protobuf.ts";
+import { decodeProtobuf, type PartialSuccess } from "./protobuf.ts";
 
 /** One export, not yet decoded. */
 export interface Batch {
@@ -67,8 +67,8 @@ export class UploadReader {
     this.#consumer = consumer;
   }
 
-  /** Never rejects. */
-  async receive(upload: Upload): Promise<Refusal | undefined> {
+  /** Never rejects. Undefined where all that was read of the export is valid. */
+  async receive(upload: Upload): Promise<Refusal | PartialSuccess | undefined> {
     const { content, cut } = await this.#read(upload);
     const sender = upload.address?.replace(/^::ffff:/, "");
     let body: Buffer = Buffer.alloc(0);
@@ -76,12 +76,17 @@ export class UploadReader {
       body = unpack(upload, content, cut);
       // No protobuf export starts with a brace, so JSON is known even under the wrong content type.
       const isJson = upload.json || body[0] === 0x7b;
+      let rejectedSpans = 0;
       this.#consumer.take({
         bytes: body.length,
         sender,
-        spans: (wanted) => (isJson ? decodeJson(parseDocument(body.toString()), wanted) : decodeProtobuf(body, wanted)),
+        spans(wanted): Span[] {
+          const spans = isJson ? decodeJson(parseDocument(body.toString()), wanted) : decodeProtobuf(body, wanted);
+          rejectedSpans = Math.max(rejectedSpans, spans.filter(({ damaged }) => damaged).length);
+          return spans;
+        },
       });
-      return undefined;
+      return rejectedSpans > 0 ? { rejectedSpans, errorMessage: "their ids or attributes are not valid" } : undefined;
     } catch (error) {
       const refusal = error instanceof Refusal ? error : new Refusal(400, messageOf(error), body, 0);
       this.#consumer.refuse(refusal, upload.userAgent ?? "", sender);

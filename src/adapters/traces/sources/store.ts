@@ -6,6 +6,7 @@ import { propagate } from "../advice.ts";
 import type { SpanProvider, Subscription } from "../follower.ts";
 import { readText } from "../formats/document.ts";
 import { limits } from "../limits.ts";
+import { unknownTrace } from "../otlp/fields.ts";
 import type { TraceSink } from "../router.ts";
 import { TraceDataError } from "../span.ts";
 
@@ -40,7 +41,7 @@ export function openStore(kind: keyof typeof stores, endpoint: Endpoint, http: H
           continue;
         }
         if (answer.status !== 200 && answer.status !== 206) return `${store} ${describeAnswer(answer)}`;
-        const { spans, partial } = readText(answer.text, (id) => id === traceId);
+        const { spans, partial } = readText(answer.text, (id) => id === traceId || id.startsWith(unknownTrace));
         // Only the newest API can say that a trace is partial, so an older one is never settled on.
         if (path === stores[kind].paths[0]) paths = [path];
         sink.add(spans);

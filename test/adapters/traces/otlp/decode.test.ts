@@ -156,10 +156,10 @@ describe("OTLP protobuf", () => {
     expect(JSON.stringify(decodeProtobuf(withValue(map, 1000), all)[0]?.attributes)).toBe('{"k":{"__proto__":"v"}}');
   });
 
-  it("is refused when a value is too deep, unless its span is unwanted and so never read", () => {
+  it("marks a span as damaged when a value is too deep, unless its span is unwanted and so never read", () => {
     let value = field(1, Buffer.from("v"));
     for (let depth = 0; depth < 70; depth++) value = field(5, field(1, value));
-    expect(() => decodeProtobuf(withValue(value), all)).toThrow("nested more than 64");
+    expect(decodeProtobuf(withValue(value), all)).toMatchObject([{ damaged: true, dropped: 1 }]);
     expect(decodeProtobuf(withValue(value), () => false)).toEqual([]);
   });
 

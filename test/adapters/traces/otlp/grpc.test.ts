@@ -46,11 +46,6 @@ describe("an export over gRPC", () => {
     expect(await call(body(), encoding)).toEqual({ status, lost: expect.stringContaining(reason) });
   });
 
-  it("is refused, and the server lives, when the reason quotes half a character", async () => {
-    const json = '{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"\\ud800"}]}]}]}';
-    expect((await call(framed(Buffer.from(json)))).status).toBe(3);
-  }, 5000);
-
   it("spoils no trace when it is another service's that broke off", async () => {
     expect(await call(framed(resourceOf("billing"), 0, 5000))).toEqual({ status: 3, lost: undefined });
   });
