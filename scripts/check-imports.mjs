@@ -5,7 +5,7 @@ import { globSync } from "tinyglobby";
 
 /** What each folder may import, beside itself, api/ and base/. */
 const allowed = {
-  adapters: ["redact"],
+  adapters: ["redact", "reports"],
   audit: ["adapters", "gate", "redact", "runner"],
   controller: ["kubernetes", "rollout", "telemetry"],
   demo: ["controller", "reports", "rollout", "servers"],

@@ -4,8 +4,9 @@ import { gzipSync } from "node:zlib";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { tracing } from "@opentelemetry/sdk-node";
 import { describe, expect, it } from "vitest";
-import { streamSaved } from "../../src/adapters/traces/formats/saved.ts";
-import { findFiles, scan } from "../../src/live/scan.ts";
+import { findFiles } from "../../src/adapters/traces/formats/files.ts";
+import { streamSaved } from "../../src/adapters/traces/formats/stream.ts";
+import { scan } from "../../src/live/scan.ts";
 import { byAttribute } from "../../src/live/turn.ts";
 import { readTraceFile } from "../../src/trace/read.ts";
 import { toCase } from "../../src/trace/to-case.ts";
@@ -46,10 +47,9 @@ describe("a scan", () => {
       "b.txt": "notes",
       "c.gz": gzipSync(lines[0]!).subarray(0, 40),
     });
-    expect(result).toMatchObject({ verdict: "failed", conversations: 3, gaps: 3 });
+    expect(result).toMatchObject({ verdict: "failed", conversations: 3, gaps: 2 });
     expect(result.problems.map((problem) => problem.replace(/^.*\//, "").slice(0, 37))).toEqual([
       "a.jsonl, line 2: it is not valid JSON",
-      "b.txt: it is neither JSON nor OTLP pr",
       "c.gz: it cannot be decompressed (unex",
     ]);
     expect(result.problems.join()).not.toContain("secret");
@@ -58,7 +58,7 @@ describe("a scan", () => {
   const clean = () => line(turn()) + line(turn());
   const partial = { status: "PARTIAL", trace: otlpJson(turn()) };
   it.each([
-    ["a note, and a line that is junk", { "a.txt": "notes", "b.jsonl": `${clean()}{"resourceSp` }, "passed"],
+    ["a note, and a line that is junk", { "a.txt": "notes", "b.jsonl": `${clean()}{"resourceSp` }, "inconclusive"],
     ["a compressed file that is cut short", { "a.gz": gzipSync(clean()).subarray(0, -20) }, "inconclusive"],
     ["another program's JSON", { "a.json": '{"name":"shop"}', "b.json": "{ // settings" }, "passed"],
     ["one export that is cut short", { "a.json": line(turn({ calls: [{}, {}] })).slice(0, -9) }, "inconclusive"],

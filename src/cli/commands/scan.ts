@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import { findFiles } from "../../adapters/traces/formats/files.ts";
 import { formatSize } from "../../base/text.ts";
-import { findFiles, scan } from "../../live/scan.ts";
+import { scan } from "../../live/scan.ts";
 import { addLiveOptions, type LiveOptions, runLive } from "../live.ts";
 import { addOutputOptions } from "../output/index.ts";
 

@@ -59,9 +59,15 @@ export class Feed {
     if (!this.#send(line)) this.#hasLost = true;
   }
 
-  /** An export from this address could not be read. Other senders' troubles are not this rollout's. */
-  lose(sender: string | undefined): void {
-    this.#hasLost ||= this.#senders.has(sender) || revisionIn(this.grant, {}, sender) !== undefined;
+  /** An export could not be read, of which `seen` is the start. Other senders' troubles are not this rollout's. */
+  lose(sender: string | undefined, seen?: Buffer): void {
+    const { namespace, rollout, pods } = this.grant;
+    // Until some of the rollout's spans have come, any sender may be the collector that they come through.
+    const mayBeOurs =
+      this.#senders.size === 0 ||
+      this.#senders.size >= maxSenders ||
+      [`${namespace}/${rollout}`, ...pods.map(({ name }) => name)].some((name) => seen?.includes(name));
+    this.#hasLost ||= mayBeOurs || this.#senders.has(sender) || revisionIn(this.grant, {}, sender) !== undefined;
   }
 
   close(): void {

@@ -43,7 +43,7 @@ export async function startRelay(
     },
     refuse(refusal, userAgent, sender): void {
       router.refuse(refusal, userAgent);
-      watches.lose(sender);
+      watches.lose(sender, refusal.seen);
     },
     stray: (description): void => router.stray(description),
   };

@@ -77,8 +77,8 @@ export class Watches {
     }
   }
 
-  lose(sender: string | undefined): void {
-    for (const feed of this.#feeds) feed.lose(sender);
+  lose(sender: string | undefined, seen?: Buffer): void {
+    for (const feed of this.#feeds) feed.lose(sender, seen);
   }
 
   isWatched({ resource }: Span, sender: string | undefined): boolean {

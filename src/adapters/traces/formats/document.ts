@@ -47,10 +47,11 @@ export function readDocument(document: unknown, wanted: Wanted = () => true): Tr
   const partial = /^(partial|1)$/i.test(asText(document.status ?? ""));
   const wrapped = document.trace ?? document.result;
   const otlp = ["resourceSpans", "resource_spans", "batches"].some((key) => key in document);
-  if (!otlp && !isObject(wrapped) && !partial && Object.keys(document).length > 0) {
+  const isOtherSignal = Object.keys(document).some((key) => /^resource_?(logs|metrics|profiles)$/i.test(key));
+  if (!otlp && !isOtherSignal && !isObject(wrapped) && !partial && Object.keys(document).length > 0) {
     throw new TraceDataError(
       "it has none of resourceSpans (OTLP), batches or trace (Tempo), result or data (Jaeger), " +
-        "observations (Langfuse) and context (the console exporter)",
+        "observations (Langfuse) and context (Phoenix, the console exporter)",
     );
   }
   return { spans: decodeJson(otlp ? document : (wrapped ?? {}), wanted), partial };
