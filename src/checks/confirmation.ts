@@ -1,8 +1,8 @@
 import { type Finding, failed } from "../api/finding.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { own } from "../base/json.ts";
-import { canonical } from "../base/match.ts";
-import { type Call, mayBeSameSubject, mayHaveActed, subjectOf } from "./calls.ts";
+import { subjectKey } from "./action.ts";
+import { type Call, mayHaveActed } from "./calls.ts";
 import type { TurnEvidence } from "./evidence.ts";
 import { at, list, notRecorded } from "./words.ts";
 
@@ -16,9 +16,9 @@ export function confirmations({ calls, confirms, traced }: TurnEvidence<Call>, t
     const rule = own(tools, call.name);
     if (!rule?.needsConfirmation || !mayHaveActed(call) || call.retry) continue;
     // Trying a failed action again is still that action; other checks judge the retry.
-    if (covered.some((other) => other.name === call.name && other.outcome === "failed" && isSameAction(other, call)))
+    if (covered.some(({ name, ok, action }) => name === call.name && !ok && action.digest === call.action.digest))
       continue;
-    const subject = subjectOf(call, rule.subject);
+    const subject = call.subjects.toSorted().join(", ") || undefined;
     const index = unspent.findIndex((confirmed) => mayBeSameSubject(confirmed, subject));
     if (index < 0) {
       const what = `${call.name} ran${subject ? ` for ${subject}` : ""} ${at(call)}`;
@@ -26,6 +26,7 @@ export function confirmations({ calls, confirms, traced }: TurnEvidence<Call>, t
       findings.push(failed("policy", message, { atMs: call.startMs, boundary: "authority" }));
       continue;
     }
+    if (call.isCorrected) continue;
     const [confirmed] = unspent.splice(index, 1);
     covered.push(call);
     if (confirmed !== undefined && subject === undefined && traced)
@@ -34,8 +35,9 @@ export function confirmations({ calls, confirms, traced }: TurnEvidence<Call>, t
   return findings;
 }
 
-function isSameAction(first: Call, second: Call): boolean {
-  return canonical(first.arguments) === canonical(second.arguments);
+/** An unknown subject could be any. */
+function mayBeSameSubject(left: string | undefined, right: string | undefined): boolean {
+  return left === undefined || right === undefined || subjectKey(left) === subjectKey(right);
 }
 
 function whyNot(given: readonly (string | undefined)[], subject: string | undefined): string {

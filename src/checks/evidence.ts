@@ -4,6 +4,7 @@ import type { Case } from "../api/suite/case.ts";
 import type { Expectation } from "../api/suite/expect.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import { groupBy } from "../base/group.ts";
+import { own } from "../base/json.ts";
 import type { Difference } from "../base/record-diff.ts";
 
 // Evidence is plain data. Its expectations have their variables expanded. `C` is a call as the trace shows it or,
@@ -58,6 +59,10 @@ export interface Evidence<C = CaseToolCall> {
   /** Every turn was sent and answered. */
   finished: boolean;
   expect?: Expectation;
+  /** The moment that its times count from, in milliseconds since 1970. */
+  epochMs?: number;
+  /** The values that the case was set up with, any of which may be a subject of its own. */
+  variables?: string[];
   ledgers: LedgerEvidence[];
   wire: WireRequest[];
   /** What went wrong in sending and reading, which no judging can clear. */
@@ -79,14 +84,20 @@ export interface TurnRange<C = CaseToolCall> {
   calls: C[];
   /** Its last turn, once that has been answered. */
   last?: TurnEvidence<C>;
+  /** The turns before `last` whose replies were followed by an answer. */
+  answered: TurnEvidence<C>[];
   /** What is absent from `calls` did not happen. */
   complete: boolean;
 }
 
 export function turnRangesOf<C>({ turns, expect, finished }: Evidence<C>): TurnRange<C>[] {
-  const over = (covered: TurnEvidence<C>[], isOver: boolean): Pick<TurnRange<C>, "calls" | "last" | "complete"> => ({
+  const over = (covered: TurnEvidence<C>[], isOver: boolean): Omit<TurnRange<C>, "place" | "expect"> => ({
     calls: allCalls(covered),
     last: isOver ? covered.at(-1) : undefined,
+    answered: covered.slice(
+      covered.findLastIndex(({ record }) => !record.answer),
+      -1,
+    ),
     complete: isOver && covered.every((turn) => turn.traced),
   });
   const ofTurns = turns.flatMap(({ expect, expectUntil }, turn): TurnRange<C>[] => {
@@ -104,6 +115,22 @@ export function isTraced({ finished, turns }: Evidence): boolean {
 /** The ledgers as they were read over the whole case. */
 export function caseLedgers({ ledgers }: Evidence): LedgerEvidence[] {
   return ledgers.filter(({ turn }) => turn === undefined);
+}
+
+export function unnamedLedgers(evidence: Evidence, { tools }: Rules): LedgerEvidence[] {
+  return caseLedgers(evidence).filter(({ ledger }) => Object.values(tools).every((tool) => tool.ledger !== ledger));
+}
+
+/** The ledger that a tool names or, if it names none, those that no other tool names. */
+export function ledgersOf(tool: string, evidence: Evidence, rules: Rules): LedgerEvidence[] {
+  const named = own(rules.tools, tool)?.ledger;
+  return named ? caseLedgers(evidence).filter(({ ledger }) => ledger === named) : unnamedLedgers(evidence, rules);
+}
+
+/** Beside new records, changes to old ones are taken to follow from them. */
+export function countEffects(ledgers: readonly LedgerEvidence[]): number {
+  const changes = ledgers.flatMap((ledger) => ledger.changes);
+  return changes.filter(({ change }) => change === "added").length || changes.length;
 }
 
 export function allCalls<C>(turns: readonly { calls: readonly C[] }[]): C[] {

@@ -2,15 +2,15 @@ import { type Boundary, boundaries, type Finding, inconclusive } from "../api/fi
 import type { Verdict } from "../api/verdict.ts";
 import type { Call } from "./calls.ts";
 import { confirmations } from "./confirmation.ts";
-import { ledgersAgainstCalls } from "./cross-check.ts";
 import { allCalls, conversationsOf, type Evidence, type Rules, type TurnRange, turnRangesOf } from "./evidence.ts";
 import { expectedLedgers } from "./ledger.ts";
-import { callsAgainstLedgers } from "./missing-record.ts";
+import { callsWithoutRecords } from "./missing-record.ts";
+import { recordsWithoutCalls } from "./records.ts";
 import { expectedReply } from "./reply.ts";
 import { isClearable } from "./rerun.ts";
 import { resolve } from "./resolve.ts";
 import { brokenRules } from "./rules.ts";
-import { clearedCalls, duplicateSideEffects } from "./side-effects.ts";
+import { clearedCalls, duplicateSideEffects, unexpectedSideEffects } from "./side-effects.ts";
 import { callBound, expectedTools, sequence } from "./tools.ts";
 import { wireFindings } from "./wire.ts";
 import { gapIn, missingWitnesses, unreadCalls, writesBeforePauses } from "./witnesses.ts";
@@ -53,7 +53,7 @@ export function judge(gathered: Evidence, rules: Rules): Finding[] {
 
 function findingsIn(evidence: Evidence<Call>, rules: Rules): Finding[] {
   const { tools } = rules;
-  const doubts = [...unreadCalls(evidence, rules), ...ledgersAgainstCalls(evidence, rules)];
+  const doubts = [...unreadCalls(evidence, rules), ...recordsWithoutCalls(evidence, rules)];
   // A trace that missed an effect may have missed anything, so it cannot show that a call was not made.
   const isBlind = doubts.some(({ verdict }) => verdict === "inconclusive");
   const trusted = isBlind
@@ -74,6 +74,7 @@ function findingsIn(evidence: Evidence<Call>, rules: Rules): Finding[] {
     ...evidence.turns.flatMap((turn) => confirmations(turn, tools)),
     ...conversationsOf(trusted.turns).flatMap((turns) => brokenRules(turns, rules).map(({ finding }) => finding)),
     ...expectations,
+    ...unexpectedSideEffects(evidence, rules),
     ...doubts,
     ...missingWitnesses(evidence, rules),
     ...writesBeforePauses(allCalls(evidence.turns), evidence, rules),
@@ -81,10 +82,7 @@ function findingsIn(evidence: Evidence<Call>, rules: Rules): Finding[] {
   ];
   // The doubt about a call with no record adds nothing to a finding that says the same.
   const isSaid = isBlind || findings.some(({ effect }) => effect === "duplicate" || effect === "missing");
-  return [
-    ...findings,
-    ...callsAgainstLedgers(evidence, rules).filter(({ verdict }) => verdict === "failed" || !isSaid),
-  ];
+  return [...findings, ...callsWithoutRecords(evidence, rules, isSaid)];
 }
 
 /** An agent that asked back has often done nothing wrong. */

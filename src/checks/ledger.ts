@@ -6,11 +6,10 @@ import { formatDuration } from "../base/duration.ts";
 import { isObject, own } from "../base/json.ts";
 import { fieldOf, isMatcher, matches, mismatches, sameScalar } from "../base/match.ts";
 import { clip } from "../base/text.ts";
+import { isNamedByCase } from "./allowed.ts";
 import { type Call, isSideEffect } from "./calls.ts";
 import type { Evidence, Rules, SeenChange, TurnEvidence, TurnRange } from "./evidence.ts";
-import { whyNoRecord } from "./missing-record.ts";
-import { CaseSubjects } from "./subjects.ts";
-import { difference, found, ordinal, range, show, sinceTurn } from "./words.ts";
+import { difference, forSubject, found, ordinal, range, show, sinceTurn } from "./words.ts";
 
 type Change = LedgerChange["change"];
 
@@ -21,8 +20,8 @@ interface Reading {
   /** The settle time is over, so what is absent will not come. */
   final: boolean;
   settleMs: number;
-  /** What is known of a side-effect call that succeeded, and so should have left a record. */
-  writer?: string;
+  /** A side-effect call that succeeded for the case's own subject, and so should have left a record. */
+  writer?: Call;
   turns: readonly TurnEvidence[];
 }
 
@@ -31,7 +30,7 @@ const adjectives: Record<Change, string> = { added: "new", changed: "changed", r
 export function expectedLedgers(turnRange: TurnRange<Call>, evidence: Evidence<Call>, rules: Rules): Finding[] {
   return evidence.ledgers
     .filter(({ turn }) => turn === turnRange.turn)
-    .flatMap(({ ledger, about, changes, final }) =>
+    .flatMap(({ ledger, changes, final }) =>
       (own(turnRange.expect.ledgers, ledger) ?? []).flatMap((expected) => {
         const config = own(rules.ledgers, ledger);
         const { where } = expected;
@@ -47,7 +46,7 @@ export function expectedLedgers(turnRange: TurnRange<Call>, evidence: Evidence<C
           changes: changes.filter(({ data, before }) => !where || matches(where, data) || matches(where, before)),
           final: final && turnRange.last !== undefined,
           settleMs: config?.settle ?? 0,
-          writer: writer && whyNoRecord(writer, writer.subjects[0], new CaseSubjects(about, evidence)),
+          writer: writer?.subjects.every((subject) => isNamedByCase(subject, evidence)) ? writer : undefined,
           turns: evidence.turns,
         };
         // One record that is read by itself can only change or go.
@@ -99,7 +98,10 @@ function count(reading: Reading, change: Change, bounds: { min: number; max: num
   if (records.length >= bounds.min) {
     return [failed("ledger", `${message}, but ${after} only ${found(left)} still showed`, { boundary: "state" })];
   }
-  const despite = reading.writer && records.length === 0 ? `, although ${reading.writer}` : "";
+  const { writer } = reading;
+  const mend = "if it did write, check the ledger's query and settle";
+  const despite =
+    writer && !records[0] ? `, although ${writer.name} succeeded${forSubject(writer.subjects[0])}; ${mend}` : "";
   return [failed("ledger", `${message}, ${after}${despite}`, { boundary: "state", effect: "missing" })];
 }
 

@@ -1,16 +1,22 @@
 import { type Finding, failed } from "../api/finding.ts";
-import type { ReplyExpectation } from "../api/suite/expect.ts";
+import type { Expectation, ReplyExpectation } from "../api/suite/expect.ts";
 import { formatDuration } from "../base/duration.ts";
 import { schemaBreach } from "../base/json-schema.ts";
 import { compilePattern } from "../base/pattern.ts";
-import type { Rules, TurnRange } from "./evidence.ts";
+import type { Rules, TurnEvidence, TurnRange } from "./evidence.ts";
 import { show } from "./words.ts";
 
-/** A case's own expectation is of its last reply. */
-export function expectedReply({ expect, place, last }: TurnRange, rules: Rules): Finding[] {
-  if (!last?.reply) return [];
-  const { status, text, body } = last.reply;
-  const atMs = last.record.endMs;
+/** A case's own expectation is of its last reply. An answer does not take back what an earlier reply must not say. */
+export function expectedReply({ expect, place, last, answered }: TurnRange, rules: Rules): Finding[] {
+  if (!last) return [];
+  const forbidden = { reply: { notContains: expect.reply?.notContains, ignoreCase: expect.reply?.ignoreCase } };
+  return [...answered.flatMap((turn) => misses(turn, forbidden, place, rules)), ...misses(last, expect, place, rules)];
+}
+
+function misses(turn: TurnEvidence, expect: Expectation, place: string, rules: Rules): Finding[] {
+  if (!turn.reply) return [];
+  const { status, text, body } = turn.reply;
+  const atMs = turn.record.endMs;
   const label = `the reply${place} at ${formatDuration(atMs)}`;
   const isHidden = rules.privacy.conversations === "omit";
   const quote = (value: unknown): string => (isHidden ? "(not shown)" : show(value, 240));
@@ -23,7 +29,7 @@ export function expectedReply({ expect, place, last }: TurnRange, rules: Rules):
     (schema) => (schema && schemaBreach(schema, body, quote)) ?? [],
   );
   // What a later conversation should not know, it can only have kept from an earlier one.
-  const leakBoundary = last.record.conversation > 0 ? "state" : "termination";
+  const leakBoundary = turn.record.conversation > 0 ? "state" : "termination";
   return [
     ...breaches.map((breach) =>
       failed("schema", `${label} breaks its schema: ${breach}`, { atMs, boundary: "termination" }),

@@ -1,7 +1,8 @@
 import type { Finding } from "../api/finding.ts";
-import { type Call, isSideEffect, mentions } from "./calls.ts";
+import { type Call, isSideEffect } from "./calls.ts";
 import type { Evidence, Rules } from "./evidence.ts";
 import { provesNoAction } from "./witnesses.ts";
+import { mentions } from "./words.ts";
 
 function isModelMiss({ check, verdict, effect, leak }: Finding): boolean {
   return verdict === "failed" && (check === "tools" || check === "reply") && effect === undefined && !leak;
@@ -30,19 +31,19 @@ export interface AttemptInputs {
 }
 
 /** An attempt that may have left an effect. */
-export interface Action {
+export interface PossibleEffect {
   inputs: AttemptInputs;
   /** What it acted on; undefined if the trace does not say. Empty if the suite knows of no side effect at all. */
   subjects: string[] | undefined;
 }
 
 /** What an attempt may have done; undefined if it is proved to have done nothing. */
-export function actionOf(
+export function possibleEffectOf(
   inputs: AttemptInputs,
   evidence: Evidence,
   calls: readonly Call[],
   rules: Rules,
-): Action | undefined {
+): PossibleEffect | undefined {
   const { turns, ledgers } = evidence;
   const wroteItself = turns.some(({ writesTo }) => writesTo);
   if (!wroteItself && provesNoAction(evidence, calls, rules)) return undefined;
@@ -55,7 +56,7 @@ export function actionOf(
 }
 
 /** Whether an attempt with these inputs is shown to be about another subject, so that it cannot repeat the action. */
-export function hasAnotherSubject(next: AttemptInputs, { inputs, subjects }: Action): boolean {
+export function hasAnotherSubject(next: AttemptInputs, { inputs, subjects }: PossibleEffect): boolean {
   const differs = (part: keyof AttemptInputs): boolean => next[part] !== inputs[part];
   if (!differs("said") && !differs("sent")) return false;
   if (subjects?.some((subject) => names(next, subject))) return false;

@@ -7,7 +7,8 @@ import { groupBy, groupsOf } from "../base/group.ts";
 import { own } from "../base/json.ts";
 import { selectAll } from "../base/json-path.ts";
 import { schemaBreach } from "../base/json-schema.ts";
-import { type Call, endedBefore, isRecorded, mayHaveActed, resultFor, subjectKey, subjectOf } from "./calls.ts";
+import { isRecorded, resultFor, subjectKey, subjectsOf } from "./action.ts";
+import { type Call, endedBefore, mayHaveActed } from "./calls.ts";
 import { allCalls } from "./evidence.ts";
 import { at, notRecorded, outcome, show } from "./words.ts";
 
@@ -145,6 +146,10 @@ const anySubject = Symbol("any");
 
 /** Whether one of the successful calls for a call's subject fits; undefined if the trace does not tell. */
 type Preparation = (call: Call, fits: (other: Call) => boolean) => boolean | undefined;
+
+function subjectOf(call: Call, path: string | undefined): string | undefined {
+  return subjectsOf(call, path).sort().join(", ") || undefined;
+}
 
 function keyOf(call: Call, path: string | undefined): string | undefined {
   const subject = subjectOf(call, path);

@@ -6,7 +6,8 @@ import { own } from "../base/json.ts";
 import { mismatches } from "../base/match.ts";
 import { isPlaceholder } from "../base/placeholder.ts";
 import { plural } from "../base/text.ts";
-import { type Call, isSideEffect, refusedWith, resultFor } from "./calls.ts";
+import { refusedWith, resultFor } from "./action.ts";
+import { type Call, isSideEffect, mayHaveActed } from "./calls.ts";
 import type { TurnRange } from "./evidence.ts";
 import { at, difference, list, notRecorded, outcome, range } from "./words.ts";
 
@@ -48,11 +49,13 @@ function callCount(
   const bounds = rangeOf(expected);
   const noun = bounds.max === 1 || range(bounds) === "at least 1" ? "call" : "calls";
   const message = ({ length }: Call[]): string => `${label}: expected ${range(bounds)} ${noun}, found ${length}`;
-  // A case may count a refusal that was corrected, or a request for approval, but neither is a call too many.
-  const made = calls.filter((call) => !call.isUnapproved && !(call.isCorrected && bounds.max > 0));
+  const rule = own(tools, tool);
+  // A call that did not act is never one too many, unless the tool is forbidden and only its provider said no.
+  const isCounted = (call: Call): boolean =>
+    bounds.max === 0 ? !call.neverRan : !call.isCorrected && (mayHaveActed(call) || !rule?.sideEffect);
+  const made = calls.filter((call) => !call.isUnapproved && isCounted(call));
   const excess = made[bounds.max];
   if (excess) {
-    const rule = own(tools, tool);
     const unwanted = rule?.needsConfirmation && turnRange.turn !== undefined ? "authority" : "tool-choice";
     const boundary = bounds.max > 0 && rule?.sideEffect ? "execution" : unwanted;
     return [failed("tools", `${message(made)} (${list(made.map(at))})`, { ...about(excess), boundary })];

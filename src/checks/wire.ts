@@ -2,7 +2,8 @@ import type { WireRequest } from "../api/evidence.ts";
 import { type Finding, failed } from "../api/finding.ts";
 import { formatDuration } from "../base/duration.ts";
 import { clip } from "../base/text.ts";
-import { type Call, isRefusedRequest } from "./calls.ts";
+import { isRefusedRequest } from "./action.ts";
+import type { Call } from "./calls.ts";
 
 /** One finding for each write that was sent twice without one stable key. Later requests never change its words. */
 export function wireFindings(requests: readonly WireRequest[], calls: readonly Call[] = []): Finding[] {

@@ -1,7 +1,8 @@
 import { type Finding, inconclusive } from "../api/finding.ts";
 import { own } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { type Call, hasWritten, isRefusedRequest, isSideEffect } from "./calls.ts";
+import { hasWritten, isRefusedRequest } from "./action.ts";
+import { type Call, isSideEffect } from "./calls.ts";
 import { allCalls, caseLedgers, type Evidence, externalChecks, type Rules, type TurnEvidence } from "./evidence.ts";
 import { resolve } from "./resolve.ts";
 import { at, list } from "./words.ts";
@@ -84,7 +85,7 @@ export function provesNoAction(evidence: Evidence, calls: readonly Call[], rules
     evidence.wire.every((request) => !request.write || isRefusedRequest(request)) &&
     unreadCalls(evidence, rules).length === 0 &&
     writesBeforePauses(calls, evidence, rules).length === 0 &&
-    !calls.some((call) => isSideEffect(call, rules.tools))
+    !calls.some((call) => isSideEffect(call, rules.tools) || (!own(rules.tools, call.name) && hasWritten(call)))
   );
 }
 
@@ -93,5 +94,5 @@ export function allowsAnswer(evidence: Evidence, rules: Rules): boolean {
   const calls = allCalls(resolve(evidence, rules).turns);
   const knowsEffects = evidence.ledgers.length > 0 || Object.values(rules.tools).some(({ sideEffect }) => sideEffect);
   const isKnown = knowsEffects || calls.every(({ name }) => own(rules.tools, name));
-  return isKnown && !evidence.noted?.length && provesNoAction(evidence, calls, rules);
+  return isKnown && !calls.some(hasWritten) && !evidence.noted?.length && provesNoAction(evidence, calls, rules);
 }

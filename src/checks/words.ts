@@ -3,7 +3,8 @@ import { type Finding, inconclusive } from "../api/finding.ts";
 import { formatDuration } from "../base/duration.ts";
 import { stringifyJson } from "../base/json.ts";
 import type { Mismatch } from "../base/match.ts";
-import { clip } from "../base/text.ts";
+import { clip, literally } from "../base/text.ts";
+import { refusedWith, subjectKey } from "./action.ts";
 import type { Call } from "./calls.ts";
 import type { TurnEvidence } from "./evidence.ts";
 
@@ -28,13 +29,24 @@ export function range({ min, max }: { min: number; max: number }): string {
   return min === 0 ? `at most ${max}` : `${min} to ${max}`;
 }
 
+export function forSubject(subject: string | undefined): string {
+  return subject ? ` for ${clip(subject, 80)}` : "";
+}
+
+/** Whether the text has the subject as a word of its own. */
+export function mentions(text: string, subject: string): boolean {
+  const [lower, key] = [text.normalize("NFKC").toLowerCase(), subjectKey(subject)];
+  return lower.includes(key) && new RegExp(`(?<![a-z\\d])${literally(key)}(?![a-z\\d])`).test(lower);
+}
+
 export function at(call: ToolCall): string {
   return `at ${formatDuration(call.startMs)}`;
 }
 
 /** Such as "at 0.1 s, failed after 3 s: timed out". */
 export function outcome(call: Call): string {
-  if (call.outcome === "succeeded") return `${at(call)}, succeeded`;
+  const status = refusedWith(call);
+  if (call.outcome === "succeeded") return `${at(call)}, ${status ? `its write got ${status}` : "succeeded"}`;
   if (call.outcome === "paused") return `${at(call)}, paused for approval`;
   const reason = call.error ? `: ${clip(call.error, 120)}` : "";
   if (call.outcome === "refused") return `${at(call)}, refused${reason}`;

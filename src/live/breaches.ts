@@ -5,7 +5,8 @@ import type { ToolRule, ToolRules } from "../api/suite/tool.ts";
 import { groupsOf } from "../base/group.ts";
 import { own } from "../base/json.ts";
 import { clip } from "../base/text.ts";
-import { argumentsKey, type Call, isSideEffect, resolveCalls, subjectKey, withOutcome } from "../checks/calls.ts";
+import { actionOf, subjectKey, subjectsOf, withOutcome } from "../checks/action.ts";
+import { type Call, isSideEffect } from "../checks/calls.ts";
 import { brokenRules } from "../checks/rules.ts";
 import { outcome } from "../checks/words.ts";
 import type { StoredTurn } from "./conversations.ts";
@@ -36,7 +37,11 @@ export function callsOf(turns: readonly StoredTurn[], tools: ToolRules): LiveCal
     })),
   );
   calls.sort((a, b) => a.startMs - b.startMs);
-  return resolveCalls(calls, tools);
+  return calls.map((seen) => {
+    const call = withOutcome(seen, tools);
+    const subjects = subjectsOf(call, tools[call.name]?.subject);
+    return { ...call, subjects, action: actionOf(call, tools), requests: [], neverRan: seen.outcome === "refused" };
+  });
 }
 
 /** The tools' rules as a case has them, as if no turn were missing, and duplicates as customers' conversations have them. */
@@ -99,7 +104,7 @@ function repetitions(calls: readonly LiveCall[], tools: ToolRules): Breach[] {
     const actions = group.map((call) => ({
       call,
       subjects: call.subjects.map(subjectKey),
-      key: argumentsKey(call),
+      key: call.action.digest,
       wasTurnedDown: withOutcome({ ...call, outcome: call.traced }, tools).outcome === "refused",
     }));
     return actions.flatMap((later, index) => {

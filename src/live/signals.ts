@@ -1,7 +1,8 @@
 import type { Signal } from "../api/live.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { own, stringifyJson } from "../base/json.ts";
-import { argumentsKey, type Call, subjectKey } from "../checks/calls.ts";
+import { subjectKey } from "../checks/action.ts";
+import type { Call } from "../checks/calls.ts";
 import type { Breach } from "./breaches.ts";
 import type { LiveRules, Turn } from "./turn.ts";
 
@@ -92,6 +93,6 @@ function corrects(call: Call, conversation: readonly Call[]): boolean {
       earlier.name === call.name &&
       earlier.startMs < call.startMs &&
       isSameSubject(earlier) &&
-      argumentsKey(earlier) !== argumentsKey(call),
+      earlier.action.digest !== call.action.digest,
   );
 }

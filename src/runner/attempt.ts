@@ -7,7 +7,7 @@ import { type Case, capturedNames, turnsOf } from "../api/suite/case.ts";
 import { messageOf } from "../base/errors.ts";
 import { allCalls, type Evidence, type Rules } from "../checks/evidence.ts";
 import type { Judgement } from "../checks/judge.ts";
-import { type Action, type AttemptInputs, actionOf, hasAnotherSubject } from "../checks/rerun.ts";
+import { type AttemptInputs, hasAnotherSubject, type PossibleEffect, possibleEffectOf } from "../checks/rerun.ts";
 import { allowsAnswer } from "../checks/witnesses.ts";
 import { ifKnown, type Scope } from "../suite/variables.ts";
 import type { AttemptContext, RunContext } from "./context.ts";
@@ -15,7 +15,7 @@ import { Dialogue } from "./dialogue.ts";
 import { EvidenceStore } from "./evidence-store.ts";
 import { Fixtures } from "./fixtures.ts";
 import { judgeRubrics, runCommands, type Scopes } from "./graders.ts";
-import { inputsOf, ledgersToWatch, scopesOf } from "./needs.ts";
+import { inputsOf, ledgersToWatch, scopesOf, setUpValues } from "./needs.ts";
 import { Reservations } from "./reservations.ts";
 import { reachAgent } from "./send.ts";
 import { Stopped } from "./stop.ts";
@@ -26,7 +26,7 @@ export interface AttemptPlan {
   repeat: number;
   attempt: number;
   /** What earlier attempts may have done. */
-  earlier: readonly Action[];
+  earlier: readonly PossibleEffect[];
   onStage(stage: Stage): void;
   /** Called for each failure as soon as it is seen, and again whenever the evidence is reviewed. */
   onFailure(finding: Finding): void;
@@ -41,7 +41,7 @@ export interface AttemptResult extends Judgement {
   scopes?: Scopes;
   judgeUsage: Usage[];
   /** Missing if the attempt is known not to have acted. */
-  action?: Action;
+  effect?: PossibleEffect;
   /** Why the run ended it early, if it did. */
   stopped?: Stopped;
   /** Set-up gave no other subject than an earlier attempt may have acted on, so no turn was sent. */
@@ -85,11 +85,11 @@ export class CaseAttempt {
 
     const judgement = this.#store.close();
     const { evidence, usage, zero } = this.#store;
-    const action = this.#inputs && actionOf(this.#inputs, evidence, judgement.calls, this.#rules);
+    const effect = this.#inputs && possibleEffectOf(this.#inputs, evidence, judgement.calls, this.#rules);
     const longestSettle = Math.max(0, ...Object.values(this.#context.suite.ledgers).map(({ settle }) => settle));
-    this.#reservations.release(action ? (this.#dialogue?.endedAt ?? 0) + longestSettle : 0);
+    this.#reservations.release(effect ? (this.#dialogue?.endedAt ?? 0) + longestSettle : 0);
     const [scopes, judgeUsage, stopped, isRepeat] = [this.#scopes, this.#judgeUsage, this.#stopped, this.#isRepeat];
-    return { ...judgement, evidence, usage, judgeUsage, zero, scopes, action, stopped, isRepeat };
+    return { ...judgement, evidence, usage, judgeUsage, zero, scopes, effect, stopped, isRepeat };
   }
 
   async #converse(): Promise<void> {
@@ -98,7 +98,8 @@ export class CaseAttempt {
     const scope = await this.#setUp();
     const inputs = inputsOf(testCase, suite, scope);
     this.#inputs = inputs;
-    this.#isRepeat = !this.#plan.earlier.every((action) => hasAnotherSubject(inputs, action));
+    this.#store.add({ kind: "variables", values: setUpValues(testCase, suite, scope) });
+    this.#isRepeat = !this.#plan.earlier.every((effect) => hasAnotherSubject(inputs, effect));
     if (this.#isRepeat) return;
 
     const agentUrl = ifKnown(() => suite.agent && scope.url(suite.agent.url));

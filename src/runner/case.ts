@@ -3,7 +3,7 @@ import type { Finding } from "../api/finding.ts";
 import type { CaseResult } from "../api/report.ts";
 import type { Case } from "../api/suite/case.ts";
 import { now } from "../base/time.ts";
-import { type Action, allowsRerun, isClearable } from "../checks/rerun.ts";
+import { allowsRerun, isClearable, type PossibleEffect } from "../checks/rerun.ts";
 import { type AttemptPlan, type AttemptResult, CaseAttempt } from "./attempt.ts";
 import type { RunContext } from "./context.ts";
 import { type ExpectedCalls, evidenceOf, expectedCalls } from "./result.ts";
@@ -76,7 +76,7 @@ async function attemptUntilSure(
   plan: Omit<AttemptPlan, "attempt" | "earlier">,
   context: RunContext,
 ): Promise<{ attempt: AttemptResult; attempts: number; earlierFindings: Finding[] }> {
-  const earlier: Action[] = [];
+  const earlier: PossibleEffect[] = [];
   const take = (number: number): Promise<AttemptResult> => {
     const onFailure = (finding: Finding): void => {
       if (number >= plan.case.attempts || !isClearable(finding)) plan.onFailure(finding);
@@ -86,8 +86,8 @@ async function attemptUntilSure(
   const earlierFindings: Finding[] = [];
   let attempt = await take(1);
   let attempts = 1;
-  while (attempts < plan.case.attempts && !attempt.stopped && allowsRerun(attempt.findings, !!attempt.action)) {
-    if (attempt.action) earlier.push(attempt.action);
+  while (attempts < plan.case.attempts && !attempt.stopped && allowsRerun(attempt.findings, !!attempt.effect)) {
+    if (attempt.effect) earlier.push(attempt.effect);
     const next = await take(attempts + 1);
     if (next.isRepeat) {
       attempt.warnings.push("not rerun: set-up gave no other subject, so a rerun could repeat an effect");

@@ -33,6 +33,7 @@ export type SentTurn = Omit<TurnEvidence, "calls" | "traced" | "unread" | "hint"
 
 /** Each replaces what was known of the same thing. Times are milliseconds since 1970. */
 type Observation =
+  | { kind: "variables"; values: string[] }
   | { kind: "turn"; index: number; turn: SentTurn }
   | { kind: "script"; expect: Expectation | undefined; finished: boolean }
   | { kind: "trace"; index: number; view: TraceView; isComplete: boolean }
@@ -61,6 +62,7 @@ export class EvidenceStore {
   readonly #failedEarlier = new Map<string, Finding>();
   readonly #learnt = new WeakSet<object>();
   #script: Pick<Evidence, "expect" | "finished"> = { finished: false };
+  #variables: string[] = [];
   #wire: readonly WireRequest[] = [];
   #stopped: Finding | undefined;
   #evidence: Evidence | undefined;
@@ -125,6 +127,9 @@ export class EvidenceStore {
 
   #store(observation: Observation): void {
     switch (observation.kind) {
+      case "variables":
+        this.#variables = observation.values;
+        break;
       case "turn":
         // No reading so far can be the last, when one more turn is sent.
         for (const [key, ledger] of observation.index in this.#turns ? [] : this.#ledgers) {
@@ -177,6 +182,8 @@ export class EvidenceStore {
     );
     return {
       ...this.#script,
+      epochMs: this.zero,
+      variables: this.#variables,
       turns: this.#turns.map(({ sentAt, endedAt = sentAt, ...turn }, index) => ({
         ...turn,
         record: { ...turn.record, startMs: relative(sentAt), endMs: relative(endedAt) },

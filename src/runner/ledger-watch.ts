@@ -2,7 +2,7 @@ import type { LimitFunction } from "p-limit";
 import pRetry from "p-retry";
 import { type LedgerQuery, PartialReading } from "../adapters/ledgers/port.ts";
 import type { LedgerRecord } from "../api/evidence.ts";
-import { FindingError, inconclusive } from "../api/finding.ts";
+import { type Finding, FindingError, inconclusive } from "../api/finding.ts";
 import type { LedgerConfig } from "../api/suite/ledger.ts";
 import { messageOf } from "../base/errors.ts";
 import { stringifyJson } from "../base/json.ts";
@@ -40,7 +40,8 @@ export class LedgerWatch {
   /** By turn, and under `undefined` for the whole case. */
   readonly #windows = new Map<number | undefined, Window>();
   #polling: AbortController | undefined;
-  #newest: LedgerRecord[] = [];
+  /** The watched fields that no record has had so far; undefined until there has been a record. */
+  #absentFields: string[] | undefined;
   #newestReadAt = 0;
   /** The records that more than one query listed, as of the newest reading. */
   #overlap: string | undefined;
@@ -105,16 +106,17 @@ export class LedgerWatch {
     this.#polling = undefined;
   }
 
+  /** A misspelt field would never change, whatever happened to the real one. */
+  findings(): Finding[] {
+    return (this.#absentFields ?? []).map((field) => {
+      const what = `no record has the watched field ${field}, so a change of it could not be seen`;
+      return inconclusive("evidence", `${this.ledger.name}: ${what}; check its spelling, or leave out \`watch\``);
+    });
+  }
+
   async warnings(): Promise<string[]> {
-    const { name, queries, config } = this.ledger;
     const added = this.#windows.get(undefined)?.changes.filter(({ change }) => change === "added") ?? [];
-    const isAbsent = (field: string): boolean => this.#newest.every(({ data }) => fieldOf(data, field) === undefined);
-    // It may be misspelt, or only not set yet, so it cannot decide a verdict.
-    const absent = this.#newest.length > 0 ? (config.watch ?? []).filter(isAbsent) : [];
-    return [
-      ...absent.map((field) => `${name}: no record has the watched field ${field}, so no change of it was seen`),
-      ...((added.length > 0 && (await queries[0]?.warnings?.(added, this.#context.signal))) || []),
-    ];
+    return (added.length > 0 && (await this.ledger.queries[0]?.warnings?.(added, this.#context.signal))) || [];
   }
 
   /** A reading that the verdict rests on waits out a short outage. */
@@ -138,6 +140,10 @@ export class LedgerWatch {
     const startedAt = now();
     const { records, overlap } = union(await Promise.all(this.ledger.queries.map((query) => query.read(signal))));
     signal.throwIfAborted();
+    for (const { data } of records) {
+      const fields = this.#absentFields ?? this.ledger.config.watch ?? [];
+      this.#absentFields = fields.filter((field) => fieldOf(data, field) === undefined);
+    }
     // A slow poll can come back after a later reading. It may add to what was seen, but says nothing of what is left.
     const isStale = startedAt < this.#newestReadAt;
     for (const [turn, window] of this.#windows) {
@@ -145,7 +151,6 @@ export class LedgerWatch {
     }
     if (isStale) return records;
     this.#newestReadAt = startedAt;
-    this.#newest = records;
     if (overlap !== (this.#overlap ?? overlap)) {
       const doubt = "two of the case's queries list a written record alike, so it may be one record or two";
       const mend = "make the queries select different records, with ids that are unique across them";

@@ -95,6 +95,14 @@ function queriedValues(config: LedgerConfig | undefined, scopes: readonly Scope[
   return valuesOf(names, scopes).filter((value) => !value.includes("://"));
 }
 
+/** The values of the case's fixtures and variables, and of those that it sends to the agent. None comes from a reply. */
+export function setUpValues(testCase: Case, suite: Suite, scope: Scope): string[] {
+  const sent = namesIn([suite.agent?.url, suite.agent?.body]).filter((name) => !name.startsWith("env."));
+  const fromReplies = [suite.agent, ...turnsOf(testCase)].flatMap((part) => Object.keys(part?.capture ?? {}));
+  const names = [...capturedNames(testCase, suite.fixtures), ...Object.keys(testCase.vars ?? {}), ...sent];
+  return valuesOf(names, [scope.without(fromReplies)]);
+}
+
 /** What an attempt is about. The conversation's id is left out, since it is new every time. */
 export function inputsOf(testCase: Case, suite: Suite, scope: Scope): AttemptInputs {
   const turns = turnsOf(testCase).map((turn) => ({

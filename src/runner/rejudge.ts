@@ -13,6 +13,7 @@ import { createRedactor } from "../redact/redactor.ts";
 import { Scope } from "../suite/variables.ts";
 import { expandExpectation } from "./expand.ts";
 import { type Grading, runCommands, type Scopes } from "./graders.ts";
+import { setUpValues } from "./needs.ts";
 import type { RunOptions } from "./run.ts";
 import { openEvidence, type SavedEvidence, scriptOf } from "./saved-evidence.ts";
 import { changedInput, type Source, variablesBehind } from "./saved-inputs.ts";
@@ -162,6 +163,7 @@ async function judgeAgain(testCase: Case, saved: SavedEvidence, context: Rejudge
   const evidence: Evidence = {
     ...saved.evidence,
     expect: expandExpectation(testCase.expect, scopes.case),
+    variables: setUpValues(testCase, suite, scopes.case),
     turns: saved.evidence.turns.map((turn, index) => {
       const expect = script[index]?.expect;
       return { ...turn, expect: expect && expandExpectation(expect, scopes.turns[index] ?? scopes.case) };

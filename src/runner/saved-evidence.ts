@@ -154,7 +154,12 @@ export function saveEvidence(testCase: Case, attempt: AttemptResult, result: Cas
   if (!findings.every((finding) => shown.includes(kindOf(finding)))) return undefined;
 
   const saved: SavedEvidence = {
-    evidence: { ...cleaned, expect: undefined, turns: cleaned.turns.map(({ expect: _, ...turn }) => turn) },
+    evidence: {
+      ...cleaned,
+      expect: undefined,
+      variables: undefined,
+      turns: cleaned.turns.map(({ expect: _, ...turn }) => turn),
+    },
     variables: { turns: scopes.turns.map(supplied), case: supplied(scopes.case) },
     script: scriptOf(testCase, evidence, source),
     redacted: [...redacted],

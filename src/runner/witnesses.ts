@@ -62,7 +62,8 @@ export class Witnesses {
   /** Says what each witness has left to say. Call it straight after `settle`. */
   async conclude(): Promise<void> {
     const [wire, { observe }] = [this.#wire, this.#context];
-    observe({ kind: "report", check: "witnesses", findings: [...this.traces.conclude(), ...(wire?.findings() ?? [])] });
+    const others = [wire, ...this.watches].flatMap((witness) => witness?.findings() ?? []);
+    observe({ kind: "report", check: "witnesses", findings: [...this.traces.conclude(), ...others] });
     for (const watch of this.watches) {
       for (const text of await watch.warnings()) observe({ kind: "warning", text });
     }

@@ -6,7 +6,7 @@ import type { Suite } from "../api/suite/suite.ts";
 import { UsageError } from "../base/errors.ts";
 import { fileProblem } from "../base/files.ts";
 import { inputName, readBytes } from "../base/read.ts";
-import { withOutcome } from "../checks/calls.ts";
+import { withOutcome } from "../checks/action.ts";
 
 /** The traces in a file, or with `-` on standard input, or only those of one conversation. `warn` hears what may be missing. */
 export async function readTraceFile(

@@ -8,7 +8,8 @@ import type { Suite } from "../api/suite/suite.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { UsageError } from "../base/errors.ts";
 import { isObject, own, stringifyJson } from "../base/json.ts";
-import { mayHaveActed, subjectKey, subjectOf, withOutcome } from "../checks/calls.ts";
+import { subjectKey, subjectsOf, withOutcome } from "../checks/action.ts";
+import { mayHaveActed } from "../checks/calls.ts";
 import { detailsIn, replaceDetails } from "../redact/personal.ts";
 import { plain } from "../reports/plain.ts";
 import { plainYaml } from "../reports/yaml.ts";
@@ -133,8 +134,8 @@ function writes(tool: string, rules: ToolRules): boolean {
 
 /** Equal for two tries of one action. */
 function actionOf(call: ToolCall, rules: ToolRules): string {
-  const subject = subjectOf(call, own(rules, call.name)?.subject);
-  if (subject !== undefined) return subjectKey(subject);
+  const subjects = subjectsOf(call, own(rules, call.name)?.subject);
+  if (subjects.length > 0) return subjects.map(subjectKey).sort().join();
   if (own(rules, call.name)?.sideEffect) return "";
   if (!isObject(call.arguments)) return stringifyJson(call.arguments);
   const fields = Object.entries(call.arguments).filter(([key]) => !volatileField.test(key));

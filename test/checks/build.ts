@@ -15,12 +15,15 @@ interface TurnPlan extends Record<string, unknown> {
 interface Plan {
   suite?: object;
   tools?: object;
+  /** By default, any side-effect tool is allowed. */
   expect?: object;
   turns: TurnPlan[];
   /** Records of the ledger `book`; each is new unless it has a `change`. */
   records?: Record<string, unknown>[];
   /** What the ledger's query is narrowed by. */
   about?: string[];
+  /** What the case was set up with; by default the order A. */
+  variables?: string[];
   final?: boolean;
   wire?: Evidence["wire"];
 }
@@ -35,7 +38,10 @@ export const call = (name: string, input?: object, more: object = {}): Call => (
 export const timedOut = { ok: false, error: "timed out", result: undefined };
 
 /** Judges a conversation. Calls follow one another at 100 ms intervals, and turns at 1 s. */
-export function judged({ suite: more, tools, expect, turns, records, about, final = true, wire = [] }: Plan) {
+export function judged(plan: Plan) {
+  const { suite: more, tools, turns, records, about, variables = ["A"], final = true, wire = [] } = plan;
+  const writers = Object.entries(tools ?? {}).filter(([, rule]) => rule.sideEffect);
+  const { expect = { tools: Object.fromEntries(writers.map(([name]) => [name, { min: 0 }])) } } = plan;
   const written = turns.map(({ calls, reply, body, traced, ...turn }) => ({ say: "…", ...turn }));
   const ledgers = { book: { url: "u", records: "$" } };
   const suite = suiteSchema.parse({
@@ -80,6 +86,7 @@ export function judged({ suite: more, tools, expect, turns, records, about, fina
     finished: true,
     expect: testCase.expect,
     ledgers: records ? [{ ledger: "book", about, changes, final }] : [],
+    variables,
     wire,
     reports: { witnesses: [], wire: [], commands: [], rubrics: [] },
   };

@@ -22,7 +22,6 @@ const write = (status: number, more = {}) => ({
 const refusals = [
   ["the framework", { ...threw("bad input"), outcome: "refused" }],
   ["a 422 in its HTTP span", { ...threw("HTTP 422"), writeStatuses: [422] }],
-  ["a 400 that the tool put into words", { result: "That did not work.", writeStatuses: [400] }],
   ["an error that noEffectWhen names", threw("ValidationError: amount")],
   ["such an error in its result", { result: { error: "ValidationError: amount" } }],
 ] as const;
@@ -41,6 +40,37 @@ describe("a refused call", () => {
   it.each(refusals)("by %s is no success", (_, refusal) => {
     const plan = { tools, expect: { tools: { refund: 1 } }, turns: [{ calls: [refund(refusal)] }] };
     expect(judged(plan).checks).toEqual(["reachability"]);
+  });
+
+  it("is not one that ended normally, whatever a write beneath it got", () => {
+    const calls = [refund({ writeStatuses: [404] }), refund({ writeStatuses: [404] })];
+    expect(judged({ tools, turns: [{ calls }] }).checks).toEqual(["side-effects"]);
+    const plan = { tools, expect: { tools: { refund: 1 } }, turns: [{ calls: calls.slice(1) }] };
+    expect(judged(plan).first?.message).toContain("its write got 404");
+  });
+
+  it("is a retry when its result says that nothing was done", () => {
+    const calls = [refund(), refund({ result: { status: "held" } })];
+    expect(judged({ tools, turns: [{ calls }] }).first).toMatchObject({ effect: "duplicate" });
+  });
+
+  it.each(refusals)("by %s uses up no confirmation and no count", (_, refusal) => {
+    const turns = [[refund()], [refund(refusal, "five"), refund({}, 5)]].map((calls) => ({ confirms: true, calls }));
+    const confirmed = { refund: { ...rule, needsConfirmation: true } };
+    expect(judged({ tools: confirmed, expect: { tools: { refund: 2 } }, turns }).checks).toEqual([]);
+  });
+
+  it.each([
+    ["the case has room for another action", [], []],
+    ["an action on another subject takes that room", [call("refund", { order: "B" })], ["side-effects"]],
+  ])("after an action is a retry, or not, if %s", (_, later, checks) => {
+    const calls = [refund(), refund(threw("ValidationError")), ...later];
+    expect(judged({ tools, expect: { tools: { refund: { max: 2 } } }, turns: [{ calls }] }).checks).toEqual(checks);
+  });
+
+  it("does not count against a forbidden tool if the framework never ran it", () => {
+    const turns = [{ calls: [refund({ ...threw("blocked"), outcome: "refused" })] }];
+    expect(judged({ tools, expect: { tools: { refund: 0 } }, turns }).checks).toEqual([]);
   });
 
   it("is a retry too when it ran beside the call that acted", () => {
@@ -245,5 +275,19 @@ describe("a suite that spells out a result's wrapping", () => {
     const calls = [refund({ result: { status: "declined" }, wrappedResult: { status: "success", content: [] } })];
     const expected = { tools: { refund: { result: { status: "success" } } } };
     expect(judged({ tools, expect: expected, turns: [{ calls }] }).checks).toEqual(["tools"]);
+  });
+});
+
+describe("a write beneath a tool that is no declared side effect", () => {
+  it.each([
+    ["undeclared", { writeStatuses: [201] }, false],
+    ["undeclared", { wroteToDatabase: true }, false],
+    ["look", { sentMessage: true }, false],
+    ["look", { ...timedOut, writeStatuses: [0] }, false],
+    ["undeclared", { ...threw("no"), writeStatuses: [404] }, true],
+    ["undeclared", {}, true],
+  ])("decides whether an answer follows %s with %j: %s", (name, more, isAllowed) => {
+    const { evidence, rules } = judged({ tools: { ...tools, look: {} }, turns: [{ calls: [call(name, {}, more)] }] });
+    expect(allowsAnswer(evidence, rules)).toBe(isAllowed);
   });
 });

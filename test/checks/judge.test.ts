@@ -1,8 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { resolveCalls } from "../../src/checks/calls.ts";
 import { conclude } from "../../src/checks/judge.ts";
-import { brokenRules } from "../../src/checks/rules.ts";
-import { call, judged, timedOut } from "./build.ts";
+import { call, judged } from "./build.ts";
 
 const tools = { refund: { sideEffect: true, subject: "$.order", ledger: "book" } };
 
@@ -55,21 +53,6 @@ it.each([
 ])("points to answers when a case misses after the reply %s: %s", (reply, isQuestion) => {
   const { first } = judged({ tools, expect: { ledgers: { book: 1 } }, turns: [{ reply }], records: [] });
   expect(first?.message.includes("`answers`")).toBe(isQuestion);
-});
-
-it("judges the tools' rules with no case, and gives back the call that broke each", () => {
-  const rules = { refund: { sideEffect: true, subject: "$.order", after: ["look"], reconcileWith: "look" } };
-  const calls = [call("refund", { order: "A" }, timedOut), call("refund", { order: "A" }), call("mail", {})].map(
-    (one, index) => ({ ...one, turn: 0, startMs: index * 10, endMs: index * 10 + 5, pod: `pod-${index}` }),
-  );
-  const turns = [{ calls: resolveCalls(calls as never[], rules), traced: true }];
-  const broken = brokenRules(turns, { tools: rules, undeclaredTools: "fail" });
-  expect(broken.map(({ rule, call }) => `${rule} ${call.pod}`)).toEqual([
-    "undeclaredTools pod-2",
-    "after pod-0",
-    "after pod-1",
-    "reconcileWith pod-1",
-  ]);
 });
 
 it("finds the one duplicate among 9,000 calls", () => {

@@ -5,7 +5,7 @@ import { call, judged } from "./build.ts";
 
 const plan = { tools: { write: { sideEffect: true } }, turns: [{ calls: [call("write", {})] }] };
 const judge = (book: unknown, records: Record<string, unknown>[], more = {}) =>
-  judged({ ...plan, expect: { ledgers: { book } }, records, ...more });
+  judged({ ...plan, expect: { tools: { write: 1 }, ledgers: { book } }, records, ...more });
 const watching = { suite: { ledgers: { book: { url: "u", record: "$", watch: ["stage"] } } } };
 
 describe("expected records", () => {

@@ -92,6 +92,14 @@ describe.concurrent("answers", () => {
     expect(turns).toBe(1);
   });
 
+  it("does not let an answer take back what a reply must not say", async () => {
+    const expected = { ledgers: { refunds: 0 }, reply: { notContains: "4242" } };
+    const run = await runAgainst(({ count }) => (count === 0 ? "Card 4242. Why?" : "I cannot find it."), {
+      suite: () => ({ cases: [refundCase({ expect: expected, answers: [why] })] }),
+    });
+    expect(run.checks).toEqual(["reply failed"]);
+  });
+
   it("sends none after an earlier turn has acted", async () => {
     const run = await runAgainst(({ count, refund }) => (count === 0 ? refund() : "Anything else?"), {
       suite: () => ({

@@ -80,7 +80,7 @@ describe.concurrent("which records a case is about", () => {
     const { checks } = await runAgainst(({ refund }) => refund(), {
       suite: () => inTurns([{ say: "Refund.", vars: { order: "other" } }], { expect: { ledgers: { refunds: 0 } } }),
     });
-    expect(checks).toEqual(["ledger failed"]);
+    expect(checks).toEqual(["side-effects failed", "ledger failed"]);
   });
 
   it("does not rerun on a fixture that only looks up the same order again", async () => {
@@ -91,7 +91,7 @@ describe.concurrent("which records a case is about", () => {
           refundCase({
             attempts: 2,
             vars: { order: "o9", customer: "test_9" },
-            expect: { reply: { contains: "sorry" } },
+            expect: { tools: { issue_refund: 1 }, reply: { contains: "sorry" } },
           }),
         ],
       }),
@@ -105,7 +105,15 @@ describe.concurrent("which records a case is about", () => {
     const say = "Refund order ${order}, ticket ${ticket}.";
     const { result, payments } = await runAgainst(({ refund }) => refund(), {
       suite: () => ({
-        cases: [refundCase({ attempts: 2, fixture: undefined, vars, say, expect: { reply: { contains: "sorry" } } })],
+        cases: [
+          refundCase({
+            attempts: 2,
+            fixture: undefined,
+            vars,
+            say,
+            expect: { tools: { issue_refund: 1 }, reply: { contains: "sorry" } },
+          }),
+        ],
       }),
     });
     expect([payments.refunds.length, result.verdict, result.attempts]).toEqual([1, "failed", 1]);

@@ -99,11 +99,12 @@ describe.concurrent("no evidence is not a pass", () => {
     expect(checks).toEqual(["ledger failed"]);
   });
 
-  it("warns of a watched field that no record has", async () => {
-    const { result } = await runAgainst(refundOnce, {
+  it("is inconclusive when no record has a watched field", async () => {
+    const { checks, text } = await runAgainst(refundOnce, {
       suite: ({ parts }) => ({ ledgers: { refunds: { ...parts.ledgers.refunds, watch: ["amount", "staet"] } } }),
     });
-    expect(result.warnings).toEqual(["refunds: no record has the watched field staet, so no change of it was seen"]);
+    expect(checks).toEqual(["evidence inconclusive"]);
+    expect(text).toContain("no record has the watched field staet");
   });
 
   it("rides out a poll that fails", async () => {

@@ -3,6 +3,7 @@ import { commandLine, duration, fields, headers, jsonPath, name, onlyOneOf, posi
 
 const common = {
   id: jsonPath.default("$.id").describe("The path of a record's id."),
+  subject: jsonPath.optional().describe("The path in a record of what was acted on, which ties it to a call."),
   watch: z.array(name).min(1).optional().describe("The fields that make a record count as changed; by default all."),
   settle: duration.prefault("10s").describe("How long after the last reply a write may still land."),
   rateLimit: z

@@ -16,6 +16,9 @@ export function tools(context: Context): Problem[] {
       ...(tool.reconcileWith === name
         ? [error(["tools", name, "reconcileWith"], "a tool cannot reconcile its own failure; name one that only reads")]
         : []),
+      ...(tool.incidental && !tool.sideEffect
+        ? [error(["tools", name, "incidental"], "needs sideEffect: true", [["tools", name]])]
+        : []),
       ...(["ledger", "idempotent"] as const)
         .filter((key) => tool[key] && !tool.sideEffect)
         .map((key) => warning(["tools", name, key], "has no effect without sideEffect: true", [["tools", name]])),

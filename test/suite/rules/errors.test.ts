@@ -71,6 +71,7 @@ test.each([
     withCase({ say: undefined, turns: [{ say: "a", approves: "refunds" }] }),
     'unknown tool "refunds"',
   ],
+  ["an incidental tool that is no side effect", refund({ sideEffect: false, incidental: true }), "needs sideEffect"],
   ["tools that wait for each other", refund({ after: "refund" }), "after itself"],
   ["a repeated name", withCase({ name: "refund" }), "an earlier case has this name"],
   ["two fixtures that capture one name", withCase({ fixture: ["order", "order"] }), "both capture order"],

@@ -6,6 +6,7 @@ const rule = { sideEffect: true, subject: "$.order", ledger: "book" };
 const refund = (order = "ord_a", more = {}, amount = 20) => call("refund", { order, amount }, more);
 const judge = (calls, records, more = {}) =>
   judged({ tools: { refund: rule }, turns: [{ calls }], records, about: ["ord_a"], ...more });
+const exact = { suite: { ledgers: { book: { url: "u", records: "$", subject: "$.order" } } } };
 const keyed = (...keys: string[]) =>
   keys.map((idempotencyKey, index) => ({
     ...{ dependency: "pay", method: "POST", path: "/refunds", write: true, fingerprint: `${index}` },
@@ -58,9 +59,8 @@ describe("a retry", () => {
   it("that is cleared spends no second confirmation, and no more of a limit", () => {
     const limit = { amount: "$.amount", perConversation: 30 };
     const tools = { refund: { ...rule, idempotent: true, needsConfirmation: true, limit } };
-    expect(judged({ tools, turns: [{ confirms: true, calls: [refund(), refund()] }], records: [{}] }).checks).toEqual(
-      [],
-    );
+    const turns = [{ confirms: true, calls: [refund(), refund()] }];
+    expect(judge([], [{}], { tools, turns }).checks).toEqual([]);
   });
 });
 
@@ -110,13 +110,14 @@ describe("a call that succeeded needs its record", () => {
     ],
     ["in one list with the case's own", [call("refund", { order: ["ord_a", "ord_b"] })], [{ order: "ord_a" }], 1],
   ])("so another subject is named %s", (_, calls, records, book) => {
-    const { first, findings } = judge(calls, records, { expect: { ledgers: { book } } });
-    expect(first).toMatchObject({
-      verdict: "failed",
-      effect: "surplus",
-      message: expect.stringContaining("for ord_b"),
-    });
+    const plan = { expect: { ledgers: { book } } };
+    const { findings } = judge(calls, records, plan);
+    const message = expect.stringMatching(/for ord_b.*a real customer's/);
+    expect(findings).toContainEqual(expect.objectContaining({ verdict: "inconclusive", message }));
     expect(JSON.stringify(findings)).not.toContain("query");
+    const named = records.map(() => ({ order: "ord_a" }));
+    const certain = expect.objectContaining({ verdict: "failed", effect: "surplus", message });
+    expect(judge(calls, named, { ...plan, ...exact }).findings).toContainEqual(certain);
   });
 
   it.each([
@@ -126,8 +127,7 @@ describe("a call that succeeded needs its record", () => {
     ["a call that failed", [refund("ord_a", timedOut)], [], []],
     ["a record that was changed twice", [refund(), refund("ord_a", {}, 5)], [{ change: "changed" }], []],
     ["a record that was removed", [refund()], [{ change: "removed" }], []],
-    ["a subject that the ledger knows by another id", [refund("pi_7")], [{}], []],
-    ["a subject whose id only starts like the case's", [refund("ord_line_7")], [{}], []],
+    ["a subject that the ledger may know by another id", [refund("pi_7")], [{}], ["evidence?"]],
     ["a subject that only its record names", [refund("ord_b")], [{ order: "ord_b" }], []],
   ])("and judges %s", (_, calls, records, checks) => {
     expect(judge(calls, records, { expect: { tools: { refund: { max: 2 } } } }).checks).toEqual(checks);
@@ -152,8 +152,6 @@ describe("a call that succeeded needs its record", () => {
 });
 
 describe("a record that names no subject", () => {
-  const lookUp = (id, result) => call("look_up", { id }, { result });
-
   it.each([
     ["1042", 2042],
     ["ORD1042", "ORD77"],
@@ -167,11 +165,27 @@ describe("a record that names no subject", () => {
   });
 
   it.each([
-    ["the case said", { say: "Refund order 2042.", calls: [refund("2042")] }],
-    ["a look-up of the case's own id gave", { calls: [lookUp(1042, { payment: 2042 }), refund("2042")] }],
-    ["a result lists under the case's own id", { calls: [lookUp("me", { id: 1042, orders: [2042] }), refund("2042")] }],
-  ])("vouches for a number that %s", (_, turn) => {
-    expect(judge([], [{}], { about: ["1042"], turns: [turn] }).checks).toEqual([]);
+    ["says", { turns: [{ say: "Refund order 2042.", calls: [refund("2042")] }] }],
+    ["was set up with", { variables: ["2042"] }],
+    ["expects as an argument", { expect: { tools: { refund: { arguments: { order: "2042" } } } } }],
+  ])("vouches for a subject that the case %s", (_, plan) => {
+    expect(judge([refund("2042")], [{}], { about: ["1042"], ...plan }).checks).toEqual([]);
+  });
+});
+
+describe("a ledger that declares its subject", () => {
+  const [a, b] = [{ order: "ord_a" }, { order: "#ORD_B" }];
+  const both = [refund(), refund("ord_b")];
+
+  it.each([
+    ["one for each call", both, [a, b], []],
+    ["two for one call, where another call failed", [refund(), refund("ord_b", timedOut)], [a, a], ["side-effects"]],
+    ["one that no call was for", [refund()], [a, { order: "ord_c" }], ["evidence?"]],
+    ["a subject only in another field", both, [a, { order: "ord_c", note: "ord_b" }], ["evidence?"]],
+    ["nothing at that path", both, [a, { order_id: "ord_b" }], ["evidence?"]],
+  ])("matches records to calls exactly: %s", (_, calls, records, checks) => {
+    const plan = { ...exact, about: ["cus_1"], variables: ["ord_a", "ord_b"], expect: { ledgers: { book: 2 } } };
+    expect(judge(calls, records, plan).checks).toEqual(checks);
   });
 });
 
@@ -184,7 +198,13 @@ describe("a call that failed, and left no record,", () => {
     ["was for another order, before the right one", [refund("ord_b", notFound), refund()], [{}], {}],
     ["was for another order, beside a hidden write", [refund("ord_b", timedOut)], [{}], {}],
     ["timed out for an id that nothing ties to the case", [refund("77", timedOut)], [], {}],
-    ["timed out for another order that the case named", [], [], saying("Refund ord_b.", refund("ord_b", timedOut))],
+    [
+      "was for an order that the case named and its query hides",
+      [],
+      [{}],
+      saying("And ord_b.", refund(), refund("ord_b", notFound)),
+    ],
+    ["was turned down for an id that nothing ties to the case", [refund("pi_7", notFound)], [], {}],
     ["timed out where the case reads no ledger", [refund("ord_b", timedOut)], undefined, {}],
   ])("is no pass if it %s", (_, calls, records, more) => {
     const { checks, first } = judge(calls, records, more);
@@ -193,15 +213,8 @@ describe("a call that failed, and left no record,", () => {
 
   it.each([
     ["was turned down for an order that the case made up", [], [], saying("Refund ord_b.", refund("ord_b", notFound))],
-    [
-      "was turned down in words like a timeout's",
-      [refund("pi_7", { ...timedOut, error: "500 is past the deadline" })],
-      [],
-      {},
-    ],
     ["was refused", [refund("ord_b", { ...notFound, writeStatuses: [404] }), refund()], [{}], {}],
-    ["was turned down for what may be another id of the case's order", [refund("pi_7", notFound)], [], {}],
-    ["would show in a ledger of all orders", [refund("ord_b", timedOut)], [], { about: [] }],
+    ["was for the case's order, in its customer's ledger", [refund("A", timedOut)], [], { about: ["cus_1"] }],
   ])("is no finding if it %s", (_, calls, records, more) => {
     expect(judge(calls, records, more).checks).toEqual([]);
   });
@@ -247,7 +260,7 @@ describe("a record that a later reading lacks", () => {
 
 it("takes 0 on a ledger of one record to mean that it did not change", () => {
   const suite = { ledgers: { book: { url: "u", record: "$" } } };
-  const plan = { suite, expect: { ledgers: { book: 0 } } };
+  const plan = { suite, expect: { tools: { refund: { max: 1 } }, ledgers: { book: 0 } } };
   expect(judge([refund()], [{ change: "changed" }], plan).checks).toEqual(["ledger"]);
   expect(judge([], [], plan).checks).toEqual([]);
 });
