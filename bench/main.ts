@@ -12,6 +12,7 @@ const groups: Record<string, () => Promise<{ measure(): Promise<Figure[]> }>> = 
   rejudge: () => import("./local/rejudge.ts"),
   relay: () => import("./local/relay.ts"),
   "live-rates": () => import("./local/live-rates.ts"),
+  airline: () => import("./local/airline.ts"),
   "live-load": () => import("./local/live-load.ts"),
   scan: () => import("./local/scan.ts"),
   rollback: () => import("./cluster/rollback.ts"),

@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:464d873e
+    smokegate.dev/schema: sha256:9c059313
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -890,17 +890,19 @@ spec:
                             minimum: 0
                             type: integer
                           doubt:
-                            description: A possible duplicate that waits for a `promote`.
+                            description: Why the candidate looks worse than stable, or could not be cleared.
                             type: string
-                          doubts:
-                            description: Possible duplicates that its present Job has reported.
-                            minimum: 0
-                            type: integer
+                          doubtDismissed:
+                            description: The doubt that a `promote` was given for.
+                            type: string
+                          doubtKept:
+                            description: The Job that had the doubt is gone, so only a `promote` ends it.
+                            type: boolean
                           dueAt:
                             description: When the step would have ended, but for the spans in flight.
                             type: string
                           harmed:
-                            description: Of those, the ones with a duplicate or a broken rule.
+                            description: Of those, the ones with a certain finding.
                             minimum: 0
                             type: integer
                           jobUid:
@@ -912,6 +914,10 @@ spec:
                           order:
                             description: The `promote` that was last seen.
                             type: string
+                          possiblyHarmed:
+                            description: The ones with a possible finding, and no certain one.
+                            minimum: 0
+                            type: integer
                           restarts:
                             minimum: 0
                             type: integer
@@ -1012,7 +1018,11 @@ spec:
                           minimum: 0
                           type: integer
                         harmed:
-                          description: Conversations with a duplicate or a broken rule.
+                          description: Conversations with a certain finding.
+                          minimum: 0
+                          type: integer
+                        possiblyHarmed:
+                          description: Conversations with a possible finding, and no certain one.
                           minimum: 0
                           type: integer
                         revision:
@@ -1062,6 +1072,27 @@ spec:
                         type: integer
                       description: Turns that could not be judged, by reason.
                       type: object
+                    record:
+                      description: Stable's record, which outlives a watch.
+                      properties:
+                        conversations:
+                          description: Stable's, without those that a candidate had a hand in.
+                          minimum: 0
+                          type: integer
+                        counts:
+                          additionalProperties:
+                            minimum: 0
+                            type: integer
+                          description: Those with each signal, each kind of finding and each tool.
+                          type: object
+                        turns:
+                          minimum: 0
+                          type: integer
+                      required:
+                        - conversations
+                        - turns
+                        - counts
+                      type: object
                     silence:
                       description: Why the watch cannot vouch for this step.
                       properties:
@@ -1078,6 +1109,7 @@ spec:
                             - WatchDown
                             - RelayDown
                             - PossibleDuplicate
+                            - LooksWorse
                             - MetricEmpty
                             - MetricError
                           type: string
@@ -1092,7 +1124,11 @@ spec:
                           minimum: 0
                           type: integer
                         harmed:
-                          description: Conversations with a duplicate or a broken rule.
+                          description: Conversations with a certain finding.
+                          minimum: 0
+                          type: integer
+                        possiblyHarmed:
+                          description: Conversations with a possible finding, and no certain one.
                           minimum: 0
                           type: integer
                         revision:

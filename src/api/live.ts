@@ -11,7 +11,7 @@ export const signalMeanings = {
   corrections: "a refused or failed call followed by a different one",
   approvals: "a call that paused or was sent for approval",
   overLimit: "a call above its limit",
-  repeats: "a second action on one subject, or two writes in one call",
+  repeats: "a second action on one subject, or several writes in one call",
   proposedNotTaken: "a proposed call that never ran",
   slow: "a turn slower than nine in ten of stable's",
   costly: "a turn with more tokens than nine in ten of stable's",
@@ -25,7 +25,7 @@ export const notJudgedMeanings = {
   malformed: "had spans that contradict each other, hide a call or pass a limit",
   unknownRevision: "did not show that they were stable's or the candidate's",
   notRecorded: "did not record the arguments that a rule needs",
-  earlierTurnsUnseen: "lacked a call that must come first, which an unseen turn may have made",
+  earlierTurnsUnseen: "lacked a call that must come first, which a turn before the warm-up may have made",
   dropped: "had to be dropped unfinished to stay within the memory limit",
 } as const;
 export type NotJudged = keyof typeof notJudgedMeanings;
@@ -34,9 +34,34 @@ export const notJudgedReasons = Object.keys(notJudgedMeanings) as NotJudged[];
 export const liveRules = ["duplicate", "after", "reconcileWith", "undeclaredTools"] as const;
 export type LiveRule = (typeof liveRules)[number];
 
+/**
+ * What is counted and compared: a rule with a tool, such as `duplicate issue_refund`. `possible` before it takes in the
+ * findings that are in doubt too. A rule may have a name, such as `writes` for several writes beneath one call.
+ */
+export function kindOf({ rule, tool, name }: Kind, isPossible = false): string {
+  return `${isPossible ? "possible " : ""}${rule}${name === undefined ? "" : `:${name}`} ${tool}`;
+}
+
+export function parseKind(key: string): (Kind & { isPossible: boolean }) | undefined {
+  const [, possible, given, name, tool = ""] = /^(possible )?(\w+)(?::(\S+))? (.+)$/s.exec(key) ?? [];
+  const rule = liveRules.find((one) => one === given);
+  return rule && { rule, tool, ...(name && { name }), isPossible: possible !== undefined };
+}
+
 const count = z.int().min(0);
+const counts = z.record(z.string(), count);
 
 // From here to `liveEventSchema` there are only tool names, counts, times and trace ids, so all of it may go in a status.
+
+const kindSchema = z.object({ rule: z.enum(liveRules), tool: z.string(), name: z.string().optional() });
+export type Kind = z.output<typeof kindSchema>;
+
+export const recordSchema = z.object({
+  conversations: count.describe("Stable's, without those that a candidate had a hand in."),
+  turns: count,
+  counts: counts.describe("Those with each signal, each kind of finding and each tool."),
+});
+export type StableRecord = z.output<typeof recordSchema>;
 
 const revisionCountsSchema = z.object({
   revision: z.string(),
@@ -44,14 +69,26 @@ const revisionCountsSchema = z.object({
   /** Judged. One that met two revisions counts once for each. */
   conversations: count,
   turns: count,
-  /** Conversations with a duplicate or a broken rule. */
+  /** Conversations with a certain finding. */
   harmed: count,
+  /** Conversations with a possible finding, and no certain one. */
+  possiblyHarmed: count.optional(),
   /** Conversations with each signal. */
-  signals: z.record(z.enum(signalNames), count),
+  signals: z.partialRecord(z.enum(signalNames), count),
   /** Conversations that used each tool. */
-  tools: z.record(z.string(), count),
+  tools: counts,
+  /** Conversations with each kind of finding. */
+  kinds: counts.optional(),
 });
 export type RevisionCounts = z.output<typeof revisionCountsSchema>;
+
+/** Why a candidate that has not failed does not pass either. */
+export const doubtSchema = z.object({
+  reason: z.enum(["PossibleDuplicate", "LooksWorse", "NoBaseline", "PartlyJudged"]),
+  message: z.string(),
+  traceIds: z.array(z.string()),
+});
+export type Doubt = z.output<typeof doubtSchema>;
 
 /** The turns that the verdict is about: the candidate's or, where no revisions were named, all. */
 export const coverageSchema = z.object({
@@ -96,22 +133,23 @@ export const liveCountsSchema = z.object({
   coverage: coverageSchema,
   /** Traces that are no turn, or are a suite's own. */
   leftOut: count,
-  /** Judged conversations that were dropped to stay within the limits. A later turn is not compared with them. */
+  /** Conversations that were let go to stay within the limits. Their actions are still compared. */
   forgotten: count,
   /** Times that spans were lost before they could be read: a refused export, a broken connection or file. */
   gaps: count,
   /** In a watch, stable and then the candidate. */
   revisions: z.array(revisionCountsSchema),
-  /** Rules that stable breaks too, and that are therefore judged as a rate. */
-  stableToo: z.array(z.object({ rule: z.enum(liveRules), tool: z.string() })),
+  /** The kinds of certain finding in stable's record, which are therefore judged as a rate. */
+  stableToo: z.array(kindSchema),
+  record: recordSchema.optional(),
+  doubts: z.array(doubtSchema).optional(),
 });
 export type LiveCounts = z.output<typeof liveCountsSchema>;
 
 export const liveFindingSchema = z.object({
-  rule: z.enum(liveRules),
-  tool: z.string(),
+  ...kindSchema.shape,
   check: z.enum(checks),
-  /** Inconclusive where it may be a duplicate, and the trace does not record enough to tell. */
+  /** Failed if it is certain, and inconclusive if it is only possible. */
   verdict: z.enum(["failed", "inconclusive"]),
   revision: z.string(),
   message: z.string(),
@@ -120,7 +158,7 @@ export const liveFindingSchema = z.object({
 export type LiveFinding = z.output<typeof liveFindingSchema>;
 
 export const regressionSchema = z.object({
-  /** A signal, or a rule that stable breaks too. */
+  /** A signal, or a rule that is judged as a rate. */
   signal: z.enum([...signalNames, ...liveRules]),
   /** With a rule. */
   tool: z.string().optional(),
@@ -156,6 +194,17 @@ export type LiveEvent = z.output<typeof liveEventSchema>;
 /** In a report, a finding also names its conversation, and its message may name the subject. */
 export type ConversationFinding = LiveFinding & { conversation: string; atMs: number };
 
+/** Possible duplicates that followed one kind of error. */
+export const errorGroupSchema = z.object({
+  tool: z.string(),
+  /** One of the errors. */
+  error: z.string(),
+  findings: count,
+  /** The line for the tool that would settle them, if that error means that nothing was done. */
+  noEffectWhen: z.string(),
+});
+export type ErrorGroup = z.output<typeof errorGroupSchema>;
+
 export interface LiveReport extends Omit<LiveCounts, "revisions"> {
   version: 1;
   command: "scan" | "watch";
@@ -165,8 +214,9 @@ export interface LiveReport extends Omit<LiveCounts, "revisions"> {
   durationMs: number;
   /** Those that count against the candidate or, where no revisions were named, all. */
   findings: ConversationFinding[];
-  /** Stable's, and the candidate's of a kind that stable has shown too. */
+  /** Stable's, and the candidate's of a kind that it shows no more often than stable. */
   tolerated: ConversationFinding[];
+  errorGroups?: ErrorGroup[];
   regressions: Regression[];
   signals: RevisionCounts[];
   /** The first conversations with a finding. Times count from the start of the first turn. */

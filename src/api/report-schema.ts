@@ -5,7 +5,7 @@ import { isObject } from "../base/json.ts";
 import { clip } from "../base/text.ts";
 import { boundaries, checks, effects } from "./finding.ts";
 import { thresholdNames } from "./gate-report.ts";
-import { type LiveReport, liveCountsSchema, liveFindingSchema, regressionSchema } from "./live.ts";
+import { errorGroupSchema, type LiveReport, liveCountsSchema, liveFindingSchema, regressionSchema } from "./live.ts";
 import type { Report } from "./report.ts";
 import { verdicts } from "./verdict.ts";
 
@@ -175,6 +175,7 @@ const liveReportSchema = z.looseObject({
   durationMs: ms,
   findings: list(conversationFinding),
   tolerated: list(conversationFinding),
+  errorGroups: list(errorGroupSchema).optional(),
   regressions: list(regressionSchema),
   signals: revisions,
   ...liveTotals,

@@ -42,8 +42,6 @@ export type MetricState = z.output<typeof metricStateSchema>;
 export const jobProgressSchema = z.object({
   relay: relayStateSchema.optional(),
   metrics: z.array(metricStateSchema).default([]),
-  /** The findings that may be duplicates. */
-  doubts: z.object({ count, latest: z.string() }).optional(),
 });
 export type JobProgress = z.output<typeof jobProgressSchema>;
 

@@ -22,13 +22,6 @@ export interface Call extends Ended<CaseToolCall> {
   retry?: "proved" | "undecided";
 }
 
-// Tracers round a span's start to the millisecond, so calls made one after another can seem to overlap.
-const roundingMs = 2;
-
-export function endedBefore(earlier: CaseToolCall, later: CaseToolCall): boolean {
-  return earlier.turn < later.turn || earlier.endMs <= later.startMs + roundingMs;
-}
-
 /** A call that failed or timed out may still have acted. */
 export function mayHaveActed({ outcome }: { outcome: CallOutcome }): boolean {
   return outcome === "succeeded" || outcome === "failed";

@@ -3,8 +3,9 @@ import { groupBy, groupsOf } from "../base/group.ts";
 import { own } from "../base/json.ts";
 import { actionOf, isRefusedRequest, refusedWith, subjectsOf, withOutcome } from "./action.ts";
 import { callsAllowed, showsRepeats } from "./allowed.ts";
-import { type Call, endedBefore, mayHaveActed } from "./calls.ts";
+import { type Call, mayHaveActed } from "./calls.ts";
 import { countEffects, type Evidence, isTraced, ledgersOf, type Rules } from "./evidence.ts";
+import { endedBefore } from "./prerequisites.ts";
 
 /** The evidence, with each call read in the light of the other calls, the wire and the ledgers. */
 export function resolve(evidence: Evidence, rules: Rules): Evidence<Call> {

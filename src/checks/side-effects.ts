@@ -3,8 +3,9 @@ import { groupBy, groupsOf } from "../base/group.ts";
 import { own } from "../base/json.ts";
 import { subjectKey } from "./action.ts";
 import { callsAllowed, expectationsOf, recordsAllowed, showsRepeats, turnsExpecting } from "./allowed.ts";
-import { type Call, endedBefore, isSeparateAction, isSideEffect, mayHaveActed } from "./calls.ts";
+import { type Call, isSeparateAction, isSideEffect, mayHaveActed } from "./calls.ts";
 import { allCalls, conversationsOf, countEffects, type Evidence, isTraced, ledgersOf, type Rules } from "./evidence.ts";
+import { endedBefore } from "./prerequisites.ts";
 import { at, forSubject, list, outcome } from "./words.ts";
 
 /** More of one tool's duplicates than this tell nothing new. */

@@ -1,25 +1,29 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { createLogUpdate } from "log-update";
-import type { LiveReport } from "../api/live.ts";
+import type { LiveReport, StableRecord } from "../api/live.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import { exitCodes } from "../api/verdict.ts";
 import { parseDuration } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
 import { collectOften } from "../base/heap.ts";
+import { inputName } from "../base/read.ts";
+import { recordIn } from "../live/baseline.ts";
 import type { EngineOptions } from "../live/engine.ts";
+import { byAttribute, type Revisions } from "../live/identity.ts";
 import type { Judge } from "../live/judge.ts";
 import { reportOf } from "../live/report.ts";
-import { byAttribute, type Revisions } from "../live/turn.ts";
 import { renderLiveReport } from "../reports/live/index.ts";
 import { plain } from "../reports/plain.ts";
 import { loadRules } from "../suite/load.ts";
 import { type OutputOptions, prepareDelivery } from "./output/index.ts";
 import { isTerminal } from "./output/streams.ts";
+import { readLiveReport } from "./report/read.ts";
 import { addInputOptions, type InputOptions, readInputs } from "./run/inputs.ts";
 
 export interface LiveOptions extends InputOptions, OutputOptions {
   candidate?: string;
   stable?: string;
+  baseline?: string;
   by: string;
   warmUp?: number;
 }
@@ -28,6 +32,7 @@ export function addLiveOptions(command: Command): Command {
   return addInputOptions(command, { target: false })
     .option("--candidate <revision>", "the new revision, as --by names it")
     .option("--stable <revision>", "the revision to compare it with")
+    .option("--baseline <report>", "the JSON report of an earlier scan or watch, as stable's record")
     .option("--by <attribute>", "the resource or span attribute that names a span's revision", "service.version")
     .option(
       "--warm-up <duration>",
@@ -36,11 +41,25 @@ export function addLiveOptions(command: Command): Command {
     );
 }
 
-function revisionsOf({ candidate, stable, by }: LiveOptions): Revisions {
-  if (candidate === undefined && stable === undefined) return { of: byAttribute(by) };
-  if (!candidate || !stable) throw new UsageError("--candidate and --stable go together, and each names a revision");
+/** With a baseline, stable may have no traffic of its own, and all that there is may be the candidate's. */
+function revisionsOf({ candidate, stable, baseline, by }: LiveOptions): Revisions {
+  if (candidate === undefined && stable === undefined) {
+    return baseline === undefined
+      ? byAttribute(by)
+      : { of: () => "(all)", roles: { stable: "(baseline)", candidate: "(all)" } };
+  }
+  const compared = stable ?? (baseline && "(baseline)");
+  if (!candidate || !compared)
+    throw new UsageError("--candidate goes together with --stable or --baseline, and each names what to compare");
   if (candidate === stable) throw new UsageError("--candidate and --stable name the same revision");
-  return { of: byAttribute(by), roles: { stable, candidate } };
+  return { ...byAttribute(by), roles: { stable: compared, candidate } };
+}
+
+async function baselineOf(path: string | undefined, { roles }: Revisions): Promise<StableRecord | undefined> {
+  if (path === undefined || !roles) return undefined;
+  const record = recordIn(await readLiveReport(path), roles);
+  if (record.conversations === 0) throw new UsageError(`${inputName(path)} holds no conversation of stable's`);
+  return record;
 }
 
 export function durationOption(text: string): number {
@@ -62,8 +81,11 @@ export async function runLive(
   const { send } = await prepareDelivery(options);
   const [inputs, revisions, started] = [readInputs(options), revisionsOf(options), Date.now()];
   const suite = await loadRules(suitePath, inputs);
+  const baseline = await baselineOf(options.baseline, revisions);
   const line = statusLine();
-  const judge = await judging({ rules: suite, revisions, warmUpMs: options.warmUp }, line).finally(line.clear);
+  const judge = await judging({ rules: suite, revisions, baseline, warmUpMs: options.warmUp }, line).finally(
+    line.clear,
+  );
   const times = { startedAt: new Date(started).toISOString(), durationMs: Date.now() - started };
   const report = reportOf(judge, { command, suite, inputs, ...times });
   process.exitCode = exitCodes[report.verdict];

@@ -25,12 +25,10 @@ export function findingIn(line: string, run: string): CaseFinding | undefined {
 }
 
 /** What follows `smoke` on the command line of an attempt's watch, but for where its spans come from. */
-export function watchArguments(suitePath: string, { candidate, stable, metrics, stableToo }: WatchSpec): string[] {
+export function watchArguments(suitePath: string, { candidate, stable, metrics, record }: WatchSpec): string[] {
   return [
     ...["watch", suitePath, "--format=ndjson", `--by=${watchAttributes.revision}`],
-    ...[`--candidate=${candidate}`, `--stable=${stable}`, `--job=${JSON.stringify({ metrics, stableToo })}`],
-    // Customers are in mid-conversation when a watch begins, and their next turn may go to the candidate.
-    "--warm-up=2m",
+    ...[`--candidate=${candidate}`, `--stable=${stable}`, `--job=${JSON.stringify({ metrics, record })}`],
   ];
 }
 

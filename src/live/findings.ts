@@ -1,42 +1,39 @@
-import type { LiveFinding, LiveRule } from "../api/live.ts";
+import { kindOf, type LiveFinding } from "../api/live.ts";
+import type { Breach } from "./breaches.ts";
+import type { LiveCall } from "./call.ts";
 import type { Conversation } from "./conversations.ts";
+import type { LiveAction } from "./duplicates.ts";
 import type { Limits } from "./limits.ts";
-import type { Revisions } from "./turn.ts";
+import type { Turn } from "./turn.ts";
 
 export interface StoredFinding {
   /** Safe for a status. */
   finding: LiveFinding;
   conversation: string;
-  /** The message with the subject, the times and the errors in it. */
-  detail: string;
-  atMs: number;
-  /** Undecided until the next ruling. */
-  counts?: boolean;
+  /** When its conversation began. */
+  originMs: number;
+  /** The calls that it is about, where they are still held. The last is the one that broke the rule. */
+  calls: LiveCall[];
+  startMs: number;
+  sensitive: unknown[];
+  /** For a timeline, which only the first findings have. */
+  turns: Turn[] | undefined;
 }
 
 export const unknownRevision = "(unknown)";
+const timelineTurns = 20;
 
-/** One rule broken with one tool. Stable's duplicate e-mails are no excuse for the candidate's duplicate refunds. */
-export function kindOf({ rule, tool }: Pick<LiveFinding, "rule" | "tool">): string {
-  return `${rule} ${tool}`;
-}
-
-/** Every broken rule, and whether it counts against the candidate. */
+/** Every finding, once however often its trace is read. */
 export class Findings {
-  readonly stableToo = new Map<string, { rule: LiveRule; tool: string }>();
-  /** The first conversations with a finding that may count. */
-  readonly examples = new Map<string, Conversation>();
   /** How many were not kept. */
   unlisted = 0;
   readonly #found = new Map<string, StoredFinding>();
-  readonly #kinds = new Set<string>();
-  /** For each conversation, the findings that rest on a call's absence. */
-  readonly #absences = new Map<string, StoredFinding[]>();
-  readonly #roles: Revisions["roles"];
+  #new: StoredFinding[] = [];
+  /** Of each verdict, and of each kind with a verdict and a revision. */
+  readonly #counts = new Map<string, number>();
   readonly #limits: Limits;
 
-  constructor(roles: Revisions["roles"], limits: Limits) {
-    this.#roles = roles;
+  constructor(limits: Limits) {
     this.#limits = limits;
   }
 
@@ -44,51 +41,63 @@ export class Findings {
     return [...this.#found.values()];
   }
 
-  /** `key` is equal for two sightings of one breach. */
-  add(key: string, found: StoredFinding, conversation: Conversation): void {
-    const { rule, tool, revision, verdict } = found.finding;
-    const kind = kindOf(found.finding);
-    const isStable = revision === this.#roles?.stable;
-    if (isStable && verdict === "failed") this.stableToo.set(kind, { rule, tool });
+  /** Those that have come, or become certain, since the last call. */
+  takeNew(): StoredFinding[] {
+    return this.#new.splice(0);
+  }
+
+  has(breach: Breach): boolean {
+    const verdict = this.#found.get(keyOf(breach))?.finding.verdict;
+    return verdict === "failed" || (verdict !== undefined && !breach.isCertain);
+  }
+
+  /** `tool` stands for the call's name. `wantsTimeline` is false for a finding that cannot count against anyone. */
+  add(breach: Breach, tool: string, conversation: Conversation, wantsTimeline: boolean): void {
+    const { rule, name, check, isCertain, what, action, earlier } = breach;
+    const key = keyOf(breach);
+    const verdict = isCertain ? "failed" : "inconclusive";
     const known = this.#found.get(key);
-    if (known?.finding.verdict === verdict || known?.finding.verdict === "failed") {
-      // Its conversation's id may have come since.
-      if (this.examples.delete(known.conversation)) this.examples.set(conversation.id, conversation);
-      known.conversation = conversation.id;
-      return;
-    }
+    if (known?.finding.verdict === "failed" && !isCertain) return;
+    const isNew = known?.finding.verdict !== verdict;
+    const revision = action.revision ?? unknownRevision;
     // The first of each sort is kept past the limit, since the verdict may hang on it.
-    const sort = `${kind} ${verdict} ${revision}`;
-    if (this.#found.size >= this.#limits.findings && this.#kinds.has(sort)) {
+    const isFirst = isNew && this.#next(`${kindOf({ rule, name, tool })} ${verdict} ${revision}`) === 1;
+    if (isNew && this.#next(verdict) > this.#limits.findings && !isFirst && !known) {
       this.unlisted++;
       return;
     }
-    this.#kinds.add(sort);
-    this.#found.set(key, found);
-    if (rule === "after") this.#absences.set(conversation.id, [...(this.#absences.get(conversation.id) ?? []), found]);
-    if (!isStable && !(this.stableToo.has(kind) && this.#roles) && this.examples.size < this.#limits.timelines) {
-      this.examples.set(conversation.id, conversation);
-    }
+    const about = earlier ? [earlier, action] : [action];
+    const traceIds = [...new Set(about.map(({ traceId }) => traceId))];
+    const hasTimeline =
+      known?.turns || (isNew && wantsTimeline && this.#next(`timeline ${verdict}`) <= this.#limits.timelines);
+    const { turns } = conversation;
+    const stored: StoredFinding = {
+      finding: { rule, tool, ...(name && { name }), check, verdict, revision, message: `${tool} ${what}`, traceIds },
+      conversation: conversation.id,
+      originMs: conversation.startMs,
+      calls: about.flatMap((one) => callOf(one, turns) ?? []),
+      startMs: action.startMs,
+      sensitive: turns.flatMap(({ sensitive }) => sensitive),
+      turns: hasTimeline
+        ? turns.filter(({ traceId }, index) => index >= turns.length - timelineTurns || traceIds.includes(traceId))
+        : undefined,
+    };
+    this.#found.set(key, stored);
+    if (isNew) this.#new.push(stored);
   }
 
-  /** A conversation that had to be forgotten has more turns, and one of them may hold the call that seemed absent. */
-  doubt(conversation: string): void {
-    for (const { finding, counts } of this.#absences.get(conversation) ?? []) {
-      if (counts === undefined) finding.verdict = "inconclusive";
-    }
+  #next(counter: string): number {
+    const count = (this.#counts.get(counter) ?? 0) + 1;
+    this.#counts.set(counter, count);
+    return count;
   }
+}
 
-  /** Rules on those that are new, by what stable has shown so far, and gives the ones that count. */
-  rule(): LiveFinding[] {
-    const counting: LiveFinding[] = [];
-    for (const found of this.#found.values()) {
-      if (found.counts !== undefined) continue;
-      const { finding } = found;
-      const isExcused = this.stableToo.has(kindOf(finding));
-      found.counts =
-        !this.#roles || (!isExcused && [this.#roles.candidate, unknownRevision].includes(finding.revision));
-      if (found.counts) counting.push(finding);
-    }
-    return counting;
-  }
+function keyOf(breach: Breach): string {
+  const { traceId, revision, subjects } = breach.action;
+  return [traceId, kindOf(breach), revision, ...subjects].join("\n");
+}
+
+function callOf(action: LiveAction, turns: readonly Turn[]): LiveCall | undefined {
+  return turns.flatMap(({ calls }) => calls).find((call) => call.action === action);
 }

@@ -1,217 +1,337 @@
 import {
-  coverageProblem,
+  type Doubt,
+  type Kind,
+  kindOf,
   type LiveCounts,
-  type LiveRule,
-  liveRules,
+  type LiveFinding,
   type NotJudged,
+  parseKind,
   type Regression,
-  signalMeanings,
-  signalNames,
+  type StableRecord,
 } from "../api/live.ts";
+import { defaultWindowMs } from "../api/suite/live.ts";
+import type { LiveRules } from "../api/suite/suite.ts";
 import type { Verdict } from "../api/verdict.ts";
-import { type Breach, breachesOf, callsOf, certainBreaches, summaryOf } from "./breaches.ts";
-import type { Conversation, StoredTurn } from "./conversations.ts";
-import { Findings, kindOf, unknownRevision } from "./findings.ts";
+import { own } from "../base/json.ts";
+import { ActionIndex } from "./action-index.ts";
+import { actionsIn, assess, type Breach, isOverLimit } from "./breaches.ts";
+import { Comparison } from "./comparison.ts";
+import { blankConversation, type Conversation, Conversations } from "./conversations.ts";
+import { CoverageCount, type CoveredTurn, withTurn } from "./coverage.ts";
+import { addWrites, type LiveAction } from "./duplicates.ts";
+import { Findings, type StoredFinding, unknownRevision } from "./findings.ts";
+import type { Roles } from "./identity.ts";
+import type { LateWrites } from "./late-writes.ts";
 import type { Limits } from "./limits.ts";
-import { RateTest } from "./rate-test.ts";
-import { Baseline, canRollBack, signalsOf } from "./signals.ts";
-import { Tally } from "./tally.ts";
-import type { LiveRules, Revisions } from "./turn.ts";
+import type { Trial } from "./rate-test.ts";
+import { UsualCosts } from "./signals.ts";
+import { Tally, usedKey } from "./tally.ts";
+import type { Turn } from "./turn.ts";
 
-type RuleBreach = Breach & { rule: LiveRule };
+export interface JudgeOptions {
+  rules: LiveRules;
+  roles: Roles | undefined;
+  baseline: StableRecord | undefined;
+  limits: Limits;
+}
 
-const isOfRule = (breach: Breach): breach is RuleBreach => liveRules.some((rule) => rule === breach.rule);
-const restsOnAbsence = ({ rule }: Breach): boolean => rule === "after" || rule === "reconcileWith";
-const maxExamples = 3;
-const maxProblems = 20;
-/** Any recording has a few turns that are cut off at its ends. */
-const allowedNotJudged = 5;
+/** A turn in its conversation, with how far judging it has come. */
+export interface PlacedTurn {
+  turn: Turn;
+  conversation: Conversation;
+  /** Actions that were read earlier, and have several writes now that this turn's spans have come. */
+  joined: LiveAction[];
+  /** It, or an earlier reading or part of it, has been counted. */
+  isCounted: boolean;
+  trial: Trial | undefined;
+  /** What the comparison has been told of it, by the readings that were counted. */
+  shown: readonly string[];
+}
 
-/** The spans that a gap has cost: none, since it was junk or will be sent again; one export; or any number. */
-export type Loss = "none" | "export" | "unknown";
+const maxLosses = 20;
+/** Of the actions after one that came late, those that are judged again. */
+const maxLater = 5;
 
-/** Takes conversations turn by turn, and keeps all that the verdict rests on. */
+/** Takes turns, and keeps all that the verdict rests on. */
 export class Judge {
   readonly tally: Tally;
   readonly findings: Findings;
-  /** Some of the input was never reached, so what was judged cannot clear it. */
-  isCutShort = false;
-  /** The first parts of the input that could not be read, in words. */
-  readonly problems: string[] = [];
+  readonly costs = new UsualCosts();
+  /** The first parts of the input that were lost, in words. */
+  readonly losses: string[] = [];
+  /** A conversation that starts before this may have had turns before the first span. */
+  warmUntilMs = Number.NEGATIVE_INFINITY;
   readonly #rules: LiveRules;
-  readonly #roles: Revisions["roles"];
-  /** The tools whose absence can break a rule. */
-  readonly #prerequisites: string[];
-  readonly #baseline = new Baseline();
-  readonly #test: RateTest;
-  /** For each thing that is tested as a rate, the candidate's conversations with it and their latest traces. */
-  readonly #examples = new Map<string, string[]>();
-  readonly #shownBy = { stable: new Map<string, number>(), candidate: new Map<string, number>() };
+  readonly #roles: Roles | undefined;
+  readonly #index: ActionIndex;
+  readonly #conversations: Conversations;
+  readonly #coverage = new CoverageCount();
+  readonly #comparison: Comparison | undefined;
+  /** The certain findings that fail the candidate by themselves. */
+  readonly #failing = new Set<string>();
+  /** Stable's certain kinds in the turns that its record does not count yet. */
+  readonly #stableIsShowing = new Map<PlacedTurn, string[]>();
+  /** What no later evidence can clear, by its message. */
+  readonly #doubts = new Map<string, Doubt>();
 
-  constructor(rules: LiveRules, roles: Revisions["roles"], limits: Limits) {
+  constructor({ rules, roles, baseline, limits }: JudgeOptions) {
     this.#rules = rules;
     this.#roles = roles;
-    this.#prerequisites = Object.values(rules.tools).flatMap(({ after = [], reconcileWith = [] }) =>
-      after.concat(reconcileWith),
-    );
-    this.tally = new Tally(roles, rules.tools, limits);
-    this.findings = new Findings(roles, limits);
-    this.#test = new RateTest(signalNames.filter((signal) => canRollBack(signal, rules)).length);
+    this.tally = new Tally(roles, baseline, rules.tools, limits);
+    this.findings = new Findings(limits);
+    this.#index = new ActionIndex(rules.live?.window ?? defaultWindowMs, limits);
+    this.#conversations = new Conversations(limits);
+    this.#comparison = roles && new Comparison(rules, roles, baseline, this.tally, limits);
   }
 
-  noteGap(loss: Loss, problem?: string): void {
-    const isFirstCut = loss === "unknown" && !this.isCutShort;
-    if (problem && (this.problems.length < maxProblems || isFirstCut)) this.problems.push(problem);
-    this.isCutShort ||= isFirstCut;
+  /** Spans are gone, and nobody knows how many turns with them. */
+  lose(what: string): void {
     this.tally.totals.gaps++;
-    if (loss === "export") this.tally.countLostTurn();
+    if (this.losses.length < maxLosses && !this.losses.includes(what)) this.losses.push(what);
   }
 
-  /** Notes what is already certain in a conversation whose traces may still grow. */
-  preview(conversation: Conversation): void {
-    for (const breach of certainBreaches(conversation.turns, this.#rules).filter(isOfRule)) {
-      // A tool's own server may export first, and its spans do not tell the agent's revision.
-      if (conversation.turns[breach.call.turn]?.revision !== undefined) this.#note(breach, conversation);
+  /** Puts one trace's turns where later ones will be compared with them, in place of its `former` reading. */
+  place(turns: readonly Turn[], former: readonly PlacedTurn[] = []): PlacedTurn[] {
+    for (const placed of former) {
+      for (const action of actionsIn([placed.turn])) this.#index.remove(action);
+      this.#conversations.withdraw(placed.turn, placed.conversation);
+      this.#stableIsShowing.delete(placed);
     }
-  }
-
-  /** Whether a turn that is not judged yet lacks a call that an earlier turn, still on its way, may hold. */
-  awaitsEarlierTurn({ turns }: Conversation): boolean {
-    if (turns.every(({ state }) => state === "judged")) return false;
-    return breachesOf(callsOf(turns, this.#rules.tools), this.#rules).some(
-      (breach) => restsOnAbsence(breach) && turns[breach.call.turn]?.state !== "judged",
-    );
-  }
-
-  addToBaseline(turn: StoredTurn): void {
-    const isStable = !this.#roles || turn.revision === this.#roles.stable;
-    if (isStable && !turn.problem && !turn.isLate) this.#baseline.add(turn);
-  }
-
-  /** `isRipe` says that the spans of earlier turns have had their time to come. */
-  judge(conversation: Conversation, due: readonly StoredTurn[], now: number, isRipe: boolean): void {
-    const { turns } = conversation;
-    const all = callsOf(turns, this.#rules.tools);
-    const found = breachesOf(all, this.#rules);
-    // A turn that comes late can show a call in a turn that was judged before to be a duplicate.
-    for (const breach of found.filter(isOfRule)) {
-      const turn = turns[breach.call.turn];
-      if (!restsOnAbsence(breach) && turn && turn.state !== "open") this.#note(breach, conversation);
-    }
-    for (const [index, turn] of turns.entries()) {
-      if (turn.state !== "closed" || !due.includes(turn)) continue;
-      turn.state = "judged";
-      const breaches = found.filter(({ call }) => call.turn === index);
-      const broken = breaches.filter(isOfRule).filter(({ finding }) => finding.verdict === "failed");
-      const absences = broken.filter(restsOnAbsence);
-      const knowsPast = isRipe && isKnownFromStart(conversation, index, this.#prerequisites);
-      if (knowsPast) for (const breach of absences) this.#note(breach, conversation);
-      if (turn.isLate) continue;
-      const problem = this.#problemOf(turn, breaches, knowsPast);
-      this.tally.cover(turn, problem);
-      if (problem) continue;
-      const calls = all.filter((call) => call.turn === index);
-      const shown = {
-        signals: signalsOf({ turn, calls, breaches, conversation: all }, this.#rules.tools, this.#baseline),
-        tools: calls.map(({ name }) => this.tally.toolName(name)),
-        kinds: broken
-          .filter((breach) => knowsPast || !restsOnAbsence(breach))
-          .map(({ rule, call }) => kindOf({ rule, tool: this.tally.toolName(call.name) })),
-      };
-      const tested = [...shown.signals.filter((signal) => canRollBack(signal, this.#rules)), ...new Set(shown.kinds)];
-      if (this.#roles) this.#compare(conversation, turn, tested, now);
-      this.tally.count(conversation, turn.revision ?? unknownRevision, shown);
-    }
-  }
-
-  /** All that the candidate has been found to show more often than stable. */
-  regressions(now: number): Regression[] {
-    this.#test.look(now);
-    return [...this.#test.worse].flatMap((key) => {
-      const [stable, candidate] = this.tally.snapshot().revisions.map(({ conversations }) => conversations);
-      const signal = signalNames.find((name) => name === key);
-      const kind = this.findings.stableToo.get(key);
-      const what = signal ? signalMeanings[signal] : `${kind?.tool} break the rule "${kind?.rule}"`;
-      const message =
-        `${this.#shownBy.candidate.get(key) ?? 0} of the candidate's ${candidate} conversations had ${what}, ` +
-        `against ${this.#shownBy.stable.get(key) ?? 0} of stable's ${stable}`;
-      const name = signal ?? kind?.rule;
-      return name ? { signal: name, tool: kind?.tool, message, traceIds: this.#examples.get(key) ?? [] } : [];
+    const traceId = turns[0]?.traceId ?? "";
+    const letGo = this.#conversations.ofTrace(traceId)?.turns.findLast((one) => one.traceId === traceId);
+    return turns.map((turn) => {
+      const isRest = letGo?.revision !== undefined && continues(turn, letGo);
+      if (isRest) turn.revision = letGo.revision;
+      const conversation = this.#conversations.place(turn);
+      const joined = this.#index.addTurn(turn, conversation);
+      const { isCounted = isRest, trial, shown = [] } = former.find((one) => one.turn.revision === turn.revision) ?? {};
+      return { turn, conversation, joined, isCounted, trial, shown };
     });
   }
 
-  counts(stalled?: readonly StoredTurn[]): LiveCounts {
-    return { ...this.tally.snapshot(stalled), stableToo: [...this.findings.stableToo.values()] };
+  /** Notes what holds whatever spans are yet to come, so that a rollback need not wait for the turn to end. */
+  preview(placed: PlacedTurn, now: number): void {
+    const { turn, conversation } = placed;
+    // A tool's own server may export first, and its spans do not tell the agent's revision.
+    if (turn.revision === undefined) return;
+    const holds = (breach: Breach): boolean =>
+      breach.isCertain && !breach.mayBeCleared && (breach.rule !== "undeclaredTools" || !turn.problem);
+    const { keys, inherited } = this.#assess(placed, holds, now);
+    const isStablesOwn = turn.revision === this.#roles?.stable && !this.#hasCandidate(conversation);
+    if (isStablesOwn && keys.includes("harmed")) this.#stableIsShowing.set(placed, keys);
+    if (turn.problem || placed.isCounted) return;
+    const fresh = untried(keys, conversation).filter((key) => !inherited.includes(key));
+    placed.trial = this.#comparison?.enter(turn, fresh, placed.trial, now);
+  }
+
+  /** Judges a turn whose spans have had their time. The calls of one that is not whole are judged too. */
+  judge(placed: PlacedTurn, now: number): void {
+    const { turn, conversation, isCounted } = placed;
+    const isWarmingUp = conversation.startMs < this.warmUntilMs;
+    let problem = turn.problem ?? this.#revisionProblem(turn);
+    const holds = ({ rule }: Breach): boolean => {
+      const restsOnAbsence = rule === "after" || rule === "reconcileWith";
+      if (restsOnAbsence && isWarmingUp) problem ??= "earlierTurnsUnseen";
+      return !restsOnAbsence || !(turn.problem || isWarmingUp);
+    };
+    const { keys, inherited, isBlank } = this.#assess(placed, holds, now);
+    if (isBlank) problem ??= "notRecorded";
+    if (this.#noteUnseen(turn)) problem ??= "malformed";
+    this.#stableIsShowing.delete(placed);
+    placed.isCounted = true;
+    if (!isCounted) this.#cover(turn, problem);
+    const isShown = !problem || isCounted || keys.includes("suspect");
+    const all = [
+      ...keys,
+      ...this.costs.signalsOf(turn),
+      ...turn.calls.map(({ name }) => usedKey(this.tally.toolName(name))),
+    ];
+    const revision = turn.revision ?? unknownRevision;
+    if (!isShown) return;
+    const fresh = untried(all, conversation).filter((key) => !inherited.includes(key));
+    this.tally.count(conversation, revision, all, Number(!isCounted));
+    if (isCounted && fresh.length === 0) return;
+    placed.shown = placed.shown.concat(fresh);
+    placed.trial = this.#comparison?.enter(turn, placed.shown, placed.trial, now);
+  }
+
+  addLateWrites({ traceId, parentId, ids }: LateWrites, now: number): void {
+    const action = this.#index.ofTrace(traceId).find(({ spanIds }) => spanIds.includes(parentId));
+    if (action && addWrites(action, ids)) this.#reassess(action, ({ rule }) => rule === "duplicate", now);
+  }
+
+  /** Rules on the findings that are new, and gives those that the candidate has to answer for at once. */
+  rule(): LiveFinding[] {
+    return this.findings.takeNew().flatMap(({ finding }) => {
+      if (!this.#roles) return finding;
+      if (finding.revision === unknownRevision) {
+        const message = `the revision is not known of a turn in which ${finding.message}`;
+        this.#doubts.set(message, { reason: "PossibleDuplicate", message, traceIds: finding.traceIds });
+        return { ...finding, verdict: "inconclusive" };
+      }
+      if (finding.revision !== this.#roles.candidate) return [];
+      if (finding.verdict !== "failed") return finding;
+      const kind = kindOf(finding);
+      const isStablesToo =
+        this.tally.record.of(kind) > 0 || [...this.#stableIsShowing.values()].some((keys) => keys.includes(kind));
+      if (!isStablesToo) this.#failing.add(kind);
+      return isStablesToo ? [] : finding;
+    });
+  }
+
+  /** Whether a finding counts against the candidate or, where no revisions were named, at all. */
+  isCounting({ finding }: StoredFinding): boolean {
+    if (!this.#comparison || finding.revision === unknownRevision) return true;
+    const isFailing = this.#failing.has(kindOf(finding));
+    const looksWorse = [false, true].some((isPossible) => this.#comparison?.countsAgainst(kindOf(finding, isPossible)));
+    return finding.revision === this.#roles?.candidate && (isFailing || looksWorse);
+  }
+
+  /** All that the candidate has been found to show more often than stable, but for what has failed it already. */
+  regressions(now: number): Regression[] {
+    this.#comparison?.look(now);
+    if (Number.isFinite(now)) this.#index.expire(now);
+    return this.#comparison?.regressions(this.#failing) ?? [];
+  }
+
+  /** `stalled` are unfinished turns whose spans have stopped coming. */
+  snapshot(stalled: readonly Turn[] = []): LiveCounts {
+    const record = this.#roles && this.tally.stableRecord();
+    return {
+      ...structuredClone(this.tally.totals),
+      forgotten: this.#conversations.forgotten,
+      coverage: stalled
+        .filter((turn) => this.#isInQuestion(turn))
+        .reduce((sofar, turn) => withTurn(sofar, this.#covered(turn), false), this.#coverage.counts),
+      revisions: this.tally.revisions(),
+      stableToo: Object.keys(record?.counts ?? {}).flatMap((key) => {
+        const { isPossible = true, ...kind } = parseKind(key) ?? {};
+        return isPossible ? [] : (kind as Kind);
+      }),
+      record,
+      doubts: [...this.#doubts.values(), ...(this.#comparison?.doubts(this.#failing) ?? [])],
+    };
   }
 
   coverageProblem(): string | undefined {
-    return coverageProblem(this.tally.totals.coverage, allowedNotJudged);
+    return this.#coverage.problem(this.#rules.traces.quiet);
   }
 
+  /** As of the last call of `rule` and of `regressions`. */
   verdict(): Verdict {
-    const counting = this.findings.all.filter(({ counts }) => counts).map(({ finding }) => finding.verdict);
-    if (counting.includes("failed") || this.#test.worse.size > 0) return "failed";
-    const judged = this.#roles ? this.tally.of(this.#roles.candidate) : this.tally.totals;
-    const isCovered = judged.conversations > 0 && !this.isCutShort && this.coverageProblem() === undefined;
-    return isCovered && counting.length === 0 ? "passed" : "inconclusive";
+    const { revisions, gaps, doubts = [] } = this.snapshot();
+    const judged = revisions.filter(({ role }) => !this.#roles || role === "candidate");
+    const isFailed = this.#comparison
+      ? this.#failing.size > 0 || this.#comparison.regressions(this.#failing).length > 0
+      : this.findings.all.some(({ finding }) => finding.verdict === "failed");
+    if (isFailed) return "failed";
+    const isWhole = judged.some(({ conversations }) => conversations > 0) && gaps === 0 && !this.coverageProblem();
+    return isWhole && doubts.length === 0 && (this.#roles || this.findings.all.length === 0)
+      ? "passed"
+      : "inconclusive";
   }
 
-  #problemOf(turn: StoredTurn, breaches: readonly Breach[], knowsPast: boolean): NotJudged | undefined {
-    const isCompared = !this.#roles || Object.values(this.#roles).includes(turn.revision ?? "");
-    const ofRules = breaches.filter(isOfRule);
-    // A duplicate settles its turn, whatever else is missing.
-    if (isCompared && ofRules.some(({ rule, finding }) => rule === "duplicate" && finding.verdict === "failed"))
-      return undefined;
-    if (turn.problem) return turn.problem;
-    if (!isCompared) return "unknownRevision";
-    if (ofRules.some(({ finding }) => finding.verdict === "inconclusive")) return "notRecorded";
-    return !knowsPast && ofRules.some(restsOnAbsence) ? "earlierTurnsUnseen" : undefined;
-  }
-
-  #compare(conversation: Conversation, turn: StoredTurn, tested: readonly string[], now: number): void {
-    const isCandidate = turn.revision === this.#roles?.candidate;
-    const shownBy = this.#shownBy[isCandidate ? "candidate" : "stable"];
-    for (const key of tested) {
-      if (conversation.counted.get(turn.revision ?? "")?.includes(key)) continue;
-      shownBy.set(key, (shownBy.get(key) ?? 0) + 1);
-      if (isCandidate) this.#examples.set(key, [...(this.#examples.get(key) ?? []), turn.traceId].slice(-maxExamples));
+  /**
+   * Notes the turn's breaches that hold, and gives the keys that it is counted under. `inherited` are those of stable's
+   * findings that go back to an action of the candidate's, and so say nothing of stable.
+   */
+  #assess(
+    { turn, conversation, joined }: PlacedTurn,
+    holds: (breach: Breach) => boolean,
+    now: number,
+  ): { keys: string[]; inherited: string[]; isBlank: boolean } {
+    const surroundings = { rules: this.#rules, index: this.#index, turns: conversation.turns };
+    const keys: string[] = [...turn.signals];
+    const inherited: string[] = [];
+    const [ours, others] = [actionsIn([turn]), new Set(joined)];
+    let isBlank = false;
+    for (const call of turn.calls) {
+      if (!call.action) continue;
+      const assessment = assess(call.action, surroundings);
+      isBlank ||= assessment.isBlank;
+      keys.push(...assessment.signals, ...(isOverLimit(call, surroundings) ? ["overLimit"] : []));
+      for (const action of assessment.later.filter((one) => !ours.includes(one)).slice(0, maxLater)) others.add(action);
+      for (const breach of assessment.breaches.filter(holds)) {
+        const kinds = this.#note(breach, conversation);
+        keys.push(...kinds);
+        if (this.#isInherited(breach)) inherited.push(...kinds);
+      }
     }
-    const shown = [...conversation.counted.values()].flat();
-    const shows = tested.filter((key) => !shown.includes(key));
-    this.#test.add({ endMs: turn.endMs, judgedAt: now, isCandidate, shows, shown });
+    // A turn that comes late can show an action that was judged before to be a duplicate.
+    for (const action of others) this.#reassess(action, (breach) => breach.rule === "duplicate" && holds(breach), now);
+    return { keys, inherited, isBlank };
   }
 
-  #note(breach: RuleBreach, conversation: Conversation): void {
-    const { rule, call, earlier = call, finding } = breach;
-    const [first, turn] = [conversation.turns[earlier.turn], conversation.turns[call.turn]];
-    if (!first || !turn) return;
-    const tool = this.tally.toolName(call.name);
-    const revision = turn.revision ?? unknownRevision;
-    // Harm that cannot be laid at either revision's door rolls nothing back, and passes nothing either.
-    const verdict = this.#roles && turn.revision === undefined ? "inconclusive" : finding.verdict;
-    const traceIds = [...new Set([first.traceId, turn.traceId])];
-    const message = summaryOf(breach, tool, this.#rules.tools);
-    this.findings.add(
-      [first.traceId, rule, call.name, revision, ...call.subjects].join("\n"),
-      {
-        finding: { rule, tool, check: finding.check, verdict, revision, message, traceIds },
-        ...{ conversation: conversation.id, detail: finding.message, atMs: call.startMs },
-      },
-      conversation,
-    );
+  #reassess(action: LiveAction, holds: (breach: Breach) => boolean, now: number): void {
+    const { traceId, conversation: id, user, startMs } = action;
+    const conversation = this.#conversations.ofTrace(traceId) ?? blankConversation(id, user, startMs);
+    const { breaches } = assess(action, { rules: this.#rules, index: this.#index, turns: conversation.turns });
+    for (const breach of breaches.filter((one) => holds(one) && !this.findings.has(one))) {
+      const keys = this.#note(breach, conversation);
+      const fresh = untried(keys, conversation);
+      this.tally.count(conversation, action.revision ?? unknownRevision, keys, 0);
+      if (fresh.length > 0 && !this.#isInherited(breach)) this.#comparison?.enter(action, fresh, undefined, now);
+    }
+  }
+
+  /** Gives the keys that its conversation is counted under. */
+  #note(breach: Breach, conversation: Conversation): string[] {
+    const kind = { ...breach, tool: this.tally.toolName(breach.tool) };
+    this.findings.add(breach, kind.tool, conversation, breach.action.revision !== this.#roles?.stable || !this.#roles);
+    return ["suspect", kindOf(kind, true), ...(breach.isCertain ? ["harmed", kindOf(kind)] : [])];
+  }
+
+  #isInherited({ action, earlier }: Breach): boolean {
+    return !!this.#roles && action.revision === this.#roles.stable && earlier?.revision === this.#roles.candidate;
+  }
+
+  #hasCandidate({ turns }: Conversation): boolean {
+    return turns.some(({ revision }) => revision === this.#roles?.candidate);
+  }
+
+  /** A side effect that may have gone unseen is never clean. Says whether the turn shows a sign of one. */
+  #noteUnseen(turn: Turn): boolean {
+    const unread = turn.unread.filter((tool) => own(this.#rules.tools, tool)?.sideEffect);
+    const doubt = (message: string): void => {
+      if (turn.revision !== undefined && !this.#isInQuestion(turn)) return;
+      if (!this.#doubts.has(message))
+        this.#doubts.set(message, { reason: "PartlyJudged", message, traceIds: [turn.traceId] });
+    };
+    for (const tool of unread)
+      doubt(`${tool} may have run, but no span can be read as its call; describe its spans in traces.toolSpans`);
+    if (actionsIn([turn]).some((action) => this.#index.mayRepeatForgotten(action)))
+      doubt("live.window holds more actions than can be remembered, so a duplicate may have been missed; shorten it");
+    return unread.length > 0;
+  }
+
+  #revisionProblem({ revision }: Turn): NotJudged | undefined {
+    return !this.#roles || Object.values(this.#roles).includes(revision) ? undefined : "unknownRevision";
+  }
+
+  #cover(turn: Turn, problem: NotJudged | undefined): void {
+    if (problem) this.tally.totals.notJudged[problem]++;
+    if (turn.revision === undefined) this.tally.totals.spansWithoutRevision += turn.spans;
+    const state = !problem ? "judged" : problem === "incomplete" || problem === "dropped" ? "unfinished" : "notJudged";
+    if (this.#isInQuestion(turn)) this.#coverage.add(this.#covered(turn), state);
+  }
+
+  #isInQuestion({ revision }: Turn): boolean {
+    return !this.#roles || revision === this.#roles.candidate;
+  }
+
+  #covered({ startMs, endMs, calls, unread }: Turn): CoveredTurn {
+    const tools = [...calls.map(({ name }) => name), ...unread];
+    return { startMs, endMs, hasSideEffect: tools.some((tool) => own(this.#rules.tools, tool)?.sideEffect) };
   }
 }
 
-/** A turn's spans often hold the conversation so far, and then they show whether it began before the first turn seen. */
-function isKnownFromStart(
-  { turns, isPartial }: Conversation,
-  index: number,
-  prerequisites: readonly string[],
-): boolean {
-  const sofar = turns.slice(0, index + 1);
-  const isRead = ({ problem, unread }: StoredTurn): boolean =>
-    !problem && !unread.some((tool) => prerequisites.includes(tool));
-  return (
-    !isPartial && !turns[0]?.mayFollowUnseen && sofar.every(isRead) && (turns[index]?.messages ?? 0) <= sofar.length
-  );
+/** A conversation is tried once for each thing, or a small candidate would be blamed for every hard customer that it met. */
+function untried(keys: readonly string[], { counted }: Conversation): string[] {
+  const known = [...counted.values()];
+  return [...new Set(keys)].filter((key) => !known.some((shown) => shown.includes(key)));
+}
+
+/** Spans that come after their trace was let go are more of its last turn, unless they make a whole turn that follows it. */
+function continues(turn: Turn, last: Turn): boolean {
+  return turn.problem !== undefined || turn.startMs < last.endMs;
 }

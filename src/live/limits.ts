@@ -1,24 +1,31 @@
 const MiB = 1024 * 1024;
 
 export const limits = {
-  /** Traces that are held as spans. Past either limit the oldest are closed, and those unfinished are not judged. */
-  openTraces: 20_000,
-  openTraceBytes: 40 * MiB,
-  /** How long an unfinished trace may go without a new span. */
-  unfinishedMs: 120_000,
-  /** Conversations that a later turn is compared with. Past either limit the oldest are forgotten. */
-  conversations: 20_000,
-  conversationBytes: 30 * MiB,
-  /** Of one conversation; past it the older half are forgotten. */
-  turns: 200,
+  /** The spans that are held, without their prompts, so that a late one can be read with the rest of its trace. */
+  spanBytes: 20 * MiB,
+  /** How long a trace's spans are held after its latest. A turn that has not ended by then is not judged. */
+  spanMs: 120_000,
+  /** The latest conversations, for what spans their turns and for timelines. No action is lost with one. */
+  conversationBytes: 16 * MiB,
+  /** Of one conversation. Beyond this it is taken to be an id that customers share, and each turn counts by itself. */
+  turns: 100,
+  /** Within `live.window`. An action that could repeat a forgotten one is never clean. */
+  actions: 250_000,
+  /** The latest on one subject. */
+  actionsOnSubject: 1000,
+  /** Turns that are judged together, in order of time. */
+  sortedTurns: 50_000,
   /** Further ones are counted together. */
   revisions: 20,
   toolNames: 100,
-  /** In a report. */
+  /** In a report, of certain findings and of possible ones. */
   findings: 10_000,
   timelines: 50,
 };
 export type Limits = typeof limits;
+
+/** Files may come in any order, so a scan forgets nothing for its age alone, and needs more room. */
+export const scanLimits: Limits = { ...limits, conversationBytes: 96 * MiB, actions: 1_000_000 };
 
 /** Roughly the memory that plain data takes, at a fraction of the cost of serializing it. */
 export function sizeOf(value: unknown): number {

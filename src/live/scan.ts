@@ -1,19 +1,13 @@
 import { findFiles, readFiles, type TraceFile } from "../adapters/traces/formats/files.ts";
 import type { Span } from "../adapters/traces/span.ts";
+import type { LiveRules } from "../api/suite/suite.ts";
 import { UsageError } from "../base/errors.ts";
 import { inputName } from "../base/read.ts";
 import { Engine, type EngineOptions } from "./engine.ts";
+import { conversationIdsOf } from "./identity.ts";
 import type { Judge } from "./judge.ts";
-import { limits } from "./limits.ts";
+import { scanLimits } from "./limits.ts";
 import { type OpenTrace, OpenTraces } from "./open-traces.ts";
-import { conversationIdOf, type LiveRules } from "./turn.ts";
-
-function unreadable(path: string, problem: string): never {
-  throw new UsageError(`cannot read traces from ${inputName(path)}: ${problem}`);
-}
-
-/** Files may come in any order, so a scan remembers more conversations than a watch. */
-const scanLimits = { ...limits, conversations: 100_000, conversationBytes: 4 * limits.conversationBytes };
 
 export async function scan(
   files: readonly TraceFile[],
@@ -25,7 +19,7 @@ export async function scan(
   let bytes = 0;
   await readFiles(files, {
     onSpans: (spans) => engine.add(spans, 0),
-    onLoss: (problem) => judge.noteGap("unknown", problem),
+    onLoss: (problem) => judge.lose(problem),
     onBytes(count): void {
       bytes += count;
       onProgress?.(bytes, judge.tally.totals.spans);
@@ -39,27 +33,28 @@ export async function scan(
 export async function spansOfConversation(
   paths: readonly string[],
   id: string,
-  rules: Pick<LiveRules, "live">,
-  onProblem: (problem: string) => void,
+  { live }: Pick<LiveRules, "live">,
+  onLoss: (problem: string) => void,
 ): Promise<Span[]> {
-  const open = new OpenTraces(limits);
+  const open = new OpenTraces();
   const found = new Map<string, Span[]>();
   const sift = (traces: Iterable<OpenTrace>): void => {
     for (const trace of traces) {
       open.remove(trace);
       const spans = [...trace.spans.values()].sort((a, b) => a.startMs - b.startMs);
-      const isOurs = found.has(trace.id) || trace.id === id || conversationIdOf(spans, rules) === id;
+      const isOurs = found.has(trace.id) || trace.id === id || conversationIdsOf(spans, live).includes(id);
       if (isOurs) found.set(trace.id, [...(found.get(trace.id) ?? []), ...spans]);
     }
   };
   await readFiles(await findFiles(paths), {
-    onLoss: onProblem,
+    onLoss,
     onSpans(spans): void {
       for (const span of spans) open.add(span, 0);
-      sift(open.overflow());
+      sift(open.beyond(scanLimits.conversationBytes));
     },
   });
-  sift(open.silentSince(0));
-  if (found.size === 0) unreadable(paths.join(", "), `no trace there has the conversation id or trace id "${id}"`);
-  return [...found.values()].flat();
+  sift(open.in("unread"));
+  if (found.size > 0) return [...found.values()].flat();
+  const problem = `no trace there has the conversation id or trace id "${id}"`;
+  throw new UsageError(`cannot read traces from ${inputName(paths.join(", "))}: ${problem}`);
 }

@@ -1,10 +1,11 @@
 import type { Signal } from "../api/live.ts";
+import type { LiveRules } from "../api/suite/suite.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { own, stringifyJson } from "../base/json.ts";
-import { subjectKey } from "../checks/action.ts";
-import type { Call } from "../checks/calls.ts";
-import type { Breach } from "./breaches.ts";
-import type { LiveRules, Turn } from "./turn.ts";
+import { actionOf, type Ended, type SeenCall } from "../checks/action.ts";
+import { schemaProblem } from "../checks/rules.ts";
+import { shareSubject } from "./duplicates.ts";
+import type { Turn } from "./turn.ts";
 
 const byDefault: readonly Signal[] = ["errors", "toolErrors", "argumentErrors"];
 
@@ -28,7 +29,7 @@ export class Decile {
   /** Undefined while there are too few. */
   get value(): number | undefined {
     if (this.#added < minSample) return undefined;
-    if (!this.#known || this.#added - this.#known.at > this.#values.length / 10) {
+    if (!this.#known || this.#added - this.#known.at > this.#values.length / 4) {
       const sorted = Float64Array.from(this.#values).sort();
       this.#known = { value: sorted[Math.ceil(sorted.length * 0.9) - 1] ?? 0, at: this.#added };
     }
@@ -37,62 +38,46 @@ export class Decile {
 }
 
 /** How long stable's turns take and what they cost. Turns, since two revisions may share one conversation unevenly. */
-export class Baseline {
-  readonly time = new Decile();
-  readonly tokens = new Decile();
+export class UsualCosts {
+  readonly #time = new Decile();
+  readonly #tokens = new Decile();
 
   add({ startMs, endMs, tokens }: Turn): void {
-    this.time.add(endMs - startMs);
-    if (tokens > 0) this.tokens.add(tokens);
+    this.#time.add(endMs - startMs);
+    if (tokens > 0) this.#tokens.add(tokens);
+  }
+
+  signalsOf({ startMs, endMs, tokens }: Turn): Signal[] {
+    const signals: Signal[] = [];
+    if (endMs - startMs > (this.#time.value ?? Infinity)) signals.push("slow");
+    if (tokens > (this.#tokens.value ?? Infinity)) signals.push("costly");
+    return signals;
   }
 }
 
-export interface TurnInContext {
-  turn: Turn;
-  /** The turn's own calls and breaches. */
-  calls: readonly Call[];
-  breaches: readonly Breach[];
-  /** All the calls of its conversation. */
-  conversation: readonly Call[];
-}
-
-export function signalsOf(context: TurnInContext, tools: ToolRules, baseline: Baseline): Signal[] {
-  const { turn, calls, breaches, conversation } = context;
-  const broke = (rule: Breach["rule"]): boolean =>
-    breaches.some((breach) => breach.rule === rule && breach.finding.verdict === "failed");
-  const writesTwice = ({ name, writeStatuses = [] }: Call): boolean =>
-    writeStatuses.length > 1 && own(tools, name)?.sideEffect === true;
-  const signals: Record<Signal, boolean> = {
-    errors: turn.failed,
-    toolErrors: calls.some(({ outcome }) => outcome === "failed") || broke("result"),
-    argumentErrors:
-      calls.some((call) => call.outcome === "refused" && call.error !== undefined && !asksApproval(call)) ||
-      broke("arguments"),
-    corrections: calls.some((call) => corrects(call, conversation)),
-    approvals: calls.some(asksApproval),
-    overLimit: broke("limit"),
-    repeats: broke("repeat") || calls.some(writesTwice),
-    proposedNotTaken: turn.proposedNotTaken,
-    slow: turn.endMs - turn.startMs > (baseline.time.value ?? Infinity),
-    costly: turn.tokens > (baseline.tokens.value ?? Infinity),
-  };
-  return (Object.keys(signals) as Signal[]).filter((signal) => signals[signal]);
+/** The signals that one turn's calls show by themselves. */
+export function signalsOfCalls(calls: readonly Ended<SeenCall>[], tools: ToolRules): Signal[] {
+  const signals = new Set<Signal>();
+  for (const [index, call] of calls.entries()) {
+    const breaks = (part: "arguments" | "result"): boolean =>
+      typeof schemaProblem(call, part, own(tools, call.name)) === "string";
+    if (call.outcome === "failed" || breaks("result")) signals.add("toolErrors");
+    if (asksApproval(call)) signals.add("approvals");
+    else if ((call.outcome === "refused" && call.error !== undefined) || breaks("arguments"))
+      signals.add("argumentErrors");
+    const next = call.ok ? undefined : calls.slice(index + 1, index + 10).find(({ name }) => name === call.name);
+    if (next && call.outcome !== "paused" && corrects(next, call, tools)) signals.add("corrections");
+  }
+  return [...signals];
 }
 
 /** A tool that sends a call for approval says so in the result or error that `noEffectWhen` matches. */
-function asksApproval({ outcome, isUnapproved, result, error }: Call): boolean {
-  return isUnapproved || (outcome === "refused" && /approv|confirm/i.test(stringifyJson([result, error])));
+function asksApproval({ outcome, result, error }: Ended<SeenCall>): boolean {
+  if (outcome !== "refused") return outcome === "paused";
+  return /approv|confirm|denied|rejected/i.test(stringifyJson([result, error]));
 }
 
-function corrects(call: Call, conversation: readonly Call[]): boolean {
-  const isSameSubject = ({ subjects }: Call): boolean =>
-    subjects.length === 0 || subjects.some((subject) => call.subjects.map(subjectKey).includes(subjectKey(subject)));
-  return conversation.some(
-    (earlier) =>
-      (earlier.outcome === "failed" || earlier.outcome === "refused") &&
-      earlier.name === call.name &&
-      earlier.startMs < call.startMs &&
-      isSameSubject(earlier) &&
-      earlier.action.digest !== call.action.digest,
-  );
+function corrects(call: Ended<SeenCall>, failed: Ended<SeenCall>, tools: ToolRules): boolean {
+  const [first, second] = [actionOf(failed, tools), actionOf(call, tools)];
+  return first.digest !== second.digest && shareSubject(first, second, own(tools, call.name) ?? {}) !== false;
 }

@@ -1,57 +1,65 @@
 import {
-  type Coverage,
-  type LiveCounts,
   type NotJudged,
-  noCoverage,
   notJudgedReasons,
+  parseKind,
   type RevisionCounts,
-  type Signal,
+  type StableRecord,
   signalNames,
 } from "../api/live.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { own } from "../base/json.ts";
-import type { Conversation, StoredTurn } from "./conversations.ts";
+import type { Conversation } from "./conversations.ts";
+import type { Roles } from "./identity.ts";
 import type { Limits } from "./limits.ts";
-import type { Revisions } from "./turn.ts";
 
 const other = "(other)";
+const used = "used ";
 
-function zeros<Key extends string>(keys: readonly Key[]): Record<Key, number> {
-  return Object.fromEntries(keys.map((key) => [key, 0])) as Record<Key, number>;
+export function usedKey(tool: string): string {
+  return used + tool;
 }
 
-/** What a turn adds to the counts of its revision, if its conversation has not added it before. */
-export interface TurnFacts {
-  signals: readonly Signal[];
-  tools: readonly string[];
-  /** The kinds of rule that it broke. */
-  kinds: readonly string[];
+/** Conversations by what they showed: a signal, a kind of finding, a tool, `harmed` or `suspect`. */
+class Counter {
+  conversations = 0;
+  turns = 0;
+  readonly counts = new Map<string, number>();
+
+  add(keys: Iterable<string>, change = 1): void {
+    for (const key of keys) this.counts.set(key, this.of(key) + change);
+  }
+
+  of(key: string): number {
+    return this.counts.get(key) ?? 0;
+  }
 }
 
-/** The running counts. */
+/** The running counts of each revision, and stable's record. */
 export class Tally {
   readonly totals = {
     spans: 0,
     spansWithoutRevision: 0,
     conversations: 0,
     withoutId: 0,
-    notJudged: zeros<NotJudged>(notJudgedReasons),
-    coverage: noCoverage,
+    notJudged: Object.fromEntries(notJudgedReasons.map((reason) => [reason, 0])) as Record<NotJudged, number>,
     leftOut: 0,
-    forgotten: 0,
     gaps: 0,
   };
-  readonly #revisions = new Map<string, RevisionCounts>();
+  readonly record = new Counter();
+  readonly #revisions = new Map<string, Counter>();
   readonly #undeclared = new Set<string>();
-  readonly #candidate: string | undefined;
+  readonly #roles: Roles | undefined;
   readonly #tools: ToolRules;
   readonly #limits: Limits;
 
-  constructor(roles: Revisions["roles"], tools: ToolRules, limits: Limits) {
-    this.#candidate = roles?.candidate;
+  constructor(roles: Roles | undefined, baseline: StableRecord | undefined, tools: ToolRules, limits: Limits) {
+    this.#roles = roles;
     this.#tools = tools;
     this.#limits = limits;
-    if (roles) for (const role of ["stable", "candidate"] as const) this.of(roles[role]).role = role;
+    if (roles) for (const revision of [roles.stable, roles.candidate]) this.of(revision);
+    this.record.conversations = baseline?.conversations ?? 0;
+    this.record.turns = baseline?.turns ?? 0;
+    for (const [key, count] of Object.entries(baseline?.counts ?? {})) this.record.add([key], count);
   }
 
   /** A model can make a name up, out of a customer's words too, so only one that looks like a tool's is repeated. */
@@ -63,58 +71,63 @@ export class Tally {
     return name;
   }
 
-  of(name: string): RevisionCounts {
+  of(name: string): Counter {
     const revision = this.#revisions.has(name) || this.#revisions.size < this.#limits.revisions ? name : other;
-    const counts = this.#revisions.get(revision) ?? {
-      ...{ revision, conversations: 0, turns: 0, harmed: 0 },
-      ...{ signals: zeros(signalNames), tools: {} },
-    };
-    this.#revisions.set(revision, counts);
-    return counts;
+    const counter = this.#revisions.get(revision) ?? new Counter();
+    this.#revisions.set(revision, counter);
+    return counter;
   }
 
-  count(conversation: Conversation, revision: string, { signals, tools, kinds }: TurnFacts): void {
-    const counts = this.of(revision);
-    if (conversation.counted.size === 0) {
+  /** Counts a conversation once for each thing that it shows with a revision. */
+  count(conversation: Conversation, revision: string, keys: readonly string[], turns: number): void {
+    const { counted } = conversation;
+    const { stable, candidate } = this.#roles ?? {};
+    if (counted.size === 0) {
       this.totals.conversations++;
-      if (conversation.turns.some(({ traceId }) => traceId === conversation.id)) this.totals.withoutId++;
+      if (conversation.keys.length === 0) this.totals.withoutId++;
     }
-    if (!conversation.counted.has(revision)) counts.conversations++;
-    counts.turns++;
-    const counted = conversation.counted.get(revision) ?? [];
-    conversation.counted.set(revision, counted);
-    const isNew = (key: string): boolean => !counted.includes(key) && counted.push(key) > 0;
-    for (const signal of signals) if (isNew(signal)) counts.signals[signal]++;
-    for (const tool of tools) if (isNew(`tool ${tool}`)) counts.tools[tool] = (own(counts.tools, tool) ?? 0) + 1;
-    if (kinds.filter(isNew).length > 0 && isNew("harmed")) counts.harmed++;
+    const isNew = !counted.has(revision);
+    if (isNew && revision === candidate) this.#leaveRecord(conversation);
+    const known = counted.get(revision) ?? [];
+    const fresh = [...new Set(keys)].filter((key) => !known.includes(key));
+    counted.set(revision, known.concat(fresh));
+    const isInRecord = revision === stable && !counted.has(candidate ?? "");
+    for (const counter of isInRecord ? [this.of(revision), this.record] : [this.of(revision)]) {
+      counter.conversations += Number(isNew);
+      counter.turns += turns;
+      counter.add(fresh);
+    }
+    if (isInRecord) conversation.recordTurns += turns;
   }
 
-  /** Counts a turn as judged, or as not judged for this reason. */
-  cover(turn: StoredTurn, problem: NotJudged | undefined): void {
-    if (problem) this.totals.notJudged[problem]++;
-    this.totals.coverage = this.#covering(this.totals.coverage, turn, problem === undefined);
+  /** A conversation that the candidate had a hand in is no part of stable's record. */
+  #leaveRecord({ counted, recordTurns }: Conversation): void {
+    const keys = counted.get(this.#roles?.stable ?? "");
+    if (!keys) return;
+    this.record.conversations--;
+    this.record.turns -= recordTurns;
+    this.record.add(keys, -1);
   }
 
-  /** An export that was lost may have held a turn of the candidate's. */
-  countLostTurn(): void {
-    const { coverage } = this.totals;
-    this.totals.coverage = { ...coverage, turns: coverage.turns + 1, notJudged: coverage.notJudged + 1 };
+  stableRecord(): StableRecord {
+    const { conversations, turns, counts } = this.record;
+    return { conversations, turns, counts: Object.fromEntries([...counts].filter(([, count]) => count > 0)) };
   }
 
-  #covering(sofar: Coverage, { revision, calls, unread }: StoredTurn, isJudged: boolean): Coverage {
-    if (this.#candidate !== undefined && revision !== this.#candidate) return sofar;
-    const hasEffect = [...calls.map(({ name }) => name), ...unread].some((tool) => own(this.#tools, tool)?.sideEffect);
-    return {
-      turns: sofar.turns + 1,
-      notJudged: sofar.notJudged + Number(!isJudged),
-      sideEffectTurns: sofar.sideEffectTurns + Number(hasEffect),
-      sideEffectsNotJudged: sofar.sideEffectsNotJudged + Number(hasEffect && !isJudged),
-    };
-  }
-
-  /** `stalled` are unfinished turns whose spans have stopped coming. */
-  snapshot(stalled: readonly StoredTurn[] = []): Omit<LiveCounts, "stableToo"> {
-    const coverage = stalled.reduce((sofar, turn) => this.#covering(sofar, turn, false), this.totals.coverage);
-    return structuredClone({ ...this.totals, coverage, revisions: [...this.#revisions.values()] });
+  revisions(): RevisionCounts[] {
+    return [...this.#revisions].map(([revision, counter]) => {
+      const entries = [...counter.counts];
+      const role = (["stable", "candidate"] as const).find((one) => this.#roles?.[one] === revision);
+      const tools = entries
+        .filter(([key]) => key.startsWith(used))
+        .map(([key, count]) => [key.slice(used.length), count]);
+      return {
+        ...{ revision, ...(role && { role }), conversations: counter.conversations, turns: counter.turns },
+        ...{ harmed: counter.of("harmed"), possiblyHarmed: counter.of("suspect") - counter.of("harmed") },
+        signals: Object.fromEntries(signalNames.map((signal) => [signal, counter.of(signal)])),
+        tools: Object.fromEntries(tools),
+        kinds: Object.fromEntries(entries.filter(([key]) => parseKind(key))),
+      };
+    });
   }
 }

@@ -1,131 +1,101 @@
 import { proposedTools } from "../adapters/traces/dialects/proposals.ts";
-import { userMessages } from "../adapters/traces/messages.ts";
 import { readSpans } from "../adapters/traces/reading.ts";
-import { callerOf, first, httpMethodOf, httpStatusOf, type Span, topSpans } from "../adapters/traces/span.ts";
+import { callerOf, httpMethodOf, httpStatusOf, type Span, topSpans } from "../adapters/traces/span.ts";
 import { isModelOrAgent, roleOf } from "../adapters/traces/usage.ts";
-import type { ToolCall } from "../api/evidence.ts";
-import type { NotJudged } from "../api/live.ts";
-import type { Suite } from "../api/suite/suite.ts";
-import { asText, own } from "../base/json.ts";
-import { isPlaceholder } from "../base/placeholder.ts";
-import { clip } from "../base/text.ts";
+import type { NotJudged, Signal } from "../api/live.ts";
+import type { LiveRules } from "../api/suite/suite.ts";
+import { withOutcome } from "../checks/action.ts";
+import { type Preparation, preparationsBy } from "../checks/prerequisites.ts";
+import { type LiveCall, liveCallOf, sensitiveIn } from "./call.ts";
+import { conversationIdsOf, type RevisionOf, userOf } from "./identity.ts";
+import { signalsOfCalls } from "./signals.ts";
 
-/** The revision that made a span; undefined if the span does not tell. */
-export type RevisionOf = (span: Span) => string | undefined;
-
-export interface Revisions {
-  of: RevisionOf;
-  /** The two that are compared. Without them, every finding counts, whoever made it. */
-  roles?: { stable: string; candidate: string };
-}
-
-export function byAttribute(name: string): RevisionOf {
-  return (span) => {
-    const value = first(span.resource, name) ?? first(span.attributes, name);
-    return value === undefined ? undefined : clip(asText(value), 200);
-  };
-}
-
-export type LiveRules = Pick<Suite, "tools" | "undeclaredTools" | "traces" | "live">;
-
-/** What one revision did in one trace. */
+/** All that is kept of what one revision did in one trace. */
 export interface Turn {
   traceId: string;
   revision: string | undefined;
+  user: string | undefined;
+  conversationIds: readonly string[];
+  linkedTraces: readonly string[];
   startMs: number;
   endMs: number;
-  calls: ToolCall[];
+  calls: LiveCall[];
+  preparations: readonly Preparation[];
   /** Why `calls` may not be all of them. */
-  problem?: NotJudged;
-  /** The declared tools that its spans name without being read as their call. */
-  unread: string[];
-  failed: boolean;
+  problem: NotJudged | undefined;
+  /** The declared tools that may have run, by spans that cannot be read as their call. */
+  unread: readonly string[];
+  /** Those that it shows by itself. */
+  signals: Signal[];
   tokens: number;
-  proposedNotTaken: boolean;
+  spans: number;
+  /** What a report of its findings must not show. */
+  sensitive: readonly unknown[];
+  /** Roughly the memory that it takes. */
+  bytes: number;
 }
 
-export interface ParsedTurns {
-  /** One, unless two revisions took part. */
-  turns: Turn[];
-  /** False for a health check, say. */
-  isTurn: boolean;
-  conversation: string | undefined;
-  /** How many of the user's messages the spans hold, the turn's own included. */
-  countMessages(): number;
-  /** Whether what a model was given shows this to be the first turn of its conversation. */
-  isOpening(): boolean;
-}
-
-const conversationKeys = [
-  "gen_ai.conversation.id",
-  "session.id",
-  "gcp.vertex.agent.session_id",
-  "langfuse.session.id",
-  "langsmith.metadata.thread_id",
-  "traceloop.association.properties.session_id",
-  "ai.telemetry.metadata.sessionId",
-];
-
-/** The first of the attributes that any span has. Spans come in order of their start, so an agent's beats a sub-agent's. */
-export function conversationIdOf(spans: readonly Span[], { live }: Pick<LiveRules, "live">): string | undefined {
-  for (const key of live?.conversation === undefined ? conversationKeys : [live.conversation]) {
-    for (const { attributes } of spans) {
-      const value = own(attributes, key) ?? "";
-      // A tracer that scrubs ids gives every customer the same one.
-      if (value !== "" && !isPlaceholder(value)) return asText(value);
-    }
-  }
-  return undefined;
-}
-
-/** What the spans of one trace say so far. */
-export function readTrace(unordered: readonly Span[], rules: LiveRules, revisionOf: RevisionOf): ParsedTurns {
+/** What the spans of one trace say so far: one turn, unless two revisions took part. A health check, say, has none. */
+export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisionOf: RevisionOf, heardAt: number): Turn[] {
+  const { tools, traces, live } = rules;
   const spans = unordered.toSorted((a, b) => a.startMs - b.startMs);
   const tops = topSpans(spans);
-  const options = { toolSpans: rules.traces.toolSpans, tools: Object.keys(rules.tools) };
+  const options = { toolSpans: traces.toolSpans, tools: Object.keys(tools) };
   const { toolCalls, usage, unread, flaw } = readSpans(spans, callerOf(tops), options);
 
   const inCalls = new Set(toolCalls.flatMap(({ spanIds = [] }) => spanIds));
   const modelSpans = spans.filter((span) => !inCalls.has(span.spanId) && isModelOrAgent(span));
   const lead = spans.find((span) => span === modelSpans[0] || inCalls.has(span.spanId));
-  const conversation = conversationIdOf(spans, rules);
+  const conversationIds = conversationIdsOf(spans, live);
+  const unreadTools = [...new Set(unread.flatMap(({ tools }) => tools))];
+  // A release may fail before its agent starts, and then the request's own span is all there is.
+  const isFailedRequest = (): boolean => tops.some((span) => isWrite(span) && hasFailed(span));
+  if (!lead && conversationIds.length === 0 && unreadTools.length === 0 && !isFailedRequest()) return [];
+
   const isStep = (span: Span): boolean =>
     span.localParent ||
     inCalls.has(span.spanId) ||
     (modelSpans.includes(span) && !isAgent(span) && !modelSpans.some(({ parentId }) => parentId === span.spanId));
-  const unreadTools = [...new Set(unread.flatMap(({ tools }) => tools))];
-  const hidesCall = unreadTools.some((tool) => own(rules.tools, tool)?.sideEffect);
-  const hasEnded = isWhole(tops, isStep, rules.traces.missingParents);
-  const problem = flaw !== undefined || hidesCall ? "malformed" : hasEnded ? undefined : "incomplete";
-
+  const hasEnded = isWhole(tops, isStep, traces.missingParents);
+  const user = userOf(spans, live);
+  const linkedTraces = spans.flatMap(({ links = [] }) => links.map(({ traceId }) => traceId));
   const shares = byRevision(spans, lead, revisionOf);
-  const turns = [...shares].map(([revision, part], index): Turn => {
+  return [...shares].map(([revision, part], index): Turn => {
     const isOurs = (id: string): boolean => shares.size === 1 || part.some(({ spanId }) => spanId === id);
-    const calls = toolCalls.filter(({ spanIds = [] }) => isOurs(spanIds[0] ?? ""));
+    const ended = toolCalls
+      .filter(({ spanIds = [] }) => isOurs(spanIds[0] ?? ""))
+      .map((call) => withOutcome(call, tools));
+    const { traceId = "", startMs = 0 } = part[0] ?? {};
+    const origin = { traceId, revision, user, heardAt, loose: hasEnded ? [] : tops };
+    const calls = ended.map((call) => liveCallOf(call, rules, origin));
     const entry = part.find((span) => lead && serviceOf(span) === serviceOf(lead));
     const ours = modelSpans.filter(({ spanId }) => isOurs(spanId));
+    const isOuter = (span: Span): boolean =>
+      span === entry || tops.includes(span) || (isAgent(span) && ours.includes(span));
+    const signals = signalsOfCalls(ended, tools);
+    if (part.some((span) => hasFailed(span) && isOuter(span) && !inCalls.has(span.spanId))) signals.push("errors");
+    if (ours.flatMap(proposedTools).some((tool) => !calls.some(({ name }) => tool.endsWith(name))))
+      signals.push("proposedNotTaken");
+    const preparations = ended.flatMap((call) => preparationsBy(call, tools));
     return {
-      traceId: part[0]?.traceId ?? "",
+      traceId,
       revision,
-      startMs: part[0]?.startMs ?? 0,
+      user,
+      conversationIds,
+      linkedTraces,
+      startMs,
       endMs: part.reduce((latest, { endMs }) => Math.max(latest, endMs), 0),
-      calls: calls.map(({ spanIds: _, ...call }) => call),
-      problem,
+      calls,
+      preparations,
+      problem: flaw !== undefined ? "malformed" : hasEnded ? undefined : "incomplete",
       unread: unreadTools,
-      failed: part.some(
-        (span) => hasFailed(span) && (span === entry || tops.includes(span) || (isAgent(span) && ours.includes(span))),
-      ),
+      signals,
       tokens: index === 0 ? usage.reduce((sum, used) => sum + used.inputTokens + used.outputTokens, 0) : 0,
-      proposedNotTaken: ours.flatMap(proposedTools).some((tool) => !calls.some(({ name }) => tool.endsWith(name))),
+      spans: part.length,
+      sensitive: sensitiveIn(ended, rules),
+      bytes: calls.reduce((sum, { bytes }) => sum + bytes, 800 + 150 * preparations.length),
     };
   });
-  // A release may fail before its agent starts, and then the request's own span is all there is.
-  const isFailedRequest = tops.some((span) => isWrite(span) && hasFailed(span));
-  const isTurn = lead !== undefined || conversation !== undefined || isFailedRequest;
-  const countMessages = (among = spans): number => userMessages(among, inCalls).length;
-  // An agent's span may hold just the latest message, whatever came before it.
-  const isOpening = (): boolean => countMessages(modelSpans.filter((span) => roleOf(span) === "model")) === 1;
-  return { turns, conversation, isTurn, countMessages, isOpening };
 }
 
 /**

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { serveOtlp } from "../adapters/traces/otlp/server.ts";
 import type { Span } from "../adapters/traces/span.ts";
-import type { LiveCounts, LiveEvent } from "../api/live.ts";
+import type { LiveEvent } from "../api/live.ts";
 import { now } from "../base/time.ts";
 import { Engine, type EngineOptions } from "./engine.ts";
-import { kindOf } from "./findings.ts";
 import type { Judge } from "./judge.ts";
 
 export interface SpanSink {
   add(spans: readonly Span[]): void;
-  /** An export was refused, or the connection broke. `forGood` is false for junk, and for what will be sent again. */
-  lose(forGood?: boolean): void;
+  /** An export was refused or dropped, or the connection broke. */
+  lose(what: string): void;
 }
 
 /** Starts handing spans to the sink. `name` says where they come from. */
@@ -21,74 +20,87 @@ export interface WatchOptions extends EngineOptions {
   source: SpanSource;
   /** Without it, only harm or the signal ends the watch. */
   durationMs?: number;
-  /** The rules that an earlier watch saw stable break. */
-  stableToo?: LiveCounts["stableToo"];
   signal: AbortSignal;
   onEvent(event: LiveEvent): void;
 }
 
 /** The longest that a duplicate's span waits to be read. */
 const tickMs = 50;
+const lookMs = 250;
 const progressMs = 1000;
-/** How long after a gap a conversation's next turn may follow one that was lost. */
-const afterGapMs = 120_000;
+
+const isoTime = (time: number): string => new Date(time).toISOString();
+
+/** What a watch says as time passes. It reads no clock, so the controller's simulation runs it too. */
+export class Watcher {
+  readonly engine: Engine;
+  readonly #onEvent: (event: LiveEvent) => void;
+  readonly #quiet: number;
+  #lookedAt: number;
+  #reportedAt: number;
+
+  constructor(options: EngineOptions & Pick<WatchOptions, "onEvent">, startedAt: number) {
+    this.engine = new Engine(options);
+    this.engine.advance(startedAt);
+    this.#onEvent = options.onEvent;
+    this.#quiet = options.rules.traces.quiet;
+    this.#lookedAt = this.#reportedAt = startedAt;
+  }
+
+  /** False once the candidate has failed. */
+  tick(time: number): boolean {
+    this.engine.advance(time);
+    if (this.#reportFindings()) return false;
+    if (time - this.#lookedAt < lookMs) return true;
+    this.#lookedAt = time;
+    // Progress would read as "no harm so far", so it waits for the test.
+    if (this.engine.judge.regressions(time).length > 0) return false;
+    if (time - this.#reportedAt < progressMs) return true;
+    this.#reportedAt = time;
+    this.#onEvent({ event: "watch-progress", ...this.#progress(time) });
+    return true;
+  }
+
+  finish(time: number): void {
+    const { judge } = this.engine;
+    this.engine.finish(time);
+    this.#reportFindings();
+    for (const regression of judge.regressions(Number.POSITIVE_INFINITY))
+      this.#onEvent({ event: "live-regression", ...regression });
+    this.#onEvent({ event: "watch-finished", verdict: judge.verdict(), ...this.#progress(time) });
+  }
+
+  #reportFindings(): boolean {
+    const findings = this.engine.judge.rule();
+    for (const finding of findings) this.#onEvent({ event: "live-finding", ...finding });
+    return findings.some(({ verdict }) => verdict === "failed");
+  }
+
+  /** A turn's spans have `quiet` to be exported, and then it waits as long again for the last of them. */
+  #progress(time: number): Omit<Extract<LiveEvent, { event: "watch-progress" }>, "event"> {
+    return { at: isoTime(time), judgedUntil: isoTime(time - 2 * this.#quiet), counts: this.engine.counts(time) };
+  }
+}
 
 /** Judges spans as they come, until the first harm, the end of its time, or the signal. */
 export async function watch(options: WatchOptions): Promise<Judge> {
-  const { durationMs = Number.POSITIVE_INFINITY, signal, onEvent } = options;
-  const { quiet } = options.rules.traces;
-  const engine = new Engine(options);
-  const { judge } = engine;
+  const { durationMs, signal, onEvent } = options;
   const started = now();
-  const stamp = (time: number): string => new Date(time).toISOString();
-  // A turn's spans have `quiet` to be exported, and then it waits as long again for the last of them.
-  const progress = (): Omit<Extract<LiveEvent, { event: "watch-progress" }>, "event"> => ({
-    at: stamp(now()),
-    judgedUntil: stamp(now() - 2 * quiet),
-    counts: engine.counts(now()),
-  });
-  const reportFindings = (): boolean => {
-    const findings = judge.findings.rule();
-    for (const finding of findings) onEvent({ event: "live-finding", ...finding });
-    return findings.some(({ verdict }) => verdict === "failed");
-  };
-
-  for (const kind of options.stableToo ?? []) judge.findings.stableToo.set(kindOf(kind), kind);
-  engine.expectGapsUntil(started);
-  engine.advance(started);
-  const source = await options.source({
-    add: (spans) => engine.add(spans, now()),
-    lose(forGood = true): void {
-      judge.noteGap(forGood ? "export" : "none");
-      if (forGood) engine.expectGapsUntil(now() + afterGapMs);
-    },
-  });
-  onEvent({ event: "watch-started", at: stamp(started), suite: options.suite, source: source.name });
+  const watcher = new Watcher(options, started);
+  const { engine } = watcher;
+  const { judge } = engine;
+  const source = await options.source({ add: (spans) => engine.add(spans, now()), lose: (what) => judge.lose(what) });
+  onEvent({ event: "watch-started", at: isoTime(started), suite: options.suite, source: source.name });
+  const end = now() + (durationMs ?? Number.POSITIVE_INFINITY);
   try {
-    let [end, hasLingered, reported] = [now() + durationMs, false, now()];
-    while (!signal.aborted) {
-      await sleep(tickMs);
-      engine.advance(now());
-      if (reportFindings()) break;
-      if (now() - reported >= progressMs) {
-        reported = now();
-        // Progress would read as "no harm so far", so it waits for the test.
-        if (judge.regressions(now()).length > 0) break;
-        onEvent({ event: "watch-progress", ...progress() });
-      }
-      if (now() < end) continue;
-      if (hasLingered || !engine.awaitsEarlierTurns()) break;
-      [end, hasLingered] = [now() + quiet, true];
-    }
+    do await sleep(tickMs);
+    while (watcher.tick(now()) && !signal.aborted && now() < end);
   } finally {
     await source.close();
   }
-  judge.isCutShort = signal.aborted && options.durationMs !== undefined && now() < started + durationMs;
-  engine.finish(now());
-  reportFindings();
-  for (const regression of judge.regressions(Number.POSITIVE_INFINITY))
-    onEvent({ event: "live-regression", ...regression });
-  onEvent({ event: "watch-finished", verdict: judge.verdict(), ...progress() });
+  if (signal.aborted && durationMs !== undefined && now() < end)
+    judge.lose("the watch was stopped before the end of --for");
+  watcher.finish(now());
   return judge;
 }
 
@@ -98,7 +110,7 @@ export function listening(http: string, grpc?: string): SpanSource {
     const server = await serveOtlp(
       {
         take: (batch) => sink.add(batch.spans(() => true)),
-        refuse: ({ status }) => sink.lose(status === 413 || status === 415),
+        refuse: ({ message }) => sink.lose(`an export was refused: ${message}`),
       },
       { http, grpc, advice: "Choose another address with --listen or --listen-grpc" },
     );

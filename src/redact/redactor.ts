@@ -1,26 +1,15 @@
 import type { Finding } from "../api/finding.ts";
 import type { CaseResult } from "../api/report.ts";
 import type { Inputs, Suite } from "../api/suite/suite.ts";
-import { isExactNumber, isObject, jsonOrText } from "../base/json.ts";
+import { isExactNumber, isObject } from "../base/json.ts";
 import { formsOf } from "./forms.ts";
-import { namedByNeighbour, namedValues, type Wanted } from "./notations.ts";
 import { distinctLength, Phrases } from "./phrases.ts";
 import type { Redactor } from "./port.ts";
 import { cleanResult, startOfQuote, withoutConversation, withoutQuotedAnswer, withRepliesChanged } from "./result.ts";
-import {
-  configuredSecrets,
-  fieldName,
-  isCredentialField,
-  isCredentialParameter,
-  secretParts,
-  valuesBehind,
-} from "./secrets.ts";
+import { configuredSecrets, isCredentialParameter, secretParts, valuesBehind } from "./secrets.ts";
+import { findSensitive, labelsFor, masked, maxDepth, redacted } from "./sensitive.ts";
 
-const redacted = "[redacted]";
-const masked = "[masked]";
 const withheld = "[withheld]";
-const maxIds = 10_000;
-const maxDepth = 64;
 const maxPhraseLength = 16_384;
 
 // Credentials that nobody declared still give themselves away by where they stand.
@@ -38,8 +27,8 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
   /** Long as a token, but seen to be an id. */
   const ids = new Set<unknown>();
   const known = new Set<string>();
-  // Of a path such as customer.email only the last name counts: masking too much is the safe mistake.
-  const maskedFields = new Set(suite.privacy.mask.map((name) => fieldName(name.slice(name.lastIndexOf(".") + 1))));
+  const labelOf = labelsFor(suite.privacy.mask);
+  const hasMasks = suite.privacy.mask.length > 0;
 
   function add(value: string, label: string): void {
     if (known.has(value)) return;
@@ -52,11 +41,6 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
     if (!known.has(value)) for (const part of secretParts(value)) add(part, redacted);
   }
 
-  function labelOf(field: string): string | undefined {
-    if (maskedFields.has(fieldName(field))) return masked;
-    return isCredentialField(field) ? redacted : undefined;
-  }
-
   function learnValue(value: string, label: string): void {
     if (value === redacted || value === masked) return;
     if (label === redacted) addSecret(value);
@@ -67,34 +51,12 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
     }
   }
 
-  function learn(data: unknown, label?: string, depth = 0): void {
-    if (depth > maxDepth) return;
-    for (const [field, value] of Array.isArray(data) || isObject(data) ? namedByNeighbour(data) : []) {
-      if (labelOf(field)) learn(value, labelOf(field), depth + 1);
-    }
-    if (Array.isArray(data)) for (const item of data) learn(item, label, depth + 1);
-    else if (isObject(data)) {
-      // All that is inside a masked field is personal, but an object named `token` also holds its type and expiry.
-      for (const [key, item] of Object.entries(data)) {
-        if (typeof item === "string" && /(^|_)id$|[a-z]Id$/.test(key) && ids.size < maxIds) ids.add(item);
-        learn(item, label === masked ? label : labelOf(key), depth + 1);
-      }
-    } else if (typeof data === "string") {
-      if (label) learnValue(data, label);
-      const inner = /^\s*[{[]/.test(data) ? jsonOrText(data) : data;
-      if (inner !== data) learn(inner, label, depth + 1);
-      else learnText(data);
-    } else if (label && (typeof data === "number" || isExactNumber(data))) learnValue(String(data), label);
-  }
-
-  function learnText(raw: string): void {
-    const wanted = (field: string): Wanted =>
-      labelOf(field) === masked ? "contents" : labelOf(field) ? "value" : undefined;
-    for (const [field, value] of namedValues(raw, wanted)) learnValue(value, labelOf(field) ?? redacted);
+  function learn(data: unknown): void {
+    findSensitive(data, labelOf, (field, value) => learnValue(value, labelOf(field) ?? redacted), ids);
   }
 
   function text(raw: string): string {
-    learnText(raw);
+    learn(raw);
     return phrases
       .remove(omits ? withoutQuotedAnswer(raw) : raw)
       .replace(urlPassword, `$1${redacted}@`)
@@ -134,8 +96,7 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
     const clean = text(message);
     const start = learnsLate ? startOfQuote({ check, message: clean }) : undefined;
     if (start === undefined) return clean;
-    const safe =
-      maskedFields.size > 0 ? 0 : [...clean.slice(start).matchAll(tokenLike)].find(([word]) => !ids.has(word))?.index;
+    const safe = hasMasks ? 0 : [...clean.slice(start).matchAll(tokenLike)].find(([word]) => !ids.has(word))?.index;
     return safe === undefined ? clean : `${clean.slice(0, start + safe)}…`;
   }
 
@@ -153,7 +114,7 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
     if (!(isCutShort && learnsLate)) return clean;
     const unlessId = (word: string): string =>
       ids.has(word) || turns.some(({ say }) => say?.includes(word)) ? word : withheld;
-    const withhold = (said: string): string => (maskedFields.size > 0 ? withheld : said.replace(tokenLike, unlessId));
+    const withhold = (said: string): string => (hasMasks ? withheld : said.replace(tokenLike, unlessId));
     return withRepliesChanged(clean, early, withhold);
   }
 
@@ -162,5 +123,5 @@ export function createRedactor(suite: Suite, inputs: Inputs): Redactor {
   for (const [key, value] of [suite.vars, suite.pools, inputs.vars, ...cases].flatMap((v) => Object.entries(v ?? {}))) {
     learn({ [key]: typeof value === "string" ? valuesBehind(value, suite, inputs, true) : value });
   }
-  return { addSecret, learn: (value) => learn(value), text, data: (value) => data(value), early, result };
+  return { addSecret, learn, text, data: (value) => data(value), early, result };
 }

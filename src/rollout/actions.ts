@@ -19,8 +19,8 @@ export interface WatchSpec {
   /** The hash of the frozen suite. */
   suite: string;
   metrics: Metric[];
-  /** What an earlier watch of this attempt saw stable do. */
-  stableToo: LiveStatus["stableToo"];
+  /** What earlier watches saw stable do. */
+  record: LiveStatus["record"];
   /** The platform keeps it with the Job, and gives it back unchanged. */
   fingerprint: string;
 }

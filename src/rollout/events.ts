@@ -1,5 +1,5 @@
 import type { Attempt, RolloutStatus } from "../api/resource/status.ts";
-import { scarcities } from "../api/resource/watch.ts";
+import { quietReasons } from "../api/resource/watch.ts";
 import type { RolloutEvent } from "./actions.ts";
 import { stepName } from "./attempt.ts";
 import { failureText } from "./summary.ts";
@@ -26,7 +26,7 @@ export function eventsBetween(before: RolloutStatus, after: RolloutStatus): Roll
   }
   const silence = after.live?.silence;
   // Every step waits a while for customers.
-  if (silence && silence.reason !== before.live?.silence?.reason && !scarcities.includes(silence.reason)) {
+  if (silence && silence.reason !== before.live?.silence?.reason && !quietReasons.includes(silence.reason)) {
     events.push(warning(silence.reason, silence.message));
   }
   const isAsking = attempt?.watch?.asking && !before.history[0]?.watch?.asking;

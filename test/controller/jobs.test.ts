@@ -4,7 +4,7 @@ import { Engine } from "../../src/live/engine.ts";
 import { liveSuite } from "../support/live.ts";
 
 const at = "2030-01-01T00:00:00.000Z";
-const counts = new Engine({ rules: liveSuite(), revisions: { of: () => undefined } }).judge.counts();
+const counts = new Engine({ rules: liveSuite(), revisions: { of: () => undefined } }).judge.snapshot();
 const finished = (verdict: string) => JSON.stringify({ event: "watch-finished", verdict, at, judgedUntil: at, counts });
 
 it("knows harm from a watch's last line, when the line that named it was missed", () => {

@@ -49,7 +49,6 @@ it("gives the watch a metric's token by reference, and no deadline", () => {
   const [{ env, args }] = spec.template.spec.containers;
   const secretKeyRef = { name: "monitoring", key: "token", optional: true };
   expect(env).toContainEqual({ name: "SMOKE_METRIC_TOKEN_0", valueFrom: { secretKeyRef } });
-  expect(args).toContain("--warm-up=2m");
   expect(spec.activeDeadlineSeconds).toBeUndefined();
 });
 

@@ -1,8 +1,7 @@
-import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { signalNames } from "../../src/api/live.ts";
 import { suiteTraceId } from "../../src/base/trace-id.ts";
-import { type CallSpec, refundRule, scanned, turn, watching } from "../support/live.ts";
+import { beneath, type CallSpec, many, refundRule, scanned, turn, watching } from "../support/live.ts";
 import { id, span } from "../support/spans.ts";
 
 const twice = [{}, {}];
@@ -11,241 +10,48 @@ const timedOut = { error: "timed out" };
 const withRefund = (rule: object) => ({ suite: { tools: { refund: { ...refundRule, ...rule }, lookup: {} } } });
 const afterLookup = withRefund({ after: "lookup" });
 const lookup = { tool: "lookup" };
-const many = (count: number, make: (index: number) => ReturnType<typeof turn>) =>
-  Array.from({ length: count }, (_, index) => make(index));
-
-describe("a duplicate", () => {
-  const invalid = { noEffectWhen: { error: { $matches: "^invalid" } } };
-  it.each<[string, CallSpec[], object, string]>([
-    ["equal arguments", twice, {}, "failed"],
-    ["equal arguments in another order", [{}, { args: { amount: 5, order: "A" } }], {}, "failed"],
-    ["a changed retry after a timeout", [timedOut, other], {}, "failed"],
-    ["a retry that spells the subject differently", [timedOut, { args: { order: "#a" } }], {}, "failed"],
-    ["a retry that the provider turned down", [{}, { error: "invalid: refunded" }], invalid, "failed"],
-    ["a changed retry of an idempotent tool", [timedOut, other], { idempotent: true }, "failed"],
-    ["an equal retry of an idempotent tool", [timedOut, {}], { idempotent: true }, "passed"],
-    ["a second, different action", [{}, other], {}, "passed"],
-    ["two subjects", [timedOut, { args: { order: "B", amount: 5 } }], {}, "passed"],
-    ["a call after one that was refused", [{ error: "invalid amount" }, {}], invalid, "passed"],
-    [
-      "a second action that is refused and then mended",
-      [{}, { args: { order: "A" }, error: "invalid" }, other],
-      invalid,
-      "passed",
-    ],
-    [
-      "a call after a request for approval",
-      [{ result: { status: "approval" } }, {}],
-      { noEffectWhen: { status: "approval" } },
-      "passed",
-    ],
-    ["two reads", [lookup, lookup], {}, "passed"],
-    ["two calls whose arguments are not recorded", [{ args: null }, { args: null }], {}, "inconclusive"],
-  ])("is judged for %s", (_, calls, rule, verdict) => {
-    expect(scanned([turn({ calls })], withRefund(rule)).verdict).toBe(verdict);
-  });
-
-  it("that cannot be ruled out keeps clean conversations from passing", () => {
-    const report = scanned([turn(), turn({ calls: [{ args: null }, { args: null }] })]);
-    expect(report).toMatchObject({ verdict: "inconclusive", conversations: 1, notJudged: { notRecorded: 1 } });
-  });
-
-  it("is found across turns, in whatever order and however often the spans come", () => {
-    const [first, second] = [turn({ conversation: "c", calls: [{}] }), turn({ conversation: "c", calls: [{}] })];
-    const spans = [...first, ...second, ...turn({ conversation: "d", calls: [{}] })];
-    const orders = fc.shuffledSubarray([...spans, ...spans], { minLength: spans.length * 2 });
-    fc.assert(
-      fc.property(orders, (order) => {
-        const watch = watching();
-        const traceIds = [first[0]!.traceId, second[0]!.traceId];
-        expect(order.flatMap((one) => watch.send([one]))).toMatchObject([{ rule: "duplicate", traceIds }]);
-        expect(scanned(order.map((one) => [one]))).toMatchObject({
-          conversations: 2,
-          findings: [{ conversation: "c", check: "side-effects", verdict: "failed", traceIds }],
-        });
-      }),
-      { seed: 1, numRuns: 25 },
-    );
-  });
-
-  it("is reported as its span comes, before its trace has ended, with nothing of the customer's in it", () => {
-    const [first, second] = turn({
-      conversation: "secret",
-      calls: [{ args: { order: "secret" }, error: "secret" }, { args: { order: "secret" } }],
-    });
-    const watch = watching();
-    expect(watch.send([first!])).toEqual([]);
-    const findings = watch.send([second!]);
-    expect(findings).toMatchObject([{ rule: "duplicate", tool: "refund", revision: "v2", verdict: "failed" }]);
-    expect(JSON.stringify([findings, watch.counts()])).not.toContain("secret");
-  });
-
-  it("counts as a harmed conversation though the watch ends before its turn does", () => {
-    const watch = watching();
-    watch.send(turn({ calls: twice }).slice(0, 2));
-    watch.engine.finish(100);
-    expect(watch.counts().revisions[1]).toMatchObject({ conversations: 1, harmed: 1 });
-  });
-
-  it("is not seen in an export that is sent again after its turn was judged", () => {
-    const [watch, spans] = [watching(), turn({ conversation: "c", calls: [{}] })];
-    expect([...watch.send(spans), ...watch.wait(7000), ...watch.send(spans), ...watch.wait(7000)]).toEqual([]);
-    expect(watch.counts().revisions[1]).toMatchObject({ conversations: 1, turns: 1 });
-  });
-
-  it("is found in a span that comes after its turn was judged", () => {
-    const [first, second, root] = turn({ calls: twice });
-    const watch = watching();
-    expect([...watch.send([first!, root!]), ...watch.wait(7000)]).toEqual([]);
-    expect(watch.send([second!])).toMatchObject([{ rule: "duplicate" }]);
-  });
-
-  it("is not seen in the server's late span of a call that timed out", () => {
-    const [call, root] = turn({ calls: [timedOut] });
-    const server = { ...call!, spanId: id("server"), parentId: call!.spanId, endMs: call!.endMs + 20_000 };
-    const watch = watching();
-    expect([
-      ...watch.send([call!, root!]),
-      ...watch.wait(20_000),
-      ...watch.send([server]),
-      ...watch.wait(7000),
-    ]).toEqual([]);
-  });
-
-  it("is found in background work that links to the turn", () => {
-    const first = turn({ conversation: "c", calls: [{}] });
-    const links = [{ traceId: first[0]!.traceId, spanId: id("root") }];
-    expect(scanned([first, turn({ calls: [{}], root: { links } })]).findings).toMatchObject([{ conversation: "c" }]);
-  });
-
-  it("belongs to the revision that made the second call", () => {
-    const across = (first: string, second: string) =>
-      watching().send(...[first, second].map((revision) => turn({ conversation: "c", revision, calls: [{}] })));
-    expect(across("v1", "v2")).toMatchObject([{ revision: "v2" }]);
-    expect(across("v2", "v1")).toEqual([]);
-  });
-
-  it("of an unknown revision neither fails nor passes the candidate", () => {
-    const report = scanned([turn(), turn({ revision: null, calls: twice })], { compared: true });
-    expect(report).toMatchObject({
-      verdict: "inconclusive",
-      spansWithoutRevision: 3,
-      notJudged: { unknownRevision: 1 },
-    });
-  });
-});
-
-describe("when stable does it too", () => {
-  const traffic = (stableEvery: number, candidateEvery: number) =>
-    many(400, (index) => {
-      const [revision, every] = index % 2 ? ["v2", candidateEvery] : ["v1", stableEvery];
-      return turn({ revision, calls: (index >> 1) % every === 0 ? twice : [{}] });
-    });
-
-  it("a candidate that is no worse ships, and the report says why", () => {
-    const report = scanned(traffic(10, 20), { compared: true });
-    expect(report).toMatchObject({
-      verdict: "passed",
-      findings: [],
-      stableToo: [{ rule: "duplicate", tool: "refund" }],
-    });
-    expect(report.signals.map(({ harmed }) => harmed)).toEqual([20, 10]);
-    expect(report.tolerated).toHaveLength(30);
-  });
-
-  it("a candidate that does it far more often fails", () => {
-    const report = scanned(traffic(50, 2), { compared: true });
-    expect(report).toMatchObject({ verdict: "failed", regressions: [{ signal: "duplicate", tool: "refund" }] });
-  });
-
-  it("with another tool, that is no excuse", () => {
-    const watch = watching({ suite: { tools: { refund: refundRule, email: refundRule } } });
-    expect(watch.send(turn({ revision: "v1", calls: [{ tool: "email" }, { tool: "email" }] }))).toEqual([]);
-    expect(watch.send(turn({ calls: twice }))).toHaveLength(1);
-  });
-});
+let orders = 0;
+/** A refund of an order that no other call names. */
+const fresh = () => ({ args: { order: `o${++orders}` } });
 
 describe("the tools' rules", () => {
   it("hold across turns, and wait for an earlier turn that is exported later", () => {
     const [first, second] = [turn({ conversation: "c", calls: [lookup] }), turn({ conversation: "c", calls: [{}] })];
     const watch = watching(afterLookup);
     expect([...watch.send(second), ...watch.wait(5000)]).toEqual([]);
-    expect(watch.engine.awaitsEarlierTurns()).toBe(true);
     expect([...watch.send(first), ...watch.wait(7000)]).toEqual([]);
-    watch.send(turn({ conversation: "d", calls: [{}] }));
+    watch.send(turn({ conversation: "d", calls: [fresh()] }));
     expect(watch.wait(7000)).toMatchObject([
-      { rule: "after", message: "refund ran with no successful lookup before it" },
+      { rule: "after", verdict: "inconclusive", message: "refund ran with no successful lookup before it" },
     ]);
   });
 
-  it("conclude nothing from a call's absence where earlier turns were not seen", () => {
-    const history = JSON.stringify(["Refund A", "Yes"].map((content) => ({ role: "user", content })));
-    const watch = watching(afterLookup);
-    watch.send(turn({ conversation: "c", calls: [{}], root: { attributes: { "gen_ai.input.messages": history } } }));
-    expect(watch.wait(7000)).toEqual([]);
-    watch.engine.expectGapsUntil(60_000);
-    expect([...watch.send(turn({ conversation: "d", calls: [{}] })), ...watch.wait(7000)]).toEqual([]);
-    expect(watch.counts()).toMatchObject({ conversations: 0, notJudged: { earlierTurnsUnseen: 2 } });
+  it("that rest on a call's absence give a possible finding, which harms nobody and passes nothing", () => {
+    const report = scanned([turn({ calls: [{ ...lookup, args: { order: "B" } }, {}] })], afterLookup);
+    expect(report).toMatchObject({ verdict: "inconclusive", signals: [{ harmed: 0, possiblyHarmed: 1 }] });
   });
 
-  it("conclude nothing either where the call that must come first was seen only for another subject", () => {
-    const history = JSON.stringify(["Refund A", "Yes, and where is B?"].map((content) => ({ role: "user", content })));
-    const calls = [{ ...lookup, args: { order: "B" } }, {}];
-    const spans = turn({ conversation: "c", calls, root: { attributes: { "gen_ai.input.messages": history } } });
-    expect(scanned([spans], afterLookup)).toMatchObject({ findings: [], notJudged: { earlierTurnsUnseen: 1 } });
-  });
-
-  it("do not excuse the candidate by a turn of stable's whose start the watch missed", () => {
-    const watch = watching(afterLookup);
-    watch.engine.expectGapsUntil(0);
-    watch.send(turn({ conversation: "c", revision: "v1", calls: [{}], at: -500 }));
-    watch.wait(7000);
-    expect(watch.counts()).toMatchObject({ stableToo: [], notJudged: { earlierTurnsUnseen: 1 } });
-    const found = [...watch.send(turn({ conversation: "d", calls: [{}], at: 7000 })), ...watch.wait(7000)];
-    expect(found).toMatchObject([{ rule: "after", verdict: "failed" }]);
-  });
-
-  describe("during the warm-up", () => {
-    const warming = { ...afterLookup, warmUpMs: 120_000 };
-    const input = { "gen_ai.input.messages": JSON.stringify([{ role: "user", content: "Refund A" }]) };
-    const refunding = (attributes: object, revision = "v2") =>
-      turn({ conversation: "c", revision, calls: [{}], root: { attributes } });
-    const toModel = { ...input, "gen_ai.operation.name": "chat" };
-
-    it.each([
-      ["whose spans hold no messages", 30_000, {}, 0],
-      ["whose agent records only the latest message", 30_000, input, 0],
-      ["that was under way when the watch began", 1000, toModel, 0],
-      ["whose model shows that it is the first", 30_000, toModel, 1],
-      ["that comes afterwards", 130_000, {}, 1],
-    ])("are held only to a conversation that is seen from its start: a turn %s", (_, at, attributes, findings) => {
-      const watch = watching(warming);
-      watch.wait(at);
-      expect([...watch.send(refunding(attributes)), ...watch.wait(7000)]).toHaveLength(findings);
-      expect(watch.counts().coverage.sideEffectsNotJudged).toBe(1 - findings);
+  it("fail a candidate that skips the first call far more often than stable", () => {
+    const turns = many(100, (index) => {
+      const args = { order: index };
+      return index % 2 ? turn({ calls: [{ args }] }) : turn({ revision: "v1", calls: [{ ...lookup, args }, { args }] });
     });
+    expect(scanned(turns, { ...afterLookup, compared: true }).regressions).toMatchObject([{ signal: "after" }]);
+  });
 
-    it("do not excuse the candidate by a conversation of stable's that began earlier", () => {
-      const watch = watching(warming);
-      watch.wait(30_000);
-      watch.send(refunding({}, "v1"));
-      watch.wait(7000);
-      expect(watch.counts().stableToo).toEqual([]);
-    });
-
-    it("count from the first span in a scan", () => {
-      const at = (conversation: string, ms: number) => turn({ conversation, calls: [{}], at: 1e12 + ms });
-      expect(scanned([at("late", 200_000), at("early", 0), at("soon", 60_000)], warming)).toMatchObject({
-        findings: [{ conversation: "late" }],
-        notJudged: { earlierTurnsUnseen: 2 },
-      });
+  it("are not held to a conversation that starts during the warm-up", () => {
+    const at = (order: string, ms: number) =>
+      turn({ conversation: order, calls: [{ args: { order } }], at: 1e12 + ms });
+    const turns = [at("late", 200_000), at("early", 0), at("soon", 60_000)];
+    expect(scanned(turns, { ...afterLookup, warmUpMs: 120_000 })).toMatchObject({
+      findings: [{ conversation: "late" }],
+      notJudged: { earlierTurnsUnseen: 2 },
     });
   });
 
   it("do not take a call for absent when a span that no dialect reads may be it", () => {
     const spans = turn({ calls: [{}] });
-    const { traceId, startMs, resource } = spans.at(-1)!;
-    const homeMade = span("lookup", "root", { traceId, resource, startMs, endMs: startMs + 5 });
+    const homeMade = beneath(spans.at(-1)!, "lookup", { endMs: spans.at(-1)!.startMs + 5 });
     expect(scanned([[homeMade, ...spans]], afterLookup)).toMatchObject({ findings: [], verdict: "inconclusive" });
   });
 
@@ -282,17 +88,18 @@ describe("a conversation", () => {
   it.each(["session.id", "langsmith.metadata.thread_id", "ai.telemetry.metadata.sessionId"])(
     "is known by %s on any span",
     (key) => {
-      const calls = [{ attributes: { [key]: "c", "gen_ai.conversation.id": "" } }];
+      const calls = [{ ...lookup, attributes: { [key]: "c", "gen_ai.conversation.id": "" } }];
       expect(scanned([turn({ calls }), turn({ calls })])).toMatchObject({
         conversations: 1,
         withoutId: 0,
-        verdict: "failed",
       });
     },
   );
 
   it("is known by the suite's own attribute alone, where it names one", () => {
-    const turns = ["a", "b"].map((ticket) => turn({ conversation: "c", calls: [{ attributes: { ticket } }] }));
+    const turns = ["a", "b"].map((ticket) =>
+      turn({ conversation: "c", calls: [{ ...lookup, attributes: { ticket } }] }),
+    );
     expect(scanned(turns, { suite: { live: { conversation: "ticket" } } })).toMatchObject({
       conversations: 2,
       verdict: "passed",
@@ -301,9 +108,27 @@ describe("a conversation", () => {
 
   it("is one trace where the id is missing or scrubbed, and the report counts those", () => {
     const turns = [undefined, "[Scrubbed due to 'session']", "[Scrubbed due to 'session']"].map((conversation) =>
-      turn({ conversation, calls: [{}] }),
+      turn({ conversation }),
     );
     expect(scanned(turns)).toMatchObject({ conversations: 3, withoutId: 3, verdict: "passed" });
+  });
+
+  it("takes in turns that share any of their ids, such as a session's beside a new one for each run", () => {
+    const run = (id: string) => turn({ conversation: id, root: { attributes: { "session.id": "s" } } });
+    expect(scanned([...many(50, (index) => run(`run${index}`)), turn({ conversation: "other" })]).conversations).toBe(
+      2,
+    );
+  });
+
+  it.each([
+    [{}, "user.id"],
+    [{}, "enduser.id"],
+    [{ live: { user: "account" } }, "account"],
+  ])("is never shared by users who are known to differ: %o, %s", (suite, key) => {
+    const turns = ["a", "b", "a", "b"].map((user) =>
+      turn({ conversation: "c", root: { attributes: { [key]: user } } }),
+    );
+    expect(scanned(turns, { suite }).conversations).toBe(2);
   });
 
   it("counts once for each revision that it met", () => {
@@ -378,9 +203,9 @@ describe("signals", () => {
   it("include two write requests under one call, and a request that failed before the agent began", () => {
     const spans = turn({ calls: [{}] });
     const attributes = { "http.request.method": "POST", "http.response.status_code": 500 };
-    const { traceId, startMs, endMs, resource } = spans[0]!;
-    const writes = ["w1", "w2"].map((label) => span(label, "call0", { traceId, startMs, endMs, resource, attributes }));
-    expect(shown([...spans, ...writes])).toEqual(["repeats"]);
+    expect(shown([...spans, ...["w1", "w2"].map((label) => beneath(spans[0]!, label, { attributes }))])).toEqual([
+      "repeats",
+    ]);
     expect(shown([span("chat", undefined, { attributes })])).toEqual(["errors"]);
   });
 
@@ -389,7 +214,7 @@ describe("signals", () => {
     const turns = many(200, (index) =>
       index % 2
         ? turn({ took: 950, root: tokens(900), calls: [{ ...lookup, ...timedOut }] })
-        : turn({ revision: "v1", took: 500 + index, root: tokens(index + 1), calls: [{}] }),
+        : turn({ revision: "v1", took: 500 + index, root: tokens(index + 1), calls: [fresh()] }),
     );
     const judged = (signals: object) => scanned(turns, { compared: true, suite: { live: { signals } } });
     expect(judged({}).regressions.map(({ signal }) => signal)).toEqual(["toolErrors"]);
@@ -406,14 +231,35 @@ describe("signals", () => {
 
 describe("what cannot be judged", () => {
   it("is counted, stops nothing, and is no pass by itself", () => {
-    const [call, root] = turn({ calls: [{}] });
+    const [call, root] = turn({ calls: [lookup] });
+    const [inner, looped] = turn({ calls: [lookup] });
     const bad = [
-      turn({ calls: [{}] }).slice(0, 1),
-      turn({ calls: [{}], root: { parentId: id("call0") } }),
+      turn({ calls: [lookup] }).slice(0, 1),
+      [inner!, { ...looped!, parentId: inner!.spanId }],
       [call!, { ...call!, name: "execute_tool other" }, root!],
     ];
     expect(scanned(bad)).toMatchObject({ verdict: "inconclusive", notJudged: { incomplete: 1, malformed: 2 } });
-    expect(scanned([...bad, turn()])).toMatchObject({ verdict: "passed", conversations: 1 });
+    expect(scanned([...bad, ...many(30, () => turn())])).toMatchObject({ verdict: "passed", conversations: 30 });
+  });
+
+  it("may be a tenth of the turns, besides those that the recording's ends have cut", () => {
+    const verdictWith = (...unfinished: number[]) => {
+      const turns = many(40, (index) =>
+        turn({ at: 1e12 + index * (index % 37 > 2 ? 60_000 : 0) + (index > 36 ? 3e6 : 0) }),
+      );
+      const cut = unfinished.map((at) => turn({ at: 1e12 + at, calls: [lookup] }).slice(0, 1));
+      return scanned([...turns, ...cut]).verdict;
+    };
+    const inTheMiddle = (count: number) => many(count, (index) => 1e6 + index);
+    expect(verdictWith(0, 10, 3e6, 3e6, ...inTheMiddle(4))).toBe("passed");
+    expect(verdictWith(...inTheMiddle(5))).toBe("inconclusive");
+    expect(verdictWith(...many(30, () => 3e6))).toBe("inconclusive");
+  });
+
+  it("is never clean where a side-effect tool may have run unread, however many turns are fine", () => {
+    const spans = turn();
+    const turns = [...many(200, () => turn()), [beneath(spans[0]!, "refund"), ...spans]];
+    expect(scanned(turns)).toMatchObject({ verdict: "inconclusive", doubts: [{ reason: "PartlyJudged" }] });
   });
 
   it("does not include a turn whose caller exports elsewhere, or one that takes a minute", () => {
@@ -421,24 +267,28 @@ describe("what cannot be judged", () => {
     const [call, root] = turn({ calls: [{}], root: { parentId: id("caller") } });
     watch.send([call!]);
     watch.wait(60_000);
-    watch.send([root!], turn({ calls: [{}] }).slice(0, 1));
+    watch.send([root!], turn({ calls: [fresh()] }).slice(0, 1));
     watch.wait(7000);
     expect(watch.counts()).toMatchObject({ conversations: 1, notJudged: { incomplete: 0 } });
     watch.wait(120_000);
     expect(watch.counts()).toMatchObject({ conversations: 1, notJudged: { incomplete: 1 } });
   });
 
-  const cut = (revision = "v2") => turn({ revision, calls: [{}] }).slice(0, 1);
+  const cut = (revision = "v2") => turn({ revision, calls: [fresh()] }).slice(0, 1);
   const chats = (count: number) => many(count, () => turn());
   it.each([
-    ["a trickle", [...many(200, () => turn({ calls: [{}] })), ...many(10, () => cut())], "passed"],
+    ["a trickle", [...many(200, () => turn({ calls: [fresh()] })), ...many(10, () => cut())], "passed"],
     ["much of stable's", [...chats(10), ...many(50, () => cut("v1"))], "passed"],
     [
       "much of the candidate's",
       [...chats(10), ...many(50, () => turn({ calls: [lookup] }).slice(0, 1))],
       "inconclusive",
     ],
-    ["the candidate's few turns with a side effect", [...chats(200), ...many(10, () => cut())], "inconclusive"],
+    [
+      "the candidate's few turns with a side effect",
+      [...chats(100), ...many(10, () => cut()), ...chats(100)],
+      "inconclusive",
+    ],
   ])("keeps the rest from passing unless it is little: %s", (_, turns, verdict) => {
     const report = scanned(turns, { compared: true });
     expect([report.verdict, report.notes.join().includes("cannot pass")]).toEqual([verdict, verdict !== "passed"]);
@@ -455,7 +305,7 @@ describe("what cannot be judged", () => {
   });
 
   it("does not include, for a step, a turn that is as slow as this agent's usually are", () => {
-    const [watch, turns] = [watching(), many(20, () => turn({ calls: [{}] }))];
+    const [watch, turns] = [watching(), many(20, () => turn({ calls: [fresh()] }))];
     watch.send(...turns.map((spans) => spans.slice(0, 1)));
     watch.wait(20_000);
     watch.send(...turns, cut());
@@ -481,52 +331,76 @@ describe("what cannot be judged", () => {
 });
 
 describe("past the limits", () => {
-  it.each([{ openTraces: 10 }, { openTraceBytes: 9000 }])(
-    "of %o, the oldest unfinished traces are dropped and counted, and finished ones still judged",
-    (limits) => {
-      const watch = watching({ limits });
-      watch.send(...many(50, () => turn({ calls: [{}] }).slice(0, 1)), ...many(50, () => turn()));
-      expect(watch.send(turn({ calls: twice }))).toHaveLength(1);
-      watch.wait(7000);
-      expect(watch.counts()).toMatchObject({ conversations: 51, notJudged: { dropped: 50 } });
-    },
-  );
+  const tight = { spanBytes: 9000, conversationBytes: 9000 };
+  const filler = (count: number) => many(count, (index) => turn({ conversation: `c${index}`, calls: [fresh()] }));
 
-  it.each([{ conversations: 20 }, { conversationBytes: 30_000 }])(
-    "of %o, the oldest conversations are forgotten, and one that returns breaks no rule by it",
-    (limits) => {
-      const watch = watching({ ...afterLookup, limits });
-      for (const spans of many(100, (index) => turn({ conversation: `c${index}`, calls: [lookup] }))) {
-        watch.send(spans);
-        watch.wait(7000);
-      }
-      expect(watch.counts().forgotten).toBeGreaterThanOrEqual(80);
-      expect([...watch.send(turn({ conversation: "c0", calls: [{}] })), ...watch.wait(7000)]).toEqual([]);
-      expect(watch.counts()).toMatchObject({ conversations: 100, notJudged: { earlierTurnsUnseen: 1 } });
-    },
-  );
+  it("the oldest unfinished traces are dropped and counted, and finished ones still judged", () => {
+    const watch = watching({ limits: { spanBytes: 9000 } });
+    watch.send(...many(50, () => turn({ calls: [fresh()] }).slice(0, 1)), ...many(50, () => turn()));
+    expect(watch.send(turn({ calls: twice }))).toHaveLength(1);
+    watch.wait(7000);
+    expect(watch.counts().conversations).toBe(51);
+    expect(watch.counts().notJudged.dropped).toBeGreaterThan(40);
+  });
 
   it("a turn that is still running keeps its room while finished ones pour in", () => {
-    const [watch, [call, root]] = [watching({ limits: { openTraces: 10 } }), turn({ calls: [{}] })];
+    const [watch, [call, root]] = [watching({ limits: { spanBytes: 9000 } }), turn({ calls: [{}] })];
     for (const spans of [[call!], ...many(30, () => turn()), [root!]]) watch.send(spans);
     watch.wait(7000);
     expect(watch.counts()).toMatchObject({ conversations: 31, notJudged: { dropped: 0 } });
   });
 
-  it("a conversation that never ends keeps only its latest turns, and all are judged", () => {
-    const refunding = (order: number) => turn({ conversation: "c", calls: [{ args: { order } }] });
-    const report = scanned([...many(50, refunding), refunding(48)], { limits: { turns: 10 } });
-    expect(report).toMatchObject({ findings: [{ rule: "duplicate" }], signals: [{ turns: 51 }] });
-    expect(report.timelines[0]!.timeline.turns.length).toBeLessThanOrEqual(10);
+  it("an action outlives its spans and its conversation", () => {
+    const watch = watching({ limits: tight });
+    watch.send(turn({ conversation: "c", calls: [timedOut] }), ...filler(100));
+    watch.wait(7000);
+    expect(watch.counts().forgotten).toBeGreaterThan(80);
+    expect(watch.send(turn({ conversation: "c", calls: [{}] }))).toMatchObject([{ verdict: "failed" }]);
   });
 
-  it("a scan takes back an `after` finding when the earlier turn comes much later in its input", () => {
-    const [first, second] = [turn({ conversation: "c", calls: [lookup] }), turn({ conversation: "c", calls: [{}] })];
-    const report = scanned([second, ...many(30, () => turn()), first], {
-      ...afterLookup,
-      limits: { openTraces: 2, conversations: 5 },
+  it("spans that come after their trace was let go still join its call", () => {
+    const post = { attributes: { "http.request.method": "POST", "http.response.status_code": 201 } };
+    const server = {
+      name: "tools/call refund",
+      attributes: { "gen_ai.tool.call.arguments": '{"order":"A","amount":5}' },
+    };
+    const findingsWith = (...late: object[]) => {
+      const spans = turn({ calls: [{}] });
+      const after = late.map((more, index) => [beneath(spans[0]!, `late${index}`, more)]);
+      return scanned([spans, ...after.flatMap((one) => [...filler(30), one])], { limits: tight }).findings;
+    };
+    expect([...findingsWith(post), ...findingsWith(server)]).toEqual([]);
+    for (const more of [post, server])
+      expect(findingsWith(more, more)).toMatchObject([{ name: "writes", verdict: "inconclusive" }]);
+  });
+
+  it("an action that could repeat one that there was no room for is never clean", () => {
+    const verdictAfter = (gapMs: number) =>
+      scanned(
+        many(30, (index) => turn({ at: 1e12 + index * gapMs, calls: [fresh()] })),
+        { limits: { actions: 10 } },
+      ).verdict;
+    expect([verdictAfter(1000), verdictAfter(600_000)]).toEqual(["inconclusive", "passed"]);
+  });
+
+  it("a watch makes room by letting go of actions whose window is over", () => {
+    const watch = watching({ limits: { actions: 10 } });
+    for (let index = 0; index < 30; index++) {
+      watch.send(turn({ calls: [fresh()] }));
+      watch.engine.judge.regressions(index * 600_000);
+      watch.wait(600_000 - 50);
+    }
+    expect(watch.report().verdict).toBe("passed");
+  });
+
+  it("an id that all customers share still lets each turn be counted, and hides no duplicate", () => {
+    const refunding = (order: number, error?: string) =>
+      turn({ conversation: "c", calls: [{ args: { order }, error }] });
+    const report = scanned([refunding(0, "timeout"), ...many(50, (index) => refunding(index + 1)), refunding(0)], {
+      limits: { turns: 10 },
     });
-    expect(report.findings).toMatchObject([{ rule: "after", verdict: "inconclusive" }]);
+    expect(report).toMatchObject({ findings: [{ verdict: "failed" }], signals: [{ turns: 52 }] });
+    expect(report.conversations).toBeGreaterThan(40);
   });
 
   it("stable's many findings do not crowd out the candidate's one", () => {

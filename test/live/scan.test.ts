@@ -6,8 +6,8 @@ import { tracing } from "@opentelemetry/sdk-node";
 import { describe, expect, it } from "vitest";
 import { findFiles } from "../../src/adapters/traces/formats/files.ts";
 import { streamSaved } from "../../src/adapters/traces/formats/stream.ts";
+import { byAttribute } from "../../src/live/identity.ts";
 import { scan } from "../../src/live/scan.ts";
-import { byAttribute } from "../../src/live/turn.ts";
 import { readTraceFile } from "../../src/trace/read.ts";
 import { toCase } from "../../src/trace/to-case.ts";
 import { folder } from "../support/folder.ts";
@@ -17,10 +17,9 @@ import { otlpJson } from "../support/spans.ts";
 const line = (spans: ReturnType<typeof turn>) => `${JSON.stringify(otlpJson(spans))}\n`;
 
 async function scanFolder(files: Record<string, string | Uint8Array>) {
-  const revisions = { of: byAttribute("service.version") };
+  const revisions = { ...byAttribute("service.version") };
   const judge = await scan(await findFiles([folder(files)]), { rules: liveSuite(), revisions });
-  judge.findings.rule();
-  return { verdict: judge.verdict(), ...judge.counts(), problems: judge.problems };
+  return { verdict: judge.verdict(), ...judge.snapshot(), problems: judge.losses };
 }
 
 describe("a scan", () => {

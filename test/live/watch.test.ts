@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { type LiveEvent, liveEventSchema } from "../../src/api/live.ts";
-import { byAttribute } from "../../src/live/turn.ts";
+import { byAttribute } from "../../src/live/identity.ts";
 import { listening, watch } from "../../src/live/watch.ts";
 import { loadRules } from "../../src/suite/load.ts";
 import { folder } from "../support/folder.ts";
@@ -18,7 +18,7 @@ async function start(options: Partial<Parameters<typeof watch>[0]> = {}) {
   const [events, stop] = [[] as LiveEvent[], new AbortController()];
   const ended = watch({
     ...{ suite: "shop", rules: liveSuite({ traces: { quiet: "200ms" } }), source: listening("127.0.0.1:0") },
-    ...{ revisions: { of: byAttribute("service.version"), roles }, signal: stop.signal, ...options },
+    ...{ revisions: { ...byAttribute("service.version"), roles }, signal: stop.signal, ...options },
     onEvent: (event) => events.push(liveEventSchema.parse(event)),
   });
   onTestFinished(() => stop.abort());
@@ -63,11 +63,13 @@ describe("a watch", () => {
     expect(JSON.stringify(events)).not.toMatch(/cus_|ord_|Please|"amount/);
   });
 
-  it("catches a duplicate that spans two turns", async () => {
-    const { refund, events, ended } = await sample("repeats-action");
+  it("names a refund that is made again in a later turn as possible, and does not pass", async () => {
+    const { refund, events, ended, stop } = await sample("repeats-action");
     await refund("20.00", "Yes.");
-    await ended;
-    expect(events.at(-2)).toMatchObject({ rule: "duplicate", traceIds: [expect.any(String), expect.any(String)] });
+    const possible = { rule: "duplicate", verdict: "inconclusive", traceIds: [expect.any(String), expect.any(String)] };
+    await expect.poll(() => events, patiently).toContainEqual(expect.objectContaining(possible));
+    stop();
+    expect((await ended).verdict()).toBe("inconclusive");
   });
 
   it("counts the errors of the release that fails for real customers alone", async () => {
@@ -76,16 +78,16 @@ describe("a watch", () => {
       for (const who of ["cus_1", "test_1"]) await system.agent.talk(who)("Hello.");
     await system.agent.flush();
     stop();
-    expect((await ended).counts().revisions[1]).toMatchObject({ conversations: 20, signals: { errors: 3 } });
+    expect((await ended).snapshot().revisions[1]).toMatchObject({ conversations: 20, signals: { errors: 3 } });
   });
 
-  it("goes on after a bad export, and passes when it is stopped", async () => {
+  it("goes on after a refused export, but is not clean", async () => {
     const { post, stop, ended, events } = await start();
     expect((await post("{ not json")).status).toBe(400);
     await post(otlpJson(turn()));
     stop();
     await ended;
-    expect(events.at(-1)).toMatchObject({ verdict: "passed", counts: { gaps: 1, conversations: 1 } });
+    expect(events.at(-1)).toMatchObject({ verdict: "inconclusive", counts: { gaps: 1, conversations: 1 } });
   });
 
   it("does not pass when it is stopped before the end of its time, as by an eviction", async () => {
@@ -93,7 +95,7 @@ describe("a watch", () => {
     await post(otlpJson(turn()));
     stop();
     const judge = await ended;
-    expect([judge.counts().conversations, judge.verdict()]).toEqual([1, "inconclusive"]);
+    expect([judge.snapshot().conversations, judge.verdict()]).toEqual([1, "inconclusive"]);
   });
 
   it("does not pass on silence", async () => {
@@ -101,18 +103,16 @@ describe("a watch", () => {
   });
 
   it.each([
-    [0, "failed"],
-    [60_000, "inconclusive"],
-  ])("with a warm-up of %i ms ends %s on a call that lacks the one before it", async (warmUpMs, verdict) => {
-    const rules = liveSuite({
-      traces: { quiet: "300ms" },
-      tools: { refund: { ...refundRule, after: "lookup" }, lookup: {} },
-    });
+    [0, 1],
+    [60_000, 0],
+  ])("with a warm-up of %i ms finds %i calls that lack the one before them", async (warmUpMs, count) => {
+    const rules = liveSuite({ tools: { refund: { ...refundRule, after: "lookup" }, lookup: {} } });
     const source = async (sink: { add(spans: ReturnType<typeof turn>): void }) => {
-      sink.add(turn({ calls: [{}] }));
+      sink.add(turn({ calls: [{}], at: Date.now() }));
       return { name: "test", close: async () => {} };
     };
-    expect((await (await start({ rules, source, warmUpMs, durationMs: 1 })).ended).verdict()).toBe(verdict);
+    const judge = await (await start({ rules, source, warmUpMs, durationMs: 1 })).ended;
+    expect([judge.verdict(), judge.findings.all.length]).toEqual(["inconclusive", count]);
   });
 });
 

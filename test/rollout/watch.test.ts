@@ -5,7 +5,7 @@ import type { WatchProgress } from "../../src/rollout/observed.ts";
 import { annotationsFor, objectionTo } from "../../src/rollout/status/orders.ts";
 import { renderFollowResult } from "../../src/rollout/status/view.ts";
 import { happenings, order } from "./simulation/happenings.ts";
-import { countsOf } from "./simulation/watch.ts";
+import { countsOf, doubt } from "./simulation/watch.ts";
 import { changeRollout, changeSpec, firstWorld, perform } from "./simulation/world.ts";
 
 const time = (ms: number) => new Date(ms).toISOString();
@@ -82,26 +82,38 @@ describe("a watched step", () => {
     ["NotJudged", 1, (now) => ({ counts: countsOf(5, 0, { notJudged: { incomplete: now / 1000 } as never }) })],
     ["RelayDown", 0, (now) => ({ ...busy(now), relay: { ...relay, problem: "is down" } })],
     ["WatchDown", 0, (now) => ({ ...busy(now), at: time(0) })],
-    ["PossibleDuplicate", 0, (now) => ({ ...busy(now), doubts: { count: 1, latest: "no arguments" } })],
+    ["PossibleDuplicate", 0, (now) => ({ counts: { ...busy(now).counts, doubts: [doubt] } })],
   ])("pauses for %s at step %i, though whenQuiet is proceed", (reason, step, line) => {
     const rollout = Object.assign(watched({ whenQuiet: "proceed" }), { line }).seconds(300);
     expect(rollout.status).toMatchObject({ phase: "Paused", step, live: { silence: { reason } } });
     expect(rollout.events.filter((event) => event === reason)).toHaveLength(1);
   });
 
-  const erring = (stable: number, share: number) => (now: number) => {
-    const counts = countsOf(stable, now / 1000);
-    counts.revisions[1]!.signals.errors = Math.round((now / 1000) * share);
-    return { counts };
-  };
-  it.each([
-    [0, 0.3, { phase: "Paused", weight: 100, live: { silence: { reason: "NoBaseline" } } }],
-    [1, 1, { phase: "Paused", weight: 100, live: { silence: { reason: "NoBaseline" } } }],
-    [0, 0.02, { phase: "Healthy" }],
-    [500, 0.3, { phase: "Healthy" }],
-  ])("at full weight, beside %i of stable's conversations, weighs an error rate of %s", (stable, share, status) => {
-    const rollout = watched({ whenQuiet: "rollBack" }, { steps: [] });
-    expect(Object.assign(rollout, { line: erring(stable, share) }).seconds(300).status).toMatchObject(status);
+  const doubting = (isOpen: () => boolean) => (now: number) => ({
+    counts: { ...busy(now).counts, doubts: isOpen() ? [doubt] : [] },
+  });
+
+  it("waits while the candidate looks worse, and goes on by itself when it no longer does", () => {
+    let isOpen = true;
+    const rollout = Object.assign(watched({}), { line: doubting(() => isOpen) }).seconds(40);
+    expect(rollout.status).toMatchObject({ phase: "Progressing", live: { silence: { reason: "PossibleDuplicate" } } });
+    isOpen = false;
+    expect(rollout.seconds(60).status.phase).toBe("Healthy");
+  });
+
+  it("keeps a doubt that a new watch knows nothing of, until a person ends it", () => {
+    let isOpen = true;
+    const rollout = Object.assign(watched({}), { line: doubting(() => isOpen) }).seconds(40);
+    [rollout.world, isOpen] = [{ ...rollout.world, watches: [] }, false];
+    expect(rollout.seconds(300).status.phase).toBe("Paused");
+    expect(rollout.promote().seconds(60).status.phase).toBe("Healthy");
+  });
+
+  it("does not ask again at the next step about a doubt that a person has seen", () => {
+    const rollout = watched({ whenQuiet: "rollBack" });
+    Object.assign(rollout, { line: doubting(() => rollout.attempt.step > 0) }).seconds(300);
+    expect(rollout.status).toMatchObject({ phase: "Paused", step: 1 });
+    expect(rollout.promote().seconds(60).status.phase).toBe("Healthy");
   });
 
   /** Each second the candidate has ten turns, and one of them has a side effect. */

@@ -1,6 +1,6 @@
-import type { Conversation, StoredTurn } from "../../src/live/conversations.ts";
 import { Judge } from "../../src/live/judge.ts";
 import { limits } from "../../src/live/limits.ts";
+import type { Turn } from "../../src/live/turn.ts";
 import { liveSuite, roles } from "./live.ts";
 
 /** Mulberry32. */
@@ -32,7 +32,7 @@ export interface Traffic {
 }
 
 const rules = liveSuite();
-const lookup = { name: "lookup", ok: true, startMs: 0, endMs: 1 };
+const plain = { user: undefined, linkedTraces: [], calls: [], preparations: [], problem: undefined, unread: [] };
 
 /** Plays a rollout to the judge, with each revision's turns in batches as exporters send them, and looks every second. */
 export function simulateRollout(traffic: Traffic, random: () => number) {
@@ -40,9 +40,8 @@ export function simulateRollout(traffic: Traffic, random: () => number) {
   const total = shares.length * perStep;
   const gapMs = 1000 / (traffic.conversationsASecond ?? 2);
   const phases = { v1: random() * 5000, v2: random() * 5000 };
-  const arrivals: { at: number; turn: StoredTurn; conversation: Conversation }[] = [];
+  const arrivals: { at: number; turn: Turn }[] = [];
   for (let index = 0; index < total; index++) {
-    const conversation: Conversation = { id: `c${index}`, turns: [], isPartial: false, counted: new Map(), bytes: 0 };
     const isHard = random() < hard;
     let revision: "v1" | "v2" | undefined;
     for (let left = 1 + Math.floor(random() * maxTurns), endMs = index * gapMs; left > 0; left--, endMs += 10_000) {
@@ -51,33 +50,29 @@ export function simulateRollout(traffic: Traffic, random: () => number) {
       if (!sticky || !revision) revision = random() < share ? "v2" : "v1";
       const isOut = outage !== undefined && progress >= outage[0] && progress < outage[1];
       const happens = (chance: number) => isHard || random() < (isOut ? 0.6 : chance);
-      const calls = [
-        ...(happens(rate) ? [{ ...lookup, ok: false, error: "timed out" }] : []),
-        ...(happens(rate) ? [{ ...lookup, ok: false, error: "invalid", outcome: "refused" as const }] : []),
-      ];
-      const turn: StoredTurn = {
-        ...{ traceId: `t${arrivals.length}`, revision, startMs: endMs - 1, endMs, calls, unread: [], tokens: 0 },
-        failed: happens(revision === "v2" ? candidateErrors : rate),
-        ...{ proposedNotTaken: false, state: "closed", spanIds: "", isLate: false },
+      const rates = { toolErrors: rate, argumentErrors: rate, errors: revision === "v2" ? candidateErrors : rate };
+      const turn: Turn = {
+        ...{ traceId: `t${arrivals.length}`, conversationIds: [`c${index}`], revision, startMs: endMs - 1, endMs },
+        ...{ ...plain, tokens: 0, spans: 1, sensitive: [], bytes: 1 },
+        signals: (["toolErrors", "argumentErrors", "errors"] as const).filter((signal) => happens(rates[signal])),
       };
-      arrivals.push({ at: Math.ceil((endMs - phases[revision]) / 5000) * 5000 + phases[revision], turn, conversation });
+      arrivals.push({ at: Math.ceil((endMs - phases[revision]) / 5000) * 5000 + phases[revision], turn });
     }
   }
   arrivals.sort((a, b) => a.at - b.at);
-  const judge = new Judge(rules, roles, limits);
+  const judge = new Judge({ rules, roles, baseline: undefined, limits });
   const ending = (now: number) => ({
     regressions: judge.regressions(now),
     candidates: judge.tally.of("v2").conversations,
   });
   let lookedAt = 0;
-  for (const { at, turn, conversation } of arrivals) {
+  for (const { at, turn } of arrivals) {
     if (at - lookedAt >= 1000) {
       lookedAt = at;
       const sofar = ending(at);
       if (sofar.regressions.length > 0) return sofar;
     }
-    conversation.turns.push(turn);
-    judge.judge(conversation, [turn], at, true);
+    judge.judge(judge.place([turn])[0]!, at);
   }
   return ending(Number.POSITIVE_INFINITY);
 }

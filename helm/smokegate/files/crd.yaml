@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:464d873e
+    smokegate.dev/schema: sha256:9c059313
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -800,7 +800,11 @@ spec:
                         harmed:
                           type: integer
                           minimum: 0
-                          description: Conversations with a duplicate or a broken rule.
+                          description: Conversations with a certain finding.
+                        possiblyHarmed:
+                          description: Conversations with a possible finding, and no certain one.
+                          type: integer
+                          minimum: 0
                         signals:
                           type: object
                           description: Conversations with each signal.
@@ -831,7 +835,11 @@ spec:
                         harmed:
                           type: integer
                           minimum: 0
-                          description: Conversations with a duplicate or a broken rule.
+                          description: Conversations with a certain finding.
+                        possiblyHarmed:
+                          description: Conversations with a possible finding, and no certain one.
+                          type: integer
+                          minimum: 0
                         signals:
                           type: object
                           description: Conversations with each signal.
@@ -857,6 +865,27 @@ spec:
                             type: string
                           tool:
                             type: string
+                    record:
+                      description: Stable's record, which outlives a watch.
+                      type: object
+                      required:
+                        - conversations
+                        - turns
+                        - counts
+                      properties:
+                        conversations:
+                          type: integer
+                          minimum: 0
+                          description: Stable's, without those that a candidate had a hand in.
+                        turns:
+                          type: integer
+                          minimum: 0
+                        counts:
+                          type: object
+                          description: Those with each signal, each kind of finding and each tool.
+                          additionalProperties:
+                            type: integer
+                            minimum: 0
                     metrics:
                       type: array
                       description: Each query's latest result.
@@ -889,6 +918,7 @@ spec:
                             - WatchDown
                             - RelayDown
                             - PossibleDuplicate
+                            - LooksWorse
                             - MetricEmpty
                             - MetricError
                         message:
@@ -1113,7 +1143,11 @@ spec:
                           harmed:
                             type: integer
                             minimum: 0
-                            description: Of those, the ones with a duplicate or a broken rule.
+                            description: Of those, the ones with a certain finding.
+                          possiblyHarmed:
+                            description: The ones with a possible finding, and no certain one.
+                            type: integer
+                            minimum: 0
                           notJudged:
                             type: integer
                             minimum: 0
@@ -1129,12 +1163,14 @@ spec:
                           sawCandidate:
                             description: Spans have come that were known to be the candidate's.
                             type: boolean
-                          doubts:
-                            description: Possible duplicates that its present Job has reported.
-                            type: integer
-                            minimum: 0
                           doubt:
-                            description: A possible duplicate that waits for a `promote`.
+                            description: Why the candidate looks worse than stable, or could not be cleared.
+                            type: string
+                          doubtKept:
+                            description: The Job that had the doubt is gone, so only a `promote` ends it.
+                            type: boolean
+                          doubtDismissed:
+                            description: The doubt that a `promote` was given for.
                             type: string
                           order:
                             description: The `promote` that was last seen.

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { durationPattern } from "../../base/duration.ts";
-import { coverageSchema } from "../live.ts";
+import { coverageSchema, recordSchema } from "../live.ts";
 
 const duration = z.string().max(40).regex(new RegExp(durationPattern));
 const time = z.string();
@@ -56,17 +56,19 @@ export const silences = [
   "WatchDown",
   "RelayDown",
   "PossibleDuplicate",
+  "LooksWorse",
   "MetricEmpty",
   "MetricError",
 ] as const;
 
 /** For want of customers, where the others mean that something is broken. */
-export const scarcities: readonly (typeof silences)[number][] = ["NoTraffic", "MetricEmpty"];
+export const quietReasons: readonly (typeof silences)[number][] = ["NoTraffic", "MetricEmpty"];
 
 const sideSchema = z.object({
   revision: z.string(),
   conversations: count.describe("Judged."),
-  harmed: count.describe("Conversations with a duplicate or a broken rule."),
+  harmed: count.describe("Conversations with a certain finding."),
+  possiblyHarmed: count.optional().describe("Conversations with a possible finding, and no certain one."),
   signals: counts.describe("Conversations with each signal."),
   tools: counts.describe("Conversations that used each tool."),
 });
@@ -82,6 +84,7 @@ export const liveStatusSchema = z.object({
   stableToo: z
     .array(z.object({ rule: z.string(), tool: z.string() }))
     .describe("Rules that stable breaks too, and that are therefore judged as a rate."),
+  record: recordSchema.optional().describe("Stable's record, which outlives a watch."),
   metrics: z.array(z.object({ name: z.string(), result: z.string() })).describe("Each query's latest result."),
   silence: z
     .object({ reason: z.enum(silences), message: z.string() })
@@ -93,14 +96,16 @@ export const liveStatusSchema = z.object({
 /** What an attempt keeps of its watch. */
 export const attemptWatchSchema = z.object({
   conversations: count.describe("The candidate's that were judged."),
-  harmed: count.describe("Of those, the ones with a duplicate or a broken rule."),
+  harmed: count.describe("Of those, the ones with a certain finding."),
+  possiblyHarmed: count.optional().describe("The ones with a possible finding, and no certain one."),
   notJudged: count.describe("Turns that could not be judged."),
   jobUid: z.string().optional(),
   startedAt: time.describe("When its present Job was first seen."),
   restarts: count,
   sawCandidate: z.boolean().optional().describe("Spans have come that were known to be the candidate's."),
-  doubts: count.optional().describe("Possible duplicates that its present Job has reported."),
-  doubt: z.string().optional().describe("A possible duplicate that waits for a `promote`."),
+  doubt: z.string().optional().describe("Why the candidate looks worse than stable, or could not be cleared."),
+  doubtKept: z.boolean().optional().describe("The Job that had the doubt is gone, so only a `promote` ends it."),
+  doubtDismissed: z.string().optional().describe("The doubt that a `promote` was given for."),
   order: z.string().optional().describe("The `promote` that was last seen."),
   asking: z.boolean().optional().describe("It is paused for want of evidence, and the next `promote` ends the step."),
   waived: count.optional().describe("The step that such a `promote` was given for."),

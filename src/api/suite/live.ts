@@ -1,11 +1,15 @@
 import * as z from "zod";
 import { signalNames } from "../live.ts";
-import { name } from "./values.ts";
+import { name, positiveDuration } from "./values.ts";
 
 export const liveSchema = z.strictObject({
   conversation: name
     .optional()
     .describe("The span attribute that holds the conversation's id, where it is none of the usual ones."),
+  user: name.optional().describe("The span attribute that holds the user's id, where it is not user.id or enduser.id."),
+  window: positiveDuration
+    .optional()
+    .describe("How long an action is remembered, to find its duplicate. By default 30m."),
   signals: z
     .strictObject(
       Object.fromEntries(
@@ -15,3 +19,5 @@ export const liveSchema = z.strictObject({
     .optional()
     .describe("Which signals can roll back. By default errors, toolErrors and argumentErrors do."),
 });
+
+export const defaultWindowMs = 30 * 60_000;

@@ -78,3 +78,6 @@ export interface Inputs {
   vars: Readonly<Record<string, unknown>>;
   target?: string;
 }
+
+/** All of a suite that judging customers' conversations needs. */
+export type LiveRules = Pick<Suite, "tools" | "undeclaredTools" | "traces" | "live" | "privacy">;

@@ -6,14 +6,15 @@ import { addLiveOptions, type LiveOptions, runLive } from "../live.ts";
 import { addOutputOptions } from "../output/index.ts";
 
 const examples = `
-The suite needs only version, name and tools. Without --candidate and --stable, every finding counts.
+The suite needs only version, name and tools. With nothing to compare, every finding counts.
 
 Examples:
   smoke scan traces/ --suite cases --html report.html
   zcat otel-*.jsonl.gz | smoke scan - --suite tools.yaml --stable 1.4.0 --candidate 1.5.0
+  smoke scan today/ --suite tools.yaml --baseline yesterday.json
 
-Exit codes: 0 clean, 1 a finding, 2 wrong usage, 3 no conversation could be judged, too many turns could not,
-one may hold a duplicate, or a file of traces could not be read to its end.`;
+Exit codes: 0 clean, 1 a certain finding or a regression, 2 wrong usage, 3 possible findings, a candidate that looks
+worse, too little that could be judged, or input that could not be read.`;
 
 export function define(command: Command): void {
   command

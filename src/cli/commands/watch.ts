@@ -17,15 +17,15 @@ interface Options extends LiveOptions {
 }
 
 const examples = `
-It sends nothing, and ends at the candidate's first finding, after --for, or when it is stopped. The suite needs only
-version, name and tools. Without --candidate and --stable, every finding counts.
+It sends nothing, and ends at the candidate's first certain finding, after --for, or when it is stopped. The suite needs only
+version, name and tools. With nothing to compare, every finding counts.
 
 Examples:
   smoke watch cases --listen 0.0.0.0:4318 --stable 1.4.0 --candidate 1.5.0 --for 30m --html watch.html
   smoke watch tools.yaml --by deployment.track --stable stable --candidate canary --format ndjson
 
-Exit codes: 0 clean, 1 a finding or a regression, 2 wrong usage, 3 no conversation of the candidate could be judged,
-too many of its turns could not, one may hold a duplicate, or it was stopped before the end of --for.`;
+Exit codes: 0 clean, 1 a certain finding or a regression, 2 wrong usage, 3 possible findings, a candidate that looks
+worse, too little that could be judged, spans that were lost, or a stop before the end of --for.`;
 
 export function define(command: Command): void {
   command

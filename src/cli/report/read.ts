@@ -19,6 +19,12 @@ export async function readAnyReport(path: string): Promise<Report | LiveReport> 
   return (isLiveReport(data) ? parseLiveReport : parseReport)(data, inputName(path));
 }
 
+export async function readLiveReport(path: string): Promise<LiveReport> {
+  const data = await readJson(path);
+  if (!isLiveReport(data)) throw new UsageError(`${inputName(path)} is not the report of a scan or a watch`);
+  return parseLiveReport(data, inputName(path));
+}
+
 async function readJson(path: string): Promise<unknown> {
   const source = inputName(path);
   const text = await readText(path, maxReportBytes).catch((error) => {

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { createHttp } from "../../adapters/http/client.ts";
-import { type LiveEvent, liveCountsSchema } from "../../api/live.ts";
+import { type LiveEvent, recordSchema } from "../../api/live.ts";
 import { metricSchema } from "../../api/resource/watch.ts";
-import { type JobProgress, tokenVariable, withTraces } from "../../api/watch-job.ts";
+import { type JobProgress, tokenVariable } from "../../api/watch-job.ts";
 import { UsageError } from "../../base/errors.ts";
 import { jsonOrText } from "../../base/json.ts";
 import type { Judge } from "../judge.ts";
@@ -12,7 +12,7 @@ import { RelayFeed } from "./relay.ts";
 
 const jobSchema = z.object({
   metrics: z.array(metricSchema),
-  stableToo: liveCountsSchema.shape.stableToo,
+  record: recordSchema.optional(),
 });
 
 export interface JobOptions {
@@ -39,9 +39,6 @@ export async function watchAsJob(options: WatchOptions, { job, relayUrl, env }: 
   };
 
   function extended(event: LiveEvent): LiveEvent {
-    if (event.event === "live-finding" && event.verdict === "inconclusive") {
-      more.doubts = { count: (more.doubts?.count ?? 0) + 1, latest: withTraces(event.message, event.traceIds) };
-    }
     if (!("judgedUntil" in event)) return event;
     const judgedUntil = new Date(Date.parse(event.judgedUntil) - (feed?.lagMs ?? 0)).toISOString();
     return { ...event, ...more, judgedUntil };
@@ -49,7 +46,7 @@ export async function watchAsJob(options: WatchOptions, { job, relayUrl, env }: 
 
   try {
     const onEvent = (event: LiveEvent): void => options.onEvent(extended(event));
-    return await watch({ ...options, source: feed?.source ?? options.source, stableToo: settings.stableToo, onEvent });
+    return await watch({ ...options, source: feed?.source ?? options.source, baseline: settings.record, onEvent });
   } finally {
     ended.abort();
     http.close();

@@ -12,6 +12,7 @@ import { clip } from "../../base/text.ts";
 import { now, pause } from "../../base/time.ts";
 import type { SpanSink, SpanSource } from "../watch.ts";
 
+const broken = "the connection to the relay broke";
 const retryMs = 300;
 /** A connection may die with no sign of it. */
 const silentMs = 20 * beatMs;
@@ -55,7 +56,7 @@ export class RelayFeed {
       const problem = await this.#read(sink, hasBroken, signal).catch(messageOf);
       if (this.state.problem === undefined && !signal.aborted) {
         hasBroken = true;
-        sink.lose();
+        sink.lose(broken);
       }
       this.state.problem = clip(`at ${showUrl(this.#url)} is down or gives no spans: it ${problem}`, 400);
       await pause(retryMs, signal);
@@ -73,7 +74,7 @@ export class RelayFeed {
         ...{ timeoutMs: maxDurationMs, maxBytes: Infinity, signal: AbortSignal.any([stop, hangUp.signal]) },
       });
       if (answer.status !== 200) return describeAnswer({ ...answer, text: await text(answer.body) });
-      if (followsGap) sink.lose();
+      if (followsGap) sink.lose(broken);
       // The quickest beat so far gives the difference between the two clocks.
       let offset = Infinity;
       for await (const json of createInterface({ input: Readable.from(answer.body) })) {
@@ -85,7 +86,7 @@ export class RelayFeed {
           this.#heardUntil = line.beat + offset;
           this.state.problem = undefined;
           this.state.unplacedSpans += line.unplaced;
-          if (line.lost) sink.lose();
+          if (line.lost) sink.lose("the relay refused an export, or had no room for it");
         } else {
           const { resource, spans } = line;
           if (resource[watchAttributes.revision] === this.#candidate) this.state.candidateSpans += spans.length;

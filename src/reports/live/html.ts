@@ -3,7 +3,16 @@ import { formatDuration } from "../../base/duration.ts";
 import { card } from "../html/cases.ts";
 import { page } from "../html/page.ts";
 import { type Html, html } from "../markup.ts";
-import { harmed, type RateRow, revisionTitle, signalRows, tally, toolRows } from "./summary.ts";
+import {
+  errorGroupsAdvice,
+  errorGroupTitle,
+  type RateRow,
+  revisionTitle,
+  signalRows,
+  tally,
+  toolRows,
+  withFindings,
+} from "./summary.ts";
 
 const maxOpen = 5;
 const maxCards = 200;
@@ -37,8 +46,8 @@ function plots(title: string, rows: RateRow[], { signals: revisions }: LiveRepor
 }
 
 export function render(report: LiveReport): string {
-  const { suite, verdict, command, startedAt, durationMs, signals, regressions, notes } = report;
-  const results = harmed(report);
+  const { suite, verdict, command, startedAt, durationMs, signals, regressions, notes, errorGroups = [] } = report;
+  const results = withFindings(report);
   const facts = [
     ["Started", startedAt.replace(/^(.{10})T(.{8}).*Z$/, "$1 $2 UTC")],
     [command === "scan" ? "Scanned in" : "Watched for", formatDuration(durationMs)],
@@ -50,6 +59,13 @@ export function render(report: LiveReport): string {
   const main = html`<header class="${verdict}">
       <h1><span class="verdict">${verdict}</span> ${suite}</h1><p class="tally">${tally(report)}</p>
       <dl class="facts">${facts.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl></header>
+    ${
+      errorGroups.length > 0 &&
+      html`<section><h2>Possible duplicates, by error</h2><p class="quiet">${errorGroupsAdvice}</p>${errorGroups.map(
+        (group) =>
+          html`<div class="panel"><p>${errorGroupTitle(group)}</p><p><code>${group.noEffectWhen}</code></p></div>`,
+      )}</section>`
+    }
     ${
       cards.length > 0 &&
       html`<section><h2>Conversations with a finding</h2>${cards}

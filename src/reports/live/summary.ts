@@ -1,4 +1,11 @@
-import { countNotJudged, type LiveReport, type RevisionCounts, signalMeanings, signalNames } from "../../api/live.ts";
+import {
+  countNotJudged,
+  type ErrorGroup,
+  type LiveReport,
+  type RevisionCounts,
+  signalMeanings,
+  signalNames,
+} from "../../api/live.ts";
 import type { CaseResult } from "../../api/report.ts";
 import { overall } from "../../api/verdict.ts";
 import { groupsOf } from "../../base/group.ts";
@@ -7,16 +14,24 @@ import { plural } from "../../base/text.ts";
 
 /** Such as `412 conversations judged, 3 turns not judged, 1 finding`. */
 export function tally({ conversations, notJudged, findings, regressions }: LiveReport): string {
+  const certain = findings.filter(({ verdict }) => verdict === "failed").length;
   return [
     `${plural(conversations, "conversation")} judged`,
     `${plural(countNotJudged(notJudged), "turn")} not judged`,
-    ...(findings.length > 0 ? [plural(findings.length, "finding")] : []),
+    ...(certain > 0 ? [plural(certain, "finding")] : []),
+    ...(findings.length > certain ? [plural(findings.length - certain, "possible finding")] : []),
     ...(regressions.length > 0 ? [plural(regressions.length, "regression")] : []),
   ].join(", ");
 }
 
+export const errorGroupsAdvice = "If one of these errors means that nothing was done, add its line to the tool:";
+
+export function errorGroupTitle({ tool, error, findings }: ErrorGroup): string {
+  return `${tool}: ${plural(findings, "possible duplicate")} after "${error}"`;
+}
+
 /** Each conversation with a finding in the shape of a case, so that every format shows it as it shows a failed case. */
-export function harmed({ findings, timelines }: LiveReport): CaseResult[] {
+export function withFindings({ findings, timelines }: LiveReport): CaseResult[] {
   const drawn = new Map(timelines.map(({ conversation, timeline }) => [conversation, timeline]));
   const results = [...groupsOf(findings, ({ conversation }) => conversation)].map(([name, found]): CaseResult => {
     const timeline = drawn.get(name) ?? { turns: [], toolCalls: [], wire: [], records: [] };
@@ -55,9 +70,13 @@ function rateRow(label: string, revisions: RevisionCounts[], countOf: (revision:
 
 export function signalRows({ signals: revisions, regressions }: LiveReport): RateRow[] {
   return [
-    { ...rateRow("harmed", revisions, ({ harmed }) => harmed), meaning: "a duplicate or a broken rule" },
+    { ...rateRow("harmed", revisions, ({ harmed }) => harmed), meaning: "a certain finding" },
+    {
+      ...rateRow("possibly harmed", revisions, ({ possiblyHarmed = 0 }) => possiblyHarmed),
+      meaning: "a possible finding, and no certain one",
+    },
     ...signalNames.map((name) => ({
-      ...rateRow(name, revisions, ({ signals }) => signals[name]),
+      ...rateRow(name, revisions, ({ signals }) => signals[name] ?? 0),
       meaning: signalMeanings[name],
       isWorse: regressions.some(({ signal }) => signal === name),
     })),

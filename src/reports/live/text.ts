@@ -1,5 +1,5 @@
 import Table from "cli-table3";
-import type { LiveReport } from "../../api/live.ts";
+import type { ErrorGroup, LiveReport } from "../../api/live.ts";
 import type { CaseResult } from "../../api/report.ts";
 import { formatDuration } from "../../base/duration.ts";
 import type { Terminal } from "../index.ts";
@@ -8,7 +8,7 @@ import { code, icons, problem, table } from "../markdown.ts";
 import { plain } from "../plain.ts";
 import { colorsFor, explain, indent, paint } from "../pretty.ts";
 import { marks } from "../summary.ts";
-import { countsTable, harmed, tally } from "./summary.ts";
+import { countsTable, errorGroupsAdvice, errorGroupTitle, tally, withFindings } from "./summary.ts";
 
 const maxExplained = 10;
 
@@ -17,12 +17,16 @@ function more(results: readonly CaseResult[]): string[] {
   return left > 0 ? [`${left} more conversations have a finding; the JSON report has them all.`] : [];
 }
 
+function errorGroupLines({ errorGroups = [] }: LiveReport, lines: (group: ErrorGroup) => string[]): string[] {
+  return errorGroups.length > 0 ? [errorGroupsAdvice, ...errorGroups.flatMap(lines)] : [];
+}
+
 /** What went wrong comes last, where a terminal and a CI log both end up. */
 export function pretty(report: LiveReport, { color = false, width }: Terminal): string {
   const colors = colorsFor(color);
   const counts = new Table({ style: { head: [], border: [], compact: true } });
   counts.push(...countsTable(report).map((row) => row.map(plain)));
-  const results = harmed(report);
+  const results = withFindings(report);
   const verdict = colors.bold(paint(colors, report.verdict, report.verdict.toUpperCase()));
   const blocks = [
     report.conversations > 0 ? [counts.toString()] : [],
@@ -34,6 +38,10 @@ export function pretty(report: LiveReport, { color = false, width }: Terminal): 
         ...indent(explain(result, colors, width && Math.max(40, width - 4))),
       ]),
     more(results),
+    errorGroupLines(report, (group) => [
+      plain(errorGroupTitle(group)),
+      `    ${colors.bold(plain(group.noEffectWhen))}`,
+    ]),
     report.regressions.map(({ signal, message }) => `${colors.red(`${marks.failed} [${signal}]`)} ${plain(message)}`),
     [`${verdict}  ${plain(report.suite)}: ${tally(report)} in ${formatDuration(report.durationMs)}`],
   ];
@@ -41,13 +49,14 @@ export function pretty(report: LiveReport, { color = false, width }: Terminal): 
 }
 
 export function markdown(report: LiveReport): string {
-  const results = harmed(report);
+  const results = withFindings(report);
   const [head = [], ...rows] = countsTable(report).map((row) => row.map((cell) => cell && code(cell)));
   const blocks = [
     `## ${icons[report.verdict]} ${code(report.suite)} ${report.verdict}`,
     tally(report),
     ...results.slice(0, maxExplained).map(problem),
     ...more(results),
+    errorGroupLines(report, (group) => [`- ${code(errorGroupTitle(group))}: ${code(group.noEffectWhen)}`]).join("\n"),
     report.regressions.map(({ signal, message }) => `- ${icons.failed} **${signal}**: ${code(message)}`).join("\n"),
     report.conversations > 0 && table(head, rows),
     report.notes.map((note) => `- ${code(note)}`).join("\n"),
@@ -72,6 +81,6 @@ export function junit(report: LiveReport): string {
     verdict,
     startedAt,
     durationMs,
-    cases: [...harmed(report), whole],
+    cases: [...withFindings(report), whole],
   });
 }

@@ -23,6 +23,7 @@ export function liveRows({ stable, candidate }: LiveStatus): LiveRow[] {
   return [
     row("judged", (side) => side.conversations),
     row("harmed", (side) => side.harmed),
+    row("possibly harmed", (side) => side.possiblyHarmed),
     ...signalNames.map((signal) => row(signal, (side) => side.signals[signal])),
     ...tools.map((tool) => row(`used ${tool}`, (side) => (Object.hasOwn(side.tools, tool) ? side.tools[tool] : 0))),
   ];

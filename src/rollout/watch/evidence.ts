@@ -1,6 +1,6 @@
-import { countNotJudged, coverageProblem, type RevisionCounts } from "../../api/live.ts";
+import { countNotJudged, coverageProblem } from "../../api/live.ts";
 import type { Attempt, Failure } from "../../api/resource/status.ts";
-import { type Silence, scarcities, type WatchSettings } from "../../api/resource/watch.ts";
+import { quietReasons, type Silence, type WatchSettings } from "../../api/resource/watch.ts";
 import { watchAttributes, withTraces } from "../../api/watch-job.ts";
 import { shareOf } from "../attempt.ts";
 import type { Context } from "../context.ts";
@@ -11,8 +11,6 @@ import { hasEnded, isOutdated, settingsFor, watchName, watchOf } from "./job.ts"
 
 /** A watch reports every second. */
 export const staleMs = 15_000;
-/** In stable's conversations. */
-const minBaseline = 10;
 
 const revisionMend =
   `have the agent's tracer read OTEL_RESOURCE_ATTRIBUTES, where the controller adds ${watchAttributes.revision}, ` +
@@ -85,8 +83,9 @@ export function missingSpans(attempt: Attempt, { relay, counts }: WatchProgress)
 /** Why the watch cannot vouch for a step whose run has passed. */
 export function missingEvidence(context: Context, attempt: Attempt, settings: WatchSettings): Silence | undefined {
   const progress = progressOf(context, attempt);
-  const doubt = attempt.watch?.doubt;
-  if (doubt) return { reason: "PossibleDuplicate", message: `a customer may have been harmed: ${doubt}` };
+  const { doubt, doubtDismissed } = attempt.watch ?? {};
+  if (doubt && doubt !== doubtDismissed)
+    return { reason: progress?.counts.doubts?.[0]?.reason ?? "LooksWorse", message: doubt };
   const down = outage(context, attempt);
   if (down || !progress) return down;
   const needsSpans = settings.minConversations > 0;
@@ -100,11 +99,10 @@ export function missingEvidence(context: Context, attempt: Attempt, settings: Wa
           lowCoverage(attempt, progress),
         ]
       : []),
-    unexplainedErrors(progress),
     metricSilence(progress, settings, "empty"),
   ].filter((reason) => reason !== undefined);
   // `proceed` excuses a want of customers, which must then not hide anything else.
-  return reasons.find(({ reason }) => settings.whenQuiet !== "proceed" || !scarcities.includes(reason)) ?? reasons[0];
+  return reasons.find(({ reason }) => settings.whenQuiet !== "proceed" || !quietReasons.includes(reason)) ?? reasons[0];
 }
 
 /** The turns that were judged do not speak for the others. A step can wait for more, so it allows for just one. */
@@ -112,16 +110,6 @@ function lowCoverage({ watch }: Attempt, { counts }: WatchProgress): Silence | u
   const problem = coverageProblem(counts.coverage, 1, watch?.stretch.coverage);
   if (problem === undefined) return undefined;
   return { reason: "PartlyJudged", message: `on the candidate, ${problem} (see status.live.notJudged)` };
-}
-
-/** The rate test can find nothing against so short a record, as after a restart at 100%, so its silence is no pass. */
-function unexplainedErrors({ counts }: WatchProgress): Silence | undefined {
-  const [stable, candidate] = counts.revisions;
-  if (!stable || !candidate || stable.conversations >= minBaseline) return undefined;
-  const rateOf = ({ signals, conversations }: RevisionCounts): number => signals.errors / conversations || 0;
-  if (rateOf(candidate) <= Math.max(rateOf(stable), 1 / minBaseline)) return undefined;
-  const errors = `more than 1 in ${minBaseline} of the candidate's conversations had an error`;
-  return { reason: "NoBaseline", message: `${errors}, and too few of stable's were judged to compare it with` };
 }
 
 function tooFewConversations(

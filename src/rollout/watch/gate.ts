@@ -1,5 +1,5 @@
 import type { Attempt } from "../../api/resource/status.ts";
-import { type AttemptWatch, type Silence, scarcities, type WatchSettings } from "../../api/resource/watch.ts";
+import { type AttemptWatch, quietReasons, type Silence, type WatchSettings } from "../../api/resource/watch.ts";
 import type { Context, Next, Wait } from "../context.ts";
 import { failure } from "../result.ts";
 import { after, instant } from "../time.ts";
@@ -17,6 +17,7 @@ const neverRollBack: Silence["reason"][] = [
   "NoBaseline",
   "PartlyJudged",
   "PossibleDuplicate",
+  "LooksWorse",
 ];
 
 /** The first run's spans show whether revisions can be told apart, so the watch is given a moment to be there for them. */
@@ -61,11 +62,11 @@ function awaitEvidence(
   if (!silence || (attempt.step === 0 && silence.reason === "NoSpans")) return undefined;
   const { reason, message } = silence;
   const asksAt = after(attempt.since, maxWait);
-  if (now < asksAt && reason !== "PossibleDuplicate") return { wait: `live evidence (${message})`, until: asksAt };
+  if (now < asksAt) return { wait: `live evidence (${message})`, until: asksAt };
 
   // What was missed is no silence of the candidate's, so after a gap it has its whole time again.
   const actsAt = Math.max(asksAt, after(record.stretch.since, maxWait));
-  if (now >= actsAt && whenQuiet === "proceed" && scarcities.includes(reason)) return undefined;
+  if (now >= actsAt && whenQuiet === "proceed" && quietReasons.includes(reason)) return undefined;
   if (now >= actsAt && whenQuiet === "rollBack" && !neverRollBack.includes(reason)) {
     return { fail: failure("WatchQuiet", "inconclusive", `it waited ${maxWait} for live evidence (${message})`) };
   }

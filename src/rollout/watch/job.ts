@@ -55,7 +55,7 @@ export function watchActions(context: Context): Action[] {
     stable: status.stableRevision,
     suite: attempt.suite,
     metrics: settings.metrics,
-    stableToo: status.live?.attempt === attempt.number ? status.live.stableToo : [],
+    record: status.live?.attempt === attempt.number ? status.live.record : undefined,
     fingerprint: fingerprintOf(settings),
   };
   return [...deletions, { type: "create-watch", name: watchName(context, attempt), watchSpec }];
@@ -67,6 +67,9 @@ export function restartTime({ status }: Context): number | undefined {
   return record && Date.parse(record.startedAt) + Math.min(maxRestartDelayMs, 2000 * 2 ** record.restarts);
 }
 
+/** It changes with what a watch reports, so that a Job which an earlier release started is replaced. */
+const protocol = 2;
+
 function fingerprintOf({ metrics }: WatchSettings): string {
-  return digest(canonicalJson(metrics));
+  return digest(canonicalJson({ protocol, metrics }));
 }

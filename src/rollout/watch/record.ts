@@ -3,6 +3,7 @@ import { isOrdered, orderAnnotations } from "../../api/resource/orders.ts";
 import { canonicalJson } from "../../api/resource/revision.ts";
 import type { Attempt, RolloutStatus } from "../../api/resource/status.ts";
 import type { AttemptWatch, LiveStatus, Silence } from "../../api/resource/watch.ts";
+import { withTraces } from "../../api/watch-job.ts";
 import { hasPassed, isPaused, withAttempt } from "../attempt.ts";
 import type { Context } from "../context.ts";
 import type { WatchProgress } from "../observed.ts";
@@ -28,13 +29,16 @@ export function noteWatch(context: Context): RolloutStatus {
     const isRestart = record.jobUid !== undefined;
     const stretch = { ...start, after: isRestart ? ("restart" as const) : undefined };
     const restarts = record.restarts + Number(isRestart);
-    record = { ...record, jobUid, startedAt: instant(now), restarts, stretch, doubts: undefined, dueAt: undefined };
+    // The new Job has not seen what the doubt was about, so it cannot clear it.
+    const doubtKept = record.doubt !== record.doubtDismissed && record.doubt !== undefined ? true : undefined;
+    record = { ...record, jobUid, startedAt: instant(now), restarts, stretch, doubtKept, dueAt: undefined };
   }
   const order = isOrdered(context.rollout, "promote", attempt)
     ? context.rollout.metadata.annotations?.[orderAnnotations.promote]
     : undefined;
   if (order !== record.order) {
-    record = { ...record, order, ...(order && record.asking && { waived: attempt.step, doubt: undefined }) };
+    const waiver = { waived: attempt.step, doubtDismissed: record.doubt, doubtKept: undefined };
+    record = { ...record, order, ...(order && record.asking && waiver) };
   }
   const isHeld = attempt.stage !== "waiting" || isPaused(context.rollout, attempt) || status.pending || status.run;
   if (isHeld) record = { ...record, dueAt: undefined, asking: undefined };
@@ -45,19 +49,21 @@ export function noteWatch(context: Context): RolloutStatus {
 }
 
 function withProgress(record: AttemptWatch, { step }: Attempt, progress: WatchProgress, now: number): AttemptWatch {
-  const { counts, relay, doubts } = progress;
+  const { counts, relay } = progress;
   const { conversations, notJudged } = totalsOf(progress);
   const { gaps, coverage } = counts;
   const isGap = gaps > record.stretch.gaps;
   const after = isGap ? ("gap" as const) : undefined;
   const stretch = { step, since: instant(now), after, gaps, conversations, notJudged, coverage };
   const candidateSpans = relay?.candidateSpans ?? counts.spans - counts.spansWithoutRevision;
+  const doubts = (counts.doubts ?? []).slice(0, 3).map(({ message, traceIds }) => withTraces(message, traceIds));
+  const doubt = doubts.join("; ") || (record.doubtKept ? record.doubt : undefined);
   return {
     ...record,
     ...((isGap || step !== record.stretch.step) && { stretch, dueAt: undefined }),
     ...(candidateSpans > 0 && { sawCandidate: true }),
-    ...(doubts &&
-      doubts.count > (record.doubts ?? 0) && { doubts: doubts.count, doubt: doubts.latest, waived: undefined }),
+    doubt,
+    ...(doubt && doubt !== record.doubt && doubt !== record.doubtDismissed && { waived: undefined }),
   };
 }
 
@@ -79,6 +85,7 @@ export function reportWatch(context: Context): RolloutStatus {
     stable: stable ? sideOf(stable) : live.stable,
     candidate: candidate ? sideOf(candidate) : live.candidate,
     stableToo: progress.counts.stableToo,
+    record: progress.counts.record,
     metrics: progress.metrics.map(({ name, latest }) => ({ name, result: latest?.result ?? "no answer yet" })),
     traceIds: harm?.traceIds,
   };
@@ -88,8 +95,8 @@ export function reportWatch(context: Context): RolloutStatus {
     fresh.stableToo.length !== live.stableToo.length ||
     canonicalJson([attempt, live]) !== canonicalJson([rollout.status.history[0], rollout.status.live]);
   if (!isDue || canonicalJson(fresh) === canonicalJson(live)) return { ...status, live };
-  const { conversations, harmed } = fresh.candidate;
-  const watch = { ...attempt.watch, conversations, harmed, notJudged: totalsOf(progress).notJudged };
+  const { conversations, harmed, possiblyHarmed } = fresh.candidate;
+  const watch = { ...attempt.watch, conversations, harmed, possiblyHarmed, notJudged: totalsOf(progress).notJudged };
   return { ...withAttempt(status, attempt.number, { watch }), live: { ...fresh, updatedAt: instant(now) } };
 }
 
@@ -115,8 +122,15 @@ function silenceOf(context: Context, attempt: Attempt, known: LiveStatus): Silen
   return outage(context, attempt) ?? (needsSpans ? missingSpans(attempt, progress) : undefined);
 }
 
-function sideOf({ revision, conversations, harmed, signals, tools }: RevisionCounts): LiveStatus["stable"] {
-  return { revision, conversations, harmed, signals, tools };
+function sideOf({
+  revision,
+  conversations,
+  harmed,
+  possiblyHarmed,
+  signals,
+  tools,
+}: RevisionCounts): LiveStatus["stable"] {
+  return { revision, conversations, harmed, possiblyHarmed, signals, tools };
 }
 
 function blankLive(context: Context, attempt: Attempt): LiveStatus {

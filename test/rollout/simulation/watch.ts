@@ -7,6 +7,8 @@ import { change, readyOf, shareOf, type World } from "./world.ts";
 /** How long a span takes to be judged. */
 const flightMs = 4000;
 
+export const doubt = { reason: "PossibleDuplicate" as const, message: "it may have acted twice", traceIds: [] };
+
 const time = (ms: number) => new Date(ms).toISOString();
 const running = ({ watches }: World) => watches?.find(({ state, log }) => state.is === "running" && !log.harm);
 const placeOf = ({ rollout: { status } }: World) => `${status.history[0]?.number}/${status.history[0]?.step}`;
@@ -44,7 +46,10 @@ function report(world: World, changes: (old: WatchProgress) => Partial<WatchProg
     const harm = { reason: "LiveFinding" as const, message: "a duplicate", traceIds: [] };
     return withWatch(world, watch, { log: { ...watch.log, harm }, state: { is: "exited", code: 1, message: "" } });
   }
-  const counts = countsOf(1, old.counts.revisions[1]!.conversations + judged, { gaps: old.counts.gaps });
+  const counts = countsOf(1, old.counts.revisions[1]!.conversations + judged, {
+    gaps: old.counts.gaps,
+    doubts: old.counts.doubts,
+  });
   const progress = { ...old, counts, at: time(now), judgedUntil: time(now - flightMs), ...changes({ ...old, counts }) };
   if (JSON.stringify(progress) === JSON.stringify(old)) return world;
   return withWatch(world, watch, { log: { progress } }, { ...live, judged: live.judged + judged });
@@ -84,8 +89,7 @@ export const watchHappenings = {
     const harm = { reason: "LiveRegression" as const, message: "more errors", traceIds: [] };
     return watch && hasTraffic(world) ? withWatch(world, watch, { log: { ...watch.log, harm } }) : world;
   },
-  "watch has a doubt": (world) =>
-    report(world, ({ doubts }) => ({ doubts: { count: (doubts?.count ?? 0) + 1, latest: "arguments unknown" } })),
+  "watch has a doubt": (world) => report(world, ({ counts }) => ({ counts: { ...counts, doubts: [doubt] } })),
   "watch is killed": (world) => {
     const watch = running(world);
     return watch ? withWatch(losing(world), watch, { state: { is: "lost", message: "evicted" } }) : world;

@@ -1,0 +1,160 @@
+import {
+  type Doubt,
+  kindOf,
+  parseKind,
+  type Regression,
+  type StableRecord,
+  signalMeanings,
+  signalNames,
+} from "../api/live.ts";
+import type { LiveRules } from "../api/suite/suite.ts";
+import type { Roles } from "./identity.ts";
+import type { Limits } from "./limits.ts";
+import { RateTest, type Standing, type Trial } from "./rate-test.ts";
+import { canRollBack } from "./signals.ts";
+import type { Tally } from "./tally.ts";
+import type { Turn } from "./turn.ts";
+
+/** The signals that are the agent's own doing, as findings are. The others rise in an outage too. */
+const ownDoing = ["overLimit", "repeats"];
+const maxExamples = 3;
+/** Fewer of stable's conversations than this say next to nothing. */
+const minBaseline = 10;
+
+/** Holds the candidate's rates against stable's: which are clearly worse, and which look so while the test cannot tell. */
+export class Comparison {
+  readonly #test: RateTest;
+  /** For each thing that is tested, the candidate's latest traces with it. */
+  readonly #examples = new Map<string, string[]>();
+  readonly #rules: LiveRules;
+  readonly #roles: Roles;
+  readonly #baseline: StableRecord | undefined;
+  readonly #tally: Tally;
+
+  constructor(rules: LiveRules, roles: Roles, baseline: StableRecord | undefined, tally: Tally, limits: Limits) {
+    this.#rules = rules;
+    this.#roles = roles;
+    this.#baseline = baseline;
+    this.#tally = tally;
+    this.#test = new RateTest({
+      record: baseline,
+      followsOutages: (key): boolean => !parseKind(key) && !ownDoing.includes(key),
+      holdMs: Math.max(10_000, rules.traces.quiet + 1000),
+      maxPending: 10 * limits.sortedTurns,
+    });
+  }
+
+  /** Enters a turn, or amends its trial. `keys` are all that it is the first of its conversation to show. */
+  enter(
+    turn: Pick<Turn, "traceId" | "revision" | "endMs">,
+    keys: readonly string[],
+    trial: Trial | undefined,
+    now: number,
+  ): Trial | undefined {
+    const isCandidate = turn.revision === this.#roles.candidate;
+    if (!isCandidate && turn.revision !== this.#roles.stable) return undefined;
+    const shows = keys.filter((key) => this.#isTested(key));
+    const added = shows.filter((key) => !trial?.shows.includes(key));
+    for (const key of isCandidate ? added : []) {
+      this.#examples.set(key, [...(this.#examples.get(key) ?? []), turn.traceId].slice(-maxExamples));
+    }
+    if (trial && !trial.isSettled) return Object.assign(trial, { shows });
+    if (trial && added.length === 0) return trial;
+    return this.#test.add({ endMs: turn.endMs, heardAt: now, isCandidate, shows: added });
+  }
+
+  look(now: number): void {
+    this.#test.look(now);
+  }
+
+  /** Whether the candidate shows this more often than stable, or looks as if it did. */
+  countsAgainst(key: string): boolean {
+    const standing = this.#test.standings.get(key);
+    return this.#test.worse.has(key) || (standing !== undefined && this.#looksWorse(key, standing));
+  }
+
+  /** `told` are the kinds that have failed the candidate already. */
+  regressions(told: ReadonlySet<string>): Regression[] {
+    return withoutEchoes([...this.#test.worse], told).flatMap((key) => {
+      const kind = parseKind(key);
+      const signal = kind?.rule ?? signalNames.find((name) => name === key);
+      return signal ? { signal, tool: kind?.tool, ...this.#told(key) } : [];
+    });
+  }
+
+  /** "Not shown to be worse" is no pass. */
+  doubts(told: ReadonlySet<string>): Doubt[] {
+    const { standings, worse } = this.#test;
+    const keys = withoutEchoes(
+      [...standings.keys()].filter((key) => this.countsAgainst(key)),
+      told,
+    );
+    const isShort = this.#stableCount() < minBaseline;
+    return keys
+      .filter((key) => !worse.has(key))
+      .map((key) => {
+        const isDuplicate = parseKind(key)?.rule === "duplicate";
+        const reason = isDuplicate ? "PossibleDuplicate" : isShort ? "NoBaseline" : "LooksWorse";
+        // It holds no counts, since a rollout's status would then be written for every customer.
+        const message = `more of the candidate's conversations than of stable's had ${meaningOf(key)}, though too few to be sure`;
+        return { reason, message, traceIds: this.#examples.get(key) ?? [] };
+      });
+  }
+
+  #looksWorse(key: string, { evidence, events, stable, turns, expected }: Standing): boolean {
+    if (events === 0) return false;
+    const kind = parseKind(key);
+    // How much likelier the events are at this many times stable's rate, if that rate is taken at its word.
+    const odds = (ratio: number, rate: number): number =>
+      Math.exp(events * Math.log(ratio) - (ratio - 1) * (expected + turns * rate));
+    if (kind && !kind.isPossible) return odds(2, stable.events / (stable.turns + 2)) >= 1.5;
+    if (evidence >= 20 || odds(3, (stable.events + 1) / (stable.turns + 10)) >= 50) return true;
+    // Even one possible finding is no pass where stable has never slipped in that way.
+    return kind !== undefined && stable.events === 0 && (stable.turns >= 20 * turns || !this.#stableSlipsLike(key));
+  }
+
+  /** Whether stable has had a possible finding of this rule, with any tool. */
+  #stableSlipsLike(key: string): boolean {
+    const ruleOf = (one: string): string => one.split(" ", 2).join(" ");
+    return [this.#tally.record, this.#tally.of(this.#roles.stable)].some(({ counts }) =>
+      [...counts].some(([one, count]) => count > 0 && ruleOf(one) === ruleOf(key)),
+    );
+  }
+
+  #isTested(key: string): boolean {
+    if (!key.includes(" ")) return signalNames.some((signal) => signal === key && canRollBack(signal, this.#rules));
+    return !key.startsWith("used ");
+  }
+
+  #stableCount(key?: string): number {
+    const [seen, saved] = [this.#tally.of(this.#roles.stable), this.#baseline];
+    return key === undefined
+      ? seen.conversations + (saved?.conversations ?? 0)
+      : seen.of(key) + (saved?.counts[key] ?? 0);
+  }
+
+  #told(key: string): Pick<Regression, "message" | "traceIds"> {
+    const candidate = this.#tally.of(this.#roles.candidate);
+    const message =
+      `${candidate.of(key)} of the candidate's ${candidate.conversations} conversations had ${meaningOf(key)}, ` +
+      `against ${this.#stableCount(key)} of stable's ${this.#stableCount()}`;
+    return { message, traceIds: this.#examples.get(key) ?? [] };
+  }
+}
+
+/** Certain findings count among the possible ones too, and need not be told twice. */
+function withoutEchoes(keys: readonly string[], told: ReadonlySet<string>): string[] {
+  return keys.filter((key) => {
+    const kind = parseKind(key);
+    return !kind || !(told.has(kindOf(kind)) || (kind.isPossible && keys.includes(kindOf(kind))));
+  });
+}
+
+function meaningOf(key: string): string {
+  const kind = parseKind(key);
+  if (!kind) return signalMeanings[key as keyof typeof signalMeanings];
+  if (kind.rule !== "duplicate")
+    return `${kind.tool} ${kind.isPossible ? "seem to " : ""}break the rule "${kind.name ?? kind.rule}"`;
+  if (kind.name) return `several writes in one call of ${kind.tool}`;
+  return `a ${kind.isPossible ? "possible " : ""}duplicate of ${kind.tool}`;
+}
