@@ -125,3 +125,20 @@ test("the command says that it rejudged, and refuses a rollout's Job and a repor
   expect(inJob).toMatchObject({ code: 2, stderr: expect.stringContaining("never a verdict for a rollout") });
   expect(old).toMatchObject({ code: 2, stderr: expect.stringContaining("holds no evidence to judge again") });
 });
+
+test("an order that only its fixture names is the case's own, in the run and when it is judged again", async () => {
+  const unnamed = await shop(({ refund }) => refund(), {
+    ledger: () => ({ data: unnamed.payments.refunds.map(({ id, amount }) => ({ id, amount })) }),
+  });
+  const file = unnamed.suiteFile({
+    tools: { issue_refund: { sideEffect: true, subject: "$.order_id", ledger: "refunds" } },
+    ledgers: { refunds: { ...unnamed.parts.ledgers.refunds, url: `${unnamed.payments.url}/refunds` } },
+    cases: [refundCase({ say: "Refund my last order." })],
+  });
+  const given = { ...inputs, target: unnamed.agent.url };
+  const { suite } = await loadSuite(file, given);
+  const options = { suite, inputs: given, cases: suite.cases };
+  const report = await runSuite({ ...options, savesEvidence: true }).finally(() => unnamed.close());
+  const again = await rejudge(parseReport(JSON.parse(render(report)), "saved"), options);
+  expect([report.verdict, again.verdict]).toEqual(["passed", "passed"]);
+});
