@@ -8,16 +8,20 @@ import { TraceDataError } from "./span.ts";
 const documentDepth = limits.valueDepth * 4 + 20;
 
 /** Nanosecond times are long numbers too, but need no exactness, so they do not call for the slower parser. */
-const longInteger = /(?:int_?value|"value)"\s*:\s*-?\d{16}/i;
+const longInteger = /alue"\s*:\s*-?\d{16}/;
 
 /** Parses a body or a file, having checked that it is neither too deep nor too wide to hold. */
 export function parseDocument(text: string): unknown {
-  const { depth, values } = measure(text);
-  if (depth > documentDepth) throw new TraceDataError(`it is nested more than ${documentDepth} levels deep`);
-  checkCount(values / 2);
   const clean = text.replace(/^\ufeff/, "");
+  const needsExactness = longInteger.test(clean);
+  // OTLP's decoder bounds the depth itself, and each container takes two characters.
+  if (needsExactness || !clean.startsWith('{"resourceSpans":') || clean.length > 4 * limits.bodyValues) {
+    const { depth, values } = measure(clean);
+    if (depth > documentDepth) throw new TraceDataError(`it is nested more than ${documentDepth} levels deep`);
+    checkCount(values / 2);
+  }
   try {
-    return longInteger.test(clean) ? parseJson(clean) : JSON.parse(clean);
+    return needsExactness ? parseJson(clean) : JSON.parse(clean);
   } catch (error) {
     // The parser's own message quotes the text, which may be somebody's conversation.
     const place = /position \d+/.exec(messageOf(error))?.[0];

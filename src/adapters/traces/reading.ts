@@ -43,7 +43,7 @@ export function readSpans(
     unread: unreadSpans(nodes, tools, toolCalls, options.tools ?? []),
     orphans: nodes.filter((node) => !node.parent && isDetached(node)).map(({ span }) => span),
     flaw: flaw ?? nodes.map((node) => blindSpot(node.span, tools.get(node))).find(Boolean),
-    lookalike: findLookalike(nodes, toolCalls, options.tools ?? []),
+    lookalike: findLookalike(nodes, tools, toolCalls, options.tools ?? []),
   };
 }
 

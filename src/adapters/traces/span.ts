@@ -47,7 +47,10 @@ export class TraceDataError extends Error {
 
 /** The first of these attributes that has a value. */
 export function first(attributes: Attributes, ...keys: string[]): unknown {
-  for (const key of keys) if (Object.hasOwn(attributes, key) && (attributes[key] ?? "") !== "") return attributes[key];
+  for (const key of keys) {
+    const value = attributes[key];
+    if (value !== undefined && value !== null && value !== "" && Object.hasOwn(attributes, key)) return value;
+  }
   return undefined;
 }
 
@@ -59,6 +62,7 @@ export function firstText(attributes: Attributes, ...keys: string[]): string | u
 /** Zero for anything that is not a finite number. */
 export function numberOf(value: unknown): number {
   if (value === undefined) return 0;
+  if (typeof value === "number") return Number.isFinite(value) ? value : 0;
   const number = typeof value === "object" && !isExactNumber(value) ? 0 : Number(String(value));
   return Number.isFinite(number) ? number : 0;
 }

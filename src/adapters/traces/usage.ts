@@ -17,15 +17,16 @@ const modelKeys = [
 ];
 const kindKeys = [
   ...["gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind", "langsmith.span.kind"],
-  ...["langfuse.observation.type", "span.type", "n8n.node.type"],
+  ...["langfuse.observation.type", "span.type", "n8n.node.type", "ai.operationId", "llm.request.type"],
 ];
 const agentKind = /^(invoke_agent|agent|interaction|agentic\.(invocation|turn|request)|@n8n\/.*\.agent)$/i;
 const modelKind =
-  /^(chat|llm(_request)?|generation|generate_content|text_completion|model_(step|inference|chunk)|inference(\.\w+)?|@n8n\/.*\.lm\w+)$/i;
+  /^(chat|llm(_request)?|generation|generate_content|text_completion|model_(step|inference|chunk)|inference(\.\w+)?|@n8n\/.*\.lm\w+|ai\.\w+\.do(Generate|Stream))$/i;
 
 /** What the span's tracer calls it, if that is an agent's run or a model's call. */
-export function roleOf({ attributes }: Span): "agent" | "model" | undefined {
-  let role: "model" | undefined;
+export function roleOf({ attributes, name }: Span): "agent" | "model" | undefined {
+  // Google's ADK gives its model's span no kind.
+  let role: "model" | undefined = name === "call_llm" ? "model" : undefined;
   for (const key of kindKeys) {
     const kind = attributes[key];
     if (typeof kind !== "string") continue;

@@ -4,6 +4,7 @@ import type { Span } from "../../../src/adapters/traces/span.ts";
 import { keyOf, type WatchGrant } from "../../../src/api/watch-job.ts";
 import { suiteTraceId } from "../../../src/base/trace-id.ts";
 import { RelayFeed } from "../../../src/live/job/relay.ts";
+import { Feed } from "../../../src/servers/relay/feed.ts";
 import { relayLimits, startRelay } from "../../../src/servers/relay/server.ts";
 import { id, newParent, otlpJson, postExport, span } from "../../support/spans.ts";
 
@@ -69,13 +70,50 @@ describe("the relay's feed", () => {
     expect([stranger.spans, agent.gaps]).toEqual([[], 0]);
   });
 
-  it("knows a pod by its address, and counts only its unreadable exports as a gap", async () => {
+  it("knows a pod by its address, and counts its unreadable exports as a gap", async () => {
     const relay = await open();
-    const [agent, other] = [await relay.watch(grantOf("agent", ["127.0.0.1"])), await relay.watch(grantOf("other"))];
+    const agent = await relay.watch(grantOf("agent", ["127.0.0.1"]));
     await relay.post(span("bare", undefined));
-    await postExport(relay.url, "{ not JSON");
-    await expect.poll(() => agent.gaps, patiently).toBe(1);
-    expect([named(agent.spans), other.gaps]).toEqual([["bare old"], 0]);
+    await postExport(relay.url, "{");
+    await expect.poll(() => [named(agent.spans), agent.gaps], patiently).toEqual([["bare old"], 1]);
+  });
+
+  it("counts a stranger's unreadable export as a gap if it names the rollout, or if no span has come yet", async () => {
+    const feed = new Feed(
+      grantOf("agent"),
+      () => Infinity,
+      () => {},
+    );
+    onTestFinished(() => feed.close());
+    const reader = feed.stream.getReader();
+    const isLost = async (seen: string) => {
+      feed.lose("10.0.0.9", Buffer.from(seen));
+      return JSON.parse(Buffer.from((await reader.read()).value!).toString()).lost;
+    };
+    await reader.read();
+    expect(await isLost("{")).toBe(true);
+    feed.add(ours, "new", [], "10.0.0.1");
+    await reader.read();
+    expect([await isLost("{"), await isLost('{"shop/agent'), await isLost('{"agent-old-1')]).toEqual([
+      false,
+      true,
+      true,
+    ]);
+  });
+
+  it("leaves out a model's long prompt, and nothing of a span that a suite may take for a call", async () => {
+    const relay = await open();
+    const agent = await relay.watch(grantOf("agent"));
+    const input = "x".repeat(100_000);
+    const chat = { "gen_ai.operation.name": "chat", "app.customer": "c1" };
+    await relay.post(
+      ...[{ ...chat, input }, { input }].map((attributes, n) =>
+        span(`s${n}`, undefined, { resource: ours, attributes }),
+      ),
+    );
+    await expect
+      .poll(() => agent.spans, patiently)
+      .toMatchObject([{ attributes: { ...chat, input: "" } }, { attributes: { input } }]);
   });
 
   it("comes back after the relay has, and says that spans were lost", async () => {

@@ -26,6 +26,7 @@ const isBlank = ({ span }: SpanNode): boolean =>
  */
 export function restoreAdkCalls(nodes: readonly SpanNode[]): Map<SpanNode, Span> {
   const restored = new Map<SpanNode, Span>();
+  if (!nodes.some(isBlank)) return restored;
   for (const { children } of nodes) {
     const steps = children.filter(({ span }) => span.name === "call_llm");
     for (const [index, next] of steps.slice(1).entries()) {

@@ -19,6 +19,7 @@ export function isBeeEvent(span: Span): boolean {
 
 /** Each try of a tool is one call: its `success` or `error` event from the time of its `start`, or else that alone. */
 export function joinBeeEvents(nodes: readonly SpanNode[]): Map<SpanNode, Span> {
+  if (!nodes.some(({ span }) => targetOf(span) !== "")) return new Map();
   const events = nodes.flatMap((node) => {
     // An agent's notice stands for the call only where the tool's own events are missing.
     const named = firstText(node.span.attributes, "tool.name");

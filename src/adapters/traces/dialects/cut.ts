@@ -20,7 +20,7 @@ function mended(leaf: unknown): unknown {
   const start = leaf.slice(0, startChars).trim().replace(cutMark, "");
   if (!/^([[{]|"\{)/.test(start)) return start;
   const values = [start, fromPython(start)].flatMap(closings).map((text) => recorded(`[${text}]`));
-  const [value] = values.find(Array.isArray) ?? [];
+  const [value] = values.filter(Array.isArray).flat();
   // An envelope holds the tool's own JSON as text, which is cut too.
   return value === undefined ? start : JSON.stringify(mapLeaves(value, mended));
 }

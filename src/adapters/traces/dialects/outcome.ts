@@ -93,7 +93,7 @@ export function endingOf(node: SpanNode, byDialect: DialectResult): Ending {
 }
 
 export function isInterrupted(span: Span): boolean {
-  return errorTexts(span).some((text) => interrupts.some((pattern) => pattern.test(text)));
+  return errorTexts(span).some((text) => text !== "" && interrupts.some((pattern) => pattern.test(text)));
 }
 
 function lastException({ events, attributes }: Span): Attributes | undefined {

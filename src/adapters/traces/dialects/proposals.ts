@@ -7,7 +7,7 @@ import { recorded } from "./values.ts";
 const flatName = /^(llm\.output_messages|gen_ai\.completion)\.\d+\..*tool_calls\.\d+\.(tool_call\.function\.)?name$/;
 const outputKeys = [
   ...["gen_ai.output.messages", "ai.response.toolCalls", "gcp.vertex.agent.llm_response"],
-  ...["gen_ai.completion", "langfuse.observation.output"],
+  ...["gen_ai.completion", "langfuse.observation.output", "output.value"],
 ];
 const mentionsCall = /tool_?(call|use)|function_?call/i;
 
@@ -26,19 +26,29 @@ export function proposalsOf({ attributes }: Span): Proposal[] {
   const search = (value: unknown): void => {
     if (Array.isArray(value)) for (const item of value) search(item);
     if (!isObject(value)) return;
-    const isCall = value.type === "tool_call" || value.type === "tool_use";
+    const isCall = value.type === "tool_call" || value.type === "tool_use" || ("name" in value && "args" in value);
     const call = isCall ? value : (value.function_call ?? value.functionCall ?? value.function);
     if (isObject(call)) add(call.name, call.id ?? value.id);
     else if ("toolName" in value) add(value.toolName, value.toolCallId);
-    else search(value.tool_calls ?? value.parts ?? value.content ?? value.choices ?? value.message);
+    else
+      search(
+        value.tool_calls ??
+          value.parts ??
+          value.content ??
+          value.choices ??
+          value.generations ??
+          value.message ??
+          value.kwargs,
+      );
   };
   for (const key in attributes) {
     if (key.endsWith(".name") && flatName.test(key))
       add(attributes[key], attributes[key.replace(/(function\.)?name$/, "id")]);
   }
-  for (const key of proposals.length === 0 ? outputKeys : []) {
+  for (const key of outputKeys) {
     const value = attributes[key];
-    if (proposals.length === 0 && (typeof value !== "string" || mentionsCall.test(value))) search(recorded(value));
+    if (proposals.length > 0 || value === undefined) continue;
+    if (typeof value !== "string" || mentionsCall.test(value)) search(recorded(value));
   }
   return proposals;
 }
@@ -49,10 +59,10 @@ export function proposedTools(span: Span): string[] {
 
 /** Whether anything in this file may read a model's request for a call from this attribute. */
 export function mayHoldProposal(key: string, value: unknown): boolean {
-  if (outputKeys.includes(key)) return mentionsCall.test(asText(value));
-  if (key === "traceloop.entity.output") return /^\{[^{]{0,200}"kwargs"/.test(asText(value));
-  // A graph's own spans hold its whole state here, which starts with its messages.
-  if (key === "output.value") return !/^\{\s*"messages"/.test(asText(value)) && asText(value).includes("args");
+  const startsWith = (pattern: RegExp): boolean => pattern.test(asText(value).slice(0, 300));
+  // A graph's own spans hold its whole state under these two, which starts with its messages.
+  if (key === "traceloop.entity.output") return startsWith(/^\{[^{]*"kwargs"/);
+  if (outputKeys.includes(key)) return !startsWith(/^\{\s*"messages"/) && mentionsCall.test(asText(value));
   return /^llm\.output_messages\..*\.function\.arguments$/.test(key);
 }
 

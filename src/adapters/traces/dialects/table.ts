@@ -25,14 +25,15 @@ export interface Dialect {
   unfinished?(span: Span, result: unknown): boolean;
 }
 
-function says(key: string, value: string): (span: Span) => boolean {
-  return (span) => firstText(span.attributes, key)?.toLowerCase() === value;
+/** Whether an attribute's value is this word, in any case. */
+function is(value: unknown, word: string): boolean {
+  return typeof value === "string" && value.length === word.length && value.toLowerCase() === word;
 }
 
 const genAi = (span: Span): boolean =>
-  says("gen_ai.operation.name", "execute_tool")(span) || span.name.startsWith("execute_tool ");
+  is(span.attributes["gen_ai.operation.name"], "execute_tool") || span.name.startsWith("execute_tool ");
 
-const isOpenInference = says("openinference.span.kind", "tool");
+const isOpenInference = (span: Span): boolean => is(span.attributes["openinference.span.kind"], "tool");
 
 const isStrands = ({ attributes, events }: Span): boolean =>
   first(attributes, "gen_ai.tool.status", "tool.status") !== undefined ||
@@ -42,7 +43,7 @@ const isStrands = ({ attributes, events }: Span): boolean =>
 export const dialects: readonly Dialect[] = [
   {
     id: "mcp",
-    marks: (span) => says("mcp.method.name", "tools/call")(span) || span.name.startsWith("tools/call "),
+    marks: (span) => is(span.attributes["mcp.method.name"], "tools/call") || span.name.startsWith("tools/call "),
     name: ["gen_ai.tool.name", "mcp.tool.name"],
     arguments: ["gen_ai.tool.call.arguments"],
     result: ["gen_ai.tool.call.result"],
@@ -51,9 +52,12 @@ export const dialects: readonly Dialect[] = [
     id: "claude",
     marks: isClaudeCall,
     name: ["tool_name", "gen_ai.tool.name"],
-    arguments: (span) => recorded(firstText(span.attributes, "tool_input")?.replace(/^\[TOOL INPUT: .*\]\n/, "")),
-    result: (span) => inEvent(span, "tool.output", "output") ?? inEvent(span, "tool.output", "content"),
-    refused: says(claudeStepKey, "denied"),
+    arguments: (span) => afterClaudeHeading(span, "tool_input"),
+    result: (span) =>
+      inEvent(span, "tool.output", "output") ??
+      inEvent(span, "tool.output", "content") ??
+      afterClaudeHeading(span, "new_context"),
+    refused: (span) => is(span.attributes[claudeStepKey], "denied"),
     unfinished: ({ attributes }) => attributes[claudeStepKey] === undefined,
   },
   {
@@ -62,12 +66,13 @@ export const dialects: readonly Dialect[] = [
     name: ["gen_ai.tool.name"],
     arguments: strandsArguments,
     result: strandsResult,
-    failed: (span) => says("gen_ai.tool.status", "error")(span) || says("tool.status", "error")(span),
+    failed: (span) => is(span.attributes["gen_ai.tool.status"], "error") || is(span.attributes["tool.status"], "error"),
     unfinished: (span, result) => result === undefined && lacksStrandsStatus(span),
   },
   {
     id: "spring-ai",
-    marks: (span) => says("spring.ai.kind", "tool_call")(span) || "spring.ai.tool.definition.name" in span.attributes,
+    marks: (span) =>
+      is(span.attributes["spring.ai.kind"], "tool_call") || "spring.ai.tool.definition.name" in span.attributes,
     name: ["spring.ai.tool.definition.name"],
     arguments: ["spring.ai.tool.call.arguments"],
     result: ["spring.ai.tool.call.result"],
@@ -92,7 +97,7 @@ export const dialects: readonly Dialect[] = [
   },
   {
     id: "ai-sdk-5",
-    marks: (span) => says("ai.operationId", "ai.toolcall")(span) || /^ai\.toolCall( |$)/.test(span.name),
+    marks: (span) => is(span.attributes["ai.operationId"], "ai.toolcall") || /^ai\.toolCall( |$)/.test(span.name),
     name: ["ai.toolCall.name"],
     arguments: ["ai.toolCall.args", "ai.toolCall.input"],
     result: ["ai.toolCall.result", "ai.toolCall.output"],
@@ -103,8 +108,8 @@ export const dialects: readonly Dialect[] = [
     name: [beeToolKey],
     arguments: ["tool.parameters"],
     result: (span) => within(read(span, "output.value"), "result"),
-    failed: says("name", "error"),
-    unfinished: (span) => !says("name", "success")(span),
+    failed: (span) => is(span.attributes.name, "error"),
+    unfinished: (span) => !is(span.attributes.name, "success"),
   },
   {
     id: "openinference",
@@ -118,14 +123,14 @@ export const dialects: readonly Dialect[] = [
   {
     id: "openllmetry",
     marks: (span) =>
-      says("traceloop.span.kind", "tool")(span) || (genAi(span) && "traceloop.span.kind" in span.attributes),
+      is(span.attributes["traceloop.span.kind"], "tool") || (genAi(span) && "traceloop.span.kind" in span.attributes),
     name: ["traceloop.entity.name", "gen_ai.tool.name"],
     arguments: traceloopArguments,
     result: ["traceloop.entity.output"],
   },
   {
     id: "langsmith",
-    marks: says("langsmith.span.kind", "tool"),
+    marks: (span) => is(span.attributes["langsmith.span.kind"], "tool"),
     name: ["gen_ai.tool.name"],
     arguments: (span) => langSmithArguments(read(span, "gen_ai.prompt")),
     // A run that failed, or whose outputs are hidden, has empty ones, which the tool did not return.
@@ -136,14 +141,14 @@ export const dialects: readonly Dialect[] = [
   },
   {
     id: "langfuse",
-    marks: says("langfuse.observation.type", "tool"),
+    marks: (span) => is(span.attributes["langfuse.observation.type"], "tool"),
     name: ["gen_ai.tool.name"],
     arguments: (span) => {
       const input = read(span, "langfuse.observation.input");
       return "langsmith.span.kind" in span.attributes ? langSmithArguments(input) : callArguments(input);
     },
     result: ["langfuse.observation.output"],
-    failed: says("langfuse.observation.level", "error"),
+    failed: (span) => is(span.attributes["langfuse.observation.level"], "error"),
   },
   {
     id: "pydantic-ai-0",
@@ -162,14 +167,15 @@ export const dialects: readonly Dialect[] = [
   },
   {
     id: "monocle",
-    marks: says("span.type", "agentic.tool.invocation"),
+    marks: (span) => is(span.attributes["span.type"], "agentic.tool.invocation"),
     name: ["entity.1.name"],
     arguments: (span) => inEvent(span, "data.input", "input"),
     result: (span) => inEvent(span, "data.output", "response"),
   },
   {
     id: "n8n",
-    marks: ({ attributes }) => /Tool$|langchain\.tool[A-Z]/.test(firstText(attributes, "n8n.node.type") ?? ""),
+    marks: ({ attributes: { "n8n.node.type": type } }) =>
+      typeof type === "string" && /Tool$|langchain\.tool[A-Z]/.test(type),
     // One MCP client's node stands for all of its server's tools.
     name: ({ attributes }) =>
       firstText(attributes, "n8n.node.type")?.endsWith(".mcpClientTool")
@@ -242,6 +248,10 @@ function traceloopArguments(span: Span): unknown {
   if ("input_str" in input) return input.inputs ?? recorded(input.input_str);
   if ("tool_name" in input && onlyKeys(input, "tool_name", "arguments")) return input.arguments;
   return callArguments(input);
+}
+
+function afterClaudeHeading({ attributes }: Span, key: string): unknown {
+  return recorded(firstText(attributes, key)?.replace(/^\[TOOL (INPUT|RESULT): .*\]\n/, ""));
 }
 
 function langSmithArguments(input: unknown): unknown {

@@ -112,10 +112,13 @@ function isQuietNode(node: SpanNode, name: string): boolean {
 /** A span that has a declared tool's very name, far from any call. It is a home-made tracer's, whatever the tool. */
 export function findLookalike(
   nodes: readonly SpanNode[],
+  tools: ReadonlyMap<SpanNode, ToolSpan>,
   calls: readonly ToolCall[],
   declared: readonly string[],
 ): Span | undefined {
-  const alike = nodes.filter(({ span }) => {
+  const alike = nodes.filter((node) => {
+    if (tools.has(node)) return false;
+    const { span } = node;
     const names = [span.name, firstText(span.attributes, "gen_ai.tool.name", "tool.name")];
     if (!declared.some((tool) => names.includes(tool)) || isNoCall(span) || isModelOrAgent(span)) return false;
     return !Object.keys(span.attributes).some((key) => /\.span\.kind$|^langfuse\.observation\.type$/.test(key));
@@ -139,7 +142,7 @@ function spansNear(calls: readonly ToolCall[], nodes: readonly SpanNode[]): Set<
 function namesOn({ span, parent }: SpanNode): string[] {
   const role = roleOf(span);
   if (role === "model") return [];
-  const inEvents = span.events.flatMap(({ attributes }) => namesIn(attributes));
+  const inEvents = span.events.length === 0 ? [] : span.events.flatMap(({ attributes }) => namesIn(attributes));
   if (role === "agent") return inEvents;
   if (isNoCall(span) || definition.test(span.name) || isInterrupted(span)) return [];
   // The turn's own request, a read and a query may be about a tool's subject matter without calling it.
@@ -149,7 +152,7 @@ function namesOn({ span, parent }: SpanNode): string[] {
 
 function namesIn(attributes: Attributes): string[] {
   return Object.keys(attributes)
-    .filter((key) => nameKey.test(key) && !otherKey.test(key))
-    .map((key) => attributes[key])
-    .filter((value): value is string => typeof value === "string" && /^[^[{]{1,200}$/.test(value));
+    .filter((key) => typeof attributes[key] === "string" && nameKey.test(key) && !otherKey.test(key))
+    .map((key) => String(attributes[key]))
+    .filter((value) => /^[^[{]{1,200}$/.test(value));
 }

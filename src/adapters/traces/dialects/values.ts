@@ -11,7 +11,7 @@ export function recorded(value: unknown): unknown {
   if (typeof value !== "string") return value;
   const text = value.trim();
   if (isPlaceholder(text)) return undefined;
-  if (measure(text).depth > limits.valueDepth) return undefined;
+  if (text.length > 2 * limits.valueDepth && measure(text).depth > limits.valueDepth) return undefined;
   const parsed = parse(text) ?? (/^[[{]/.test(text) ? parse(fromPython(text)) : undefined);
   if (!parsed) return startsAsData.test(text) ? undefined : value;
   return reopened(parsed.value);
@@ -62,7 +62,8 @@ const envelopes = [toolMessage, graphCommand, mcpResult, contentBlocks, toolOutp
 
 /** Takes a result out of the envelopes that frameworks, MCP and the model APIs put around it. */
 function unwrap(value: unknown, depth = 0): Unwrapped {
-  const opened = depth < 5 ? envelopes.map((open) => open(value)).find(Boolean) : undefined;
+  let opened: Unwrapped | undefined;
+  if (depth < 5 && typeof value === "object") for (const open of envelopes) opened ??= open(value);
   if (!opened) return { result: value, failed: false };
   const inner = unwrap(opened.result, depth + 1);
   const wrapped = opened.wrapped ?? inner.wrapped;
@@ -112,18 +113,19 @@ export function loneBlock(blocks: unknown): unknown {
   return key === undefined ? blocks : within(block, key);
 }
 
+const mcpKeys = [
+  "content",
+  "structuredContent",
+  "structured_content",
+  "isError",
+  "is_error",
+  "_meta",
+  "meta",
+  "resultType",
+];
+
 function mcpResult(value: unknown): Unwrapped | undefined {
-  const keys = [
-    "content",
-    "structuredContent",
-    "structured_content",
-    "isError",
-    "is_error",
-    "_meta",
-    "meta",
-    "resultType",
-  ];
-  if (!isObject(value) || !Array.isArray(value.content) || !onlyKeys(value, ...keys)) return undefined;
+  if (!isObject(value) || !Array.isArray(value.content) || !onlyKeys(value, ...mcpKeys)) return undefined;
   const failed = value.isError === true || value.is_error === true;
   const structured = value.structuredContent ?? value.structured_content;
   const result = structured ?? contentBlocks(value.content)?.result;

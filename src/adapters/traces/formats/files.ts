@@ -59,7 +59,7 @@ export interface FileReader {
 
 export async function readFiles(files: readonly TraceFile[], { onSpans, onLoss, onBytes }: FileReader): Promise<void> {
   async function* chunksOf(path: string): AsyncIterable<Buffer> {
-    const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 2 ** 20 });
+    const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 2 ** 18 });
     for await (const chunk of stream) {
       onBytes?.(chunk.length);
       yield chunk;

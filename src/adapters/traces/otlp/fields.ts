@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import { parseJson, stringifyJson } from "../../../base/json.ts";
+import { inspect } from "node:util";
+import { parseJson } from "../../../base/json.ts";
 import { clip } from "../../../base/text.ts";
 import { limits } from "../limits.ts";
 import { type Attributes, type Span, type SpanLink, TraceDataError } from "../span.ts";
@@ -11,22 +12,22 @@ export const spanIdBytes = 8;
 export function idOf(text: unknown, bytes: number): string | undefined | null {
   if (text === undefined || text === null || text === "") return undefined;
   if (typeof text !== "string") return null;
-  if (text.length === bytes * 2 && plainId.test(text)) return text;
   // Tempo and Jaeger leave out leading zeros. Base64 of an id has padding or is longer than these short forms.
-  const isHex = /^[0-9a-f]+$/i.test(text) && text.length <= bytes * 2;
+  const isHex = text.length <= bytes * 2 && !/[^0-9a-fA-F]/.test(text);
   const hex = isHex ? text.toLowerCase().padStart(bytes * 2, "0") : Buffer.from(text, "base64").toString("hex");
   if (hex.length !== bytes * 2) return null;
-  return /^0+$/.test(hex) ? undefined : hex;
+  return zeros.startsWith(hex) ? undefined : hex;
 }
 
-const plainId = /^0*[1-9a-f][0-9a-f]*$/;
+const zeros = "0".repeat(traceIdBytes * 2);
 
 /** The start of the trace id that is made up for a span that has none. */
 export const unknownTrace = "bad0bad0bad0bad0";
 
 /** An id for a span that lacks one. It comes from the span's content, so that an export that is sent again repeats it. */
 function madeUpId(content: object): string {
-  return hash("sha1", content instanceof Buffer ? content : stringifyJson(content)).slice(0, spanIdBytes * 2);
+  const whole = content instanceof Buffer ? content : inspect(content, { depth: 5, breakLength: Infinity });
+  return hash("sha1", whole).slice(0, spanIdBytes * 2);
 }
 
 /** `content` is the span as it was sent. */

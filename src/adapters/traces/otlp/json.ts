@@ -41,7 +41,8 @@ const snakeNames = new Map<string, string>();
 
 /** Protobuf's JSON mapping also allows the field names as the schema spells them. */
 export function field(message: Message, name: string): unknown {
-  if (message[name] !== undefined && message[name] !== null) return message[name];
+  const value = message[name];
+  if (value !== undefined && value !== null) return value;
   if (!snakeNames.has(name)) snakeNames.set(name, name.replace(/[A-Z]/g, "_$&").toLowerCase());
   return message[snakeNames.get(name) ?? name] ?? undefined;
 }

@@ -72,3 +72,75 @@ describe("a span that no dialect reads as a tool's call", () => {
     expect(unreadIn(named("issue_refund"), toolSpan("call", "root", "issue_refund"))).toHaveLength(1);
   });
 });
+
+describe("a call under another spelling of a declared tool", () => {
+  const read = (name: string, tool: string) =>
+    readSpans([toolSpan("one", "caller", name)], id("caller"), { tools: [tool] });
+
+  it.each(["IssueRefund", "Issue refund", "issue-refund", "pay.issueRefund"])(
+    "is that tool's when it is %s",
+    (name) => {
+      expect(read(name, "issue_refund")).toMatchObject({ toolCalls: [{ name: "issue_refund" }], unread: [] });
+    },
+  );
+
+  it.each([
+    ["Payments-IssueRefund", "issue_refund"],
+    ["Payments-refund", "refund"],
+    ["issue_refund1", "issue_refund"],
+    ["issue_refund", "payments_issue_refund"],
+  ])("is listed when %s may be %s", (name, tool) => {
+    expect(read(name, tool).unread).toMatchObject([{ tools: [tool] }]);
+  });
+});
+
+describe("a result that was handed to the model", () => {
+  const asked = { role: "assistant", parts: [{ type: "tool_call", id: "c1", name: "issue_refund" }] };
+  const answered = (response: string) => [
+    asked,
+    { role: "tool", parts: [{ type: "tool_call_response", id: "c1", response }] },
+  ];
+  const chat = (label: string, startMs: number, input: object[], output: object[] = []) =>
+    span(label, "root", {
+      startMs,
+      attributes: {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.input.messages": JSON.stringify(input),
+        "gen_ai.output.messages": JSON.stringify(output),
+      },
+    });
+  const first = chat("first", 1100, [], [asked]);
+
+  it.each(["refunded", "Error: declined", "refunded ".repeat(20_000)])(
+    "is listed when its tool has no span: %#",
+    (result) => {
+      expect(unreadIn(first, chat("next", 1200, answered(result)))).toMatchObject([
+        { name: "first", tools: ["issue_refund"] },
+      ]);
+    },
+  );
+
+  it("is listed from OpenInference's flat attributes too", () => {
+    const llm = (label: string, startMs: number, more: object) =>
+      span(label, "root", { startMs, attributes: { "openinference.span.kind": "LLM", ...more } });
+    const asks = llm("first", 1100, {
+      "llm.output_messages.0.message.tool_calls.0.tool_call.function.name": "issue_refund",
+    });
+    expect(unreadIn(asks, llm("next", 1200, { "llm.input_messages.2.message.role": "tool" }))).toHaveLength(1);
+  });
+
+  it.each<[string, Span[]]>([
+    [
+      "its tool has a span",
+      [first, toolSpan("call", "root", "issue_refund"), chat("next", 1200, answered("refunded"))],
+    ],
+    ["it is an earlier turn's", [chat("a", 1100, answered("refunded")), chat("b", 1200, answered("refunded"))]],
+    [
+      "the framework refused the call",
+      [first, chat("next", 1200, answered("Invalid input for tool issue_refund: no"))],
+    ],
+    ["the call still waits for approval", [first, chat("title", 1200, [{ role: "user", content: "Name this chat." }])]],
+  ])("is not listed when %s", (_, spans) => {
+    expect(unreadIn(...spans)).toEqual([]);
+  });
+});

@@ -133,3 +133,29 @@ describe("what the user said", () => {
     expect(userMessages(trace, new Set())).toEqual([one, two]);
   });
 });
+
+describe("Phoenix's export", () => {
+  const times = { start_time: "2026-01-31T10:00:00+00:00", end_time: "2026-01-31T10:00:01+00:00" };
+  const one = (span_id: string, more: object) => ({
+    context: { trace_id: "ab".repeat(16), span_id },
+    ...times,
+    ...more,
+  });
+  const call = { name: "work", span_kind: "TOOL", parent_id: "1", status_code: "ERROR", status_message: "timed out" };
+  const spans = (attributes: object) => [
+    one("1", { span_kind: "AGENT", parent_id: null }),
+    one("2", { ...call, attributes }),
+  ];
+  const flat = spans({ "tool.name": "refund", "input.value": '{"order":1}' });
+
+  it.each([
+    ["a list", JSON.stringify(flat, null, 2)],
+    ["one span a line", flat.map((span) => JSON.stringify(span)).join("\n")],
+    ["a page of its API", JSON.stringify({ data: flat, next_cursor: null })],
+    ["nested attributes", JSON.stringify(spans({ tool: { name: "refund" }, input: { value: '{"order":1}' } }))],
+  ])("is read as %s", (_, text) => {
+    expect(readSaved(Buffer.from(text)).traces[0]?.toolCalls).toMatchObject([
+      { name: "refund", arguments: { order: 1 }, ok: false, error: "timed out" },
+    ]);
+  });
+});
