@@ -6,6 +6,8 @@ import type { Figure } from "../figure.ts";
 
 const rollouts = Number(process.env.BENCH_ROLLOUTS ?? 400);
 const suite = { tools: airlineTools };
+/** Stable and the candidate double the same tool, since any other would fail the candidate at its first duplicate. */
+const commonest = "update_reservation_flights";
 const percent = (part: number, whole: number) => ({ samples: [(100 * part) / whole], unit: "%" });
 
 /** Recorded conversations of a real model, through `decide` and the real engine on a simulated clock. */
@@ -16,7 +18,7 @@ export async function measure(): Promise<Figure[]> {
   /** Of 2,000 conversations, in which stable doubles so many writes. */
   function recordOf(doubled: number) {
     const draws = many(2000, (index) =>
-      spansOf(drawn(), { revision: "v1", at: index * 2000, doubles: () => doubled-- > 0 }),
+      spansOf(drawn(), { revision: "v1", at: index * 2000, doubles: (tool) => tool === commonest && doubled-- > 0 }),
     );
     return scanned(
       draws.flatMap(({ turns }) => turns),
@@ -62,7 +64,7 @@ export async function measure(): Promise<Figure[]> {
   const doubling = many(rollouts, (index) =>
     release({
       ...{ rules, weights: [5, 25, 100], random, baseline: once[index % once.length] },
-      customer: (served) => spansOf(drawn(), { ...served, doubles: () => served.isCandidate && random() < 0.25 }),
+      customer: (served) => spansOf(drawn(), { ...served, doubles: (tool) => served.isCandidate && tool === commonest && random() < 0.25 }),
     }),
   );
   const promoted = doubling.filter(({ status }) => status.phase === "Healthy");

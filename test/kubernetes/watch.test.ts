@@ -46,7 +46,7 @@ it("gives the watch a metric's token by reference, and no deadline", () => {
   const { spec } = JSON.parse(
     JSON.stringify(watchJobFor(rollout, "w", watchSpec, { image: "smoke", pullSecrets: [] })),
   );
-  const [{ env, args }] = spec.template.spec.containers;
+  const [{ env }] = spec.template.spec.containers;
   const secretKeyRef = { name: "monitoring", key: "token", optional: true };
   expect(env).toContainEqual({ name: "SMOKE_METRIC_TOKEN_0", valueFrom: { secretKeyRef } });
   expect(spec.activeDeadlineSeconds).toBeUndefined();

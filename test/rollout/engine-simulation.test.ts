@@ -18,7 +18,7 @@ function releases(
     const calls = isHarmed ? [{ args, error: more.error }, { args }] : [{ args }];
     return { isHarmed, turns: [turn({ conversation: args.order, revision, at, calls })] };
   };
-  return many(count, () => release({ rules: liveSuite(), weights: [25, 50], customer, random, gapMs: 1000, ...more }));
+  return many(count, () => release({ rules: liveSuite(), weights: [25, 50], customer, random, ...more }));
 }
 
 const recordOf = (conversations: number, duplicates: number) => ({

@@ -42,7 +42,7 @@ export interface Draw {
   revision: string;
   at: number;
   /** Whether to make a successful write a second time. */
-  doubles?(): boolean;
+  doubles?(tool: string): boolean;
 }
 
 /** Each turn's spans, 0.5 s apart, under a conversation id and a user that no other draw has. */
@@ -65,7 +65,7 @@ export function spansOf({ traj }: Recording, { revision, at, doubles }: Draw): {
     }
     for (const [place, { function: call }] of (calls ?? []).entries()) {
       const [spans, result] = [turns.at(-1)!, traj[index + 1 + place]?.content ?? ""];
-      const isDoubled = Object.hasOwn(airlineTools, call.name) && !result.startsWith("Error") && doubles?.() === true;
+      const isDoubled = Object.hasOwn(airlineTools, call.name) && !result.startsWith("Error") && doubles?.(call.name) === true;
       isHarmed ||= isDoubled;
       for (let left = isDoubled ? 2 : 1; left > 0; left--) {
         const { traceId, spanId, startMs: from } = spans.at(-1)!;

@@ -38,7 +38,7 @@ const exportMs = 5000;
  * Takes a second revision through `decide`, while customers call and the real engine judges their spans, which each
  * revision exports every 5 s. Every case passes, so only the watch can stop it.
  */
-export function release({ rules, weights, customer, random, baseline, watch, gapMs = 2000, killAtMs }: Release) {
+export function release({ rules, weights, customer, random, baseline, watch, gapMs = 1000, killAtMs }: Release) {
   const steps = weights.map((weight) => ({ weight }));
   let world = changeSpec(firstWorld("watched"), { watch: watchSchema.parse(watch ?? {}), steps });
   let running: { uid: string; watcher?: Watcher; log: WatchLog } | undefined;
