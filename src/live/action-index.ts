@@ -12,6 +12,7 @@ export class ActionIndex {
   readonly #windowMs: number;
   readonly #limits: Limits;
   #size = 0;
+  #expiredAt = Number.NEGATIVE_INFINITY;
   /** The times of the actions that had to go before their window was over. */
   #forgotten = { fromMs: Number.POSITIVE_INFINITY, toMs: Number.NEGATIVE_INFINITY };
 
@@ -86,6 +87,8 @@ export class ActionIndex {
 
   /** Lets go of what arrived more than a window ago. It goes by our clock, since a span's may be anything. */
   expire(now: number): void {
+    if (now - this.#expiredAt < 1000) return;
+    this.#expiredAt = now;
     const until = now - this.#windowMs - this.#limits.spanMs;
     this.#removeWhile(({ heardAt }) => heardAt < until);
   }

@@ -1,6 +1,7 @@
 import {
   type Doubt,
   kindOf,
+  type LiveFinding,
   parseKind,
   type Regression,
   type StableRecord,
@@ -8,6 +9,7 @@ import {
   signalNames,
 } from "../api/live.ts";
 import type { LiveRules } from "../api/suite/suite.ts";
+import { unknownRevision } from "./findings.ts";
 import type { Roles } from "./identity.ts";
 import type { Limits } from "./limits.ts";
 import { RateTest, type Standing, type Trial } from "./rate-test.ts";
@@ -21,8 +23,14 @@ const maxExamples = 3;
 /** Fewer of stable's conversations than this say next to nothing. */
 const minBaseline = 10;
 
-/** Holds the candidate's rates against stable's: which are clearly worse, and which look so while the test cannot tell. */
+/** Holds the candidate against stable's record: what fails it, and what looks worse while the test cannot tell. */
 export class Comparison {
+  /** For each of stable's turns that its record does not count yet, the kinds of finding that it shows. */
+  readonly stableIsShowing = new Map<object, readonly string[]>();
+  /** The kinds of certain finding that stable had never shown when the candidate did. */
+  readonly #failing = new Set<string>();
+  /** Findings that cannot be laid at either revision's door, by kind. They roll nothing back, and pass nothing either. */
+  readonly #unplaced = new Map<string, Doubt>();
   readonly #test: RateTest;
   /** For each thing that is tested, the candidate's latest traces with it. */
   readonly #examples = new Map<string, string[]>();
@@ -63,19 +71,44 @@ export class Comparison {
     return this.#test.add({ endMs: turn.endMs, heardAt: now, isCandidate, shows: added });
   }
 
+  /** The finding as the candidate has to answer for it at once, if it does. */
+  rule(finding: LiveFinding): LiveFinding | undefined {
+    const kind = kindOf(finding);
+    if (finding.revision === unknownRevision) {
+      const message = `the revision is not known of a turn in which ${finding.message}`;
+      this.#unplaced.set(kind, { reason: "PossibleDuplicate", message, traceIds: finding.traceIds });
+      return { ...finding, verdict: "inconclusive" };
+    }
+    if (finding.revision !== this.#roles.candidate) return undefined;
+    if (finding.verdict !== "failed") return finding;
+    if (this.#tally.record.of(kind) > 0 || [...this.stableIsShowing.values()].flat().includes(kind)) return undefined;
+    this.#failing.add(kind);
+    return finding;
+  }
+
+  isCounting(finding: LiveFinding): boolean {
+    if (finding.revision !== this.#roles.candidate) return finding.revision === unknownRevision;
+    return (
+      this.#failing.has(kindOf(finding)) || [kindOf(finding), kindOf(finding, true)].some((key) => this.#isWorse(key))
+    );
+  }
+
+  hasFailed(): boolean {
+    return this.#failing.size + this.#test.worse.size > 0;
+  }
+
   look(now: number): void {
     this.#test.look(now);
   }
 
   /** Whether the candidate shows this more often than stable, or looks as if it did. */
-  countsAgainst(key: string): boolean {
+  #isWorse(key: string): boolean {
     const standing = this.#test.standings.get(key);
     return this.#test.worse.has(key) || (standing !== undefined && this.#looksWorse(key, standing));
   }
 
-  /** `told` are the kinds that have failed the candidate already. */
-  regressions(told: ReadonlySet<string>): Regression[] {
-    return withoutEchoes([...this.#test.worse], told).flatMap((key) => {
+  regressions(): Regression[] {
+    return withoutEchoes([...this.#test.worse], this.#failing).flatMap((key) => {
       const kind = parseKind(key);
       const signal = kind?.rule ?? signalNames.find((name) => name === key);
       return signal ? { signal, tool: kind?.tool, ...this.#told(key) } : [];
@@ -83,22 +116,23 @@ export class Comparison {
   }
 
   /** "Not shown to be worse" is no pass. */
-  doubts(told: ReadonlySet<string>): Doubt[] {
+  doubts(): Doubt[] {
     const { standings, worse } = this.#test;
     const keys = withoutEchoes(
-      [...standings.keys()].filter((key) => this.countsAgainst(key)),
-      told,
+      [...standings.keys()].filter((key) => this.#isWorse(key)),
+      this.#failing,
     );
     const isShort = this.#stableCount() < minBaseline;
-    return keys
+    const undecided = keys
       .filter((key) => !worse.has(key))
-      .map((key) => {
+      .map((key): Doubt => {
         const isDuplicate = parseKind(key)?.rule === "duplicate";
         const reason = isDuplicate ? "PossibleDuplicate" : isShort ? "NoBaseline" : "LooksWorse";
         // It holds no counts, since a rollout's status would then be written for every customer.
         const message = `more of the candidate's conversations than of stable's had ${meaningOf(key)}, though too few to be sure`;
         return { reason, message, traceIds: this.#examples.get(key) ?? [] };
       });
+    return [...this.#unplaced.values(), ...undecided];
   }
 
   #looksWorse(key: string, { evidence, events, stable, turns, expected }: Standing): boolean {
@@ -142,7 +176,7 @@ export class Comparison {
   }
 }
 
-/** Certain findings count among the possible ones too, and need not be told twice. */
+/** Certain findings count among the possible ones too. Neither they nor what has been `told` need be told twice. */
 function withoutEchoes(keys: readonly string[], told: ReadonlySet<string>): string[] {
   return keys.filter((key) => {
     const kind = parseKind(key);

@@ -70,6 +70,7 @@ export class Engine {
         this.#letGo(trace, now, "incomplete");
     }
     this.#judgeDue(now, now);
+    this.judge.expire(now);
   }
 
   /**

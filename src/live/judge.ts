@@ -1,5 +1,4 @@
 import {
-  type Doubt,
   type Kind,
   kindOf,
   type LiveCounts,
@@ -12,12 +11,11 @@ import {
 import { defaultWindowMs } from "../api/suite/live.ts";
 import type { LiveRules } from "../api/suite/suite.ts";
 import type { Verdict } from "../api/verdict.ts";
-import { own } from "../base/json.ts";
 import { ActionIndex } from "./action-index.ts";
 import { actionsIn, assess, type Breach, isOverLimit } from "./breaches.ts";
 import { Comparison } from "./comparison.ts";
 import { blankConversation, type Conversation, Conversations } from "./conversations.ts";
-import { CoverageCount, type CoveredTurn, withTurn } from "./coverage.ts";
+import { Coverage } from "./coverage.ts";
 import { addWrites, type LiveAction } from "./duplicates.ts";
 import { Findings, type StoredFinding, unknownRevision } from "./findings.ts";
 import type { Roles } from "./identity.ts";
@@ -56,6 +54,7 @@ const maxLater = 5;
 export class Judge {
   readonly tally: Tally;
   readonly findings: Findings;
+  readonly coverage: Coverage;
   readonly costs = new UsualCosts();
   /** The first parts of the input that were lost, in words. */
   readonly losses: string[] = [];
@@ -65,20 +64,14 @@ export class Judge {
   readonly #roles: Roles | undefined;
   readonly #index: ActionIndex;
   readonly #conversations: Conversations;
-  readonly #coverage = new CoverageCount();
   readonly #comparison: Comparison | undefined;
-  /** The certain findings that fail the candidate by themselves. */
-  readonly #failing = new Set<string>();
-  /** Stable's certain kinds in the turns that its record does not count yet. */
-  readonly #stableIsShowing = new Map<PlacedTurn, string[]>();
-  /** What no later evidence can clear, by its message. */
-  readonly #doubts = new Map<string, Doubt>();
 
   constructor({ rules, roles, baseline, limits }: JudgeOptions) {
     this.#rules = rules;
     this.#roles = roles;
     this.tally = new Tally(roles, baseline, rules.tools, limits);
     this.findings = new Findings(limits);
+    this.coverage = new Coverage(rules, roles);
     this.#index = new ActionIndex(rules.live?.window ?? defaultWindowMs, limits);
     this.#conversations = new Conversations(limits);
     this.#comparison = roles && new Comparison(rules, roles, baseline, this.tally, limits);
@@ -95,7 +88,7 @@ export class Judge {
     for (const placed of former) {
       for (const action of actionsIn([placed.turn])) this.#index.remove(action);
       this.#conversations.withdraw(placed.turn, placed.conversation);
-      this.#stableIsShowing.delete(placed);
+      this.#comparison?.stableIsShowing.delete(placed);
     }
     const traceId = turns[0]?.traceId ?? "";
     const letGo = this.#conversations.ofTrace(traceId)?.turns.findLast((one) => one.traceId === traceId);
@@ -118,7 +111,7 @@ export class Judge {
       breach.isCertain && !breach.mayBeCleared && (breach.rule !== "undeclaredTools" || !turn.problem);
     const { keys, inherited } = this.#assess(placed, holds, now);
     const isStablesOwn = turn.revision === this.#roles?.stable && !this.#hasCandidate(conversation);
-    if (isStablesOwn && keys.includes("harmed")) this.#stableIsShowing.set(placed, keys);
+    if (isStablesOwn && keys.includes("harmed")) this.#comparison?.stableIsShowing.set(placed, keys);
     if (turn.problem || placed.isCounted) return;
     const fresh = untried(keys, conversation).filter((key) => !inherited.includes(key));
     placed.trial = this.#comparison?.enter(turn, fresh, placed.trial, now);
@@ -136,10 +129,11 @@ export class Judge {
     };
     const { keys, inherited, isBlank } = this.#assess(placed, holds, now);
     if (isBlank) problem ??= "notRecorded";
-    if (this.#noteUnseen(turn)) problem ??= "malformed";
-    this.#stableIsShowing.delete(placed);
+    if (this.coverage.noteUnread(turn)) problem ??= "malformed";
+    if (actionsIn([turn]).some((action) => this.#index.mayRepeatForgotten(action))) this.coverage.noteForgotten(turn);
+    this.#comparison?.stableIsShowing.delete(placed);
     placed.isCounted = true;
-    if (!isCounted) this.#cover(turn, problem);
+    if (!isCounted) this.coverage.add(turn, problem);
     const isShown = !problem || isCounted || keys.includes("suspect");
     const all = [
       ...keys,
@@ -162,36 +156,23 @@ export class Judge {
 
   /** Rules on the findings that are new, and gives those that the candidate has to answer for at once. */
   rule(): LiveFinding[] {
-    return this.findings.takeNew().flatMap(({ finding }) => {
-      if (!this.#roles) return finding;
-      if (finding.revision === unknownRevision) {
-        const message = `the revision is not known of a turn in which ${finding.message}`;
-        this.#doubts.set(message, { reason: "PossibleDuplicate", message, traceIds: finding.traceIds });
-        return { ...finding, verdict: "inconclusive" };
-      }
-      if (finding.revision !== this.#roles.candidate) return [];
-      if (finding.verdict !== "failed") return finding;
-      const kind = kindOf(finding);
-      const isStablesToo =
-        this.tally.record.of(kind) > 0 || [...this.#stableIsShowing.values()].some((keys) => keys.includes(kind));
-      if (!isStablesToo) this.#failing.add(kind);
-      return isStablesToo ? [] : finding;
-    });
+    const found = this.findings.takeNew().map(({ finding }) => finding);
+    return this.#comparison ? found.flatMap((finding) => this.#comparison?.rule(finding) ?? []) : found;
   }
 
   /** Whether a finding counts against the candidate or, where no revisions were named, at all. */
   isCounting({ finding }: StoredFinding): boolean {
-    if (!this.#comparison || finding.revision === unknownRevision) return true;
-    const isFailing = this.#failing.has(kindOf(finding));
-    const looksWorse = [false, true].some((isPossible) => this.#comparison?.countsAgainst(kindOf(finding, isPossible)));
-    return finding.revision === this.#roles?.candidate && (isFailing || looksWorse);
+    return this.#comparison?.isCounting(finding) ?? true;
   }
 
-  /** All that the candidate has been found to show more often than stable, but for what has failed it already. */
+  /** All that the candidate has been found to show more often than stable. */
   regressions(now: number): Regression[] {
     this.#comparison?.look(now);
-    if (Number.isFinite(now)) this.#index.expire(now);
-    return this.#comparison?.regressions(this.#failing) ?? [];
+    return this.#comparison?.regressions() ?? [];
+  }
+
+  expire(now: number): void {
+    this.#index.expire(now);
   }
 
   /** `stalled` are unfinished turns whose spans have stopped coming. */
@@ -200,21 +181,15 @@ export class Judge {
     return {
       ...structuredClone(this.tally.totals),
       forgotten: this.#conversations.forgotten,
-      coverage: stalled
-        .filter((turn) => this.#isInQuestion(turn))
-        .reduce((sofar, turn) => withTurn(sofar, this.#covered(turn), false), this.#coverage.counts),
+      ...this.coverage.snapshot(stalled),
       revisions: this.tally.revisions(),
       stableToo: Object.keys(record?.counts ?? {}).flatMap((key) => {
         const { isPossible = true, ...kind } = parseKind(key) ?? {};
         return isPossible ? [] : (kind as Kind);
       }),
       record,
-      doubts: [...this.#doubts.values(), ...(this.#comparison?.doubts(this.#failing) ?? [])],
+      doubts: [...this.coverage.doubts.values(), ...(this.#comparison?.doubts() ?? [])],
     };
-  }
-
-  coverageProblem(): string | undefined {
-    return this.#coverage.problem(this.#rules.traces.quiet);
   }
 
   /** As of the last call of `rule` and of `regressions`. */
@@ -222,10 +197,10 @@ export class Judge {
     const { revisions, gaps, doubts = [] } = this.snapshot();
     const judged = revisions.filter(({ role }) => !this.#roles || role === "candidate");
     const isFailed = this.#comparison
-      ? this.#failing.size > 0 || this.#comparison.regressions(this.#failing).length > 0
+      ? this.#comparison.hasFailed()
       : this.findings.all.some(({ finding }) => finding.verdict === "failed");
     if (isFailed) return "failed";
-    const isWhole = judged.some(({ conversations }) => conversations > 0) && gaps === 0 && !this.coverageProblem();
+    const isWhole = judged.some(({ conversations }) => conversations > 0) && gaps === 0 && !this.coverage.problem();
     return isWhole && doubts.length === 0 && (this.#roles || this.findings.all.length === 0)
       ? "passed"
       : "inconclusive";
@@ -289,39 +264,8 @@ export class Judge {
     return turns.some(({ revision }) => revision === this.#roles?.candidate);
   }
 
-  /** A side effect that may have gone unseen is never clean. Says whether the turn shows a sign of one. */
-  #noteUnseen(turn: Turn): boolean {
-    const unread = turn.unread.filter((tool) => own(this.#rules.tools, tool)?.sideEffect);
-    const doubt = (message: string): void => {
-      if (turn.revision !== undefined && !this.#isInQuestion(turn)) return;
-      if (!this.#doubts.has(message))
-        this.#doubts.set(message, { reason: "PartlyJudged", message, traceIds: [turn.traceId] });
-    };
-    for (const tool of unread)
-      doubt(`${tool} may have run, but no span can be read as its call; describe its spans in traces.toolSpans`);
-    if (actionsIn([turn]).some((action) => this.#index.mayRepeatForgotten(action)))
-      doubt("live.window holds more actions than can be remembered, so a duplicate may have been missed; shorten it");
-    return unread.length > 0;
-  }
-
   #revisionProblem({ revision }: Turn): NotJudged | undefined {
     return !this.#roles || Object.values(this.#roles).includes(revision) ? undefined : "unknownRevision";
-  }
-
-  #cover(turn: Turn, problem: NotJudged | undefined): void {
-    if (problem) this.tally.totals.notJudged[problem]++;
-    if (turn.revision === undefined) this.tally.totals.spansWithoutRevision += turn.spans;
-    const state = !problem ? "judged" : problem === "incomplete" || problem === "dropped" ? "unfinished" : "notJudged";
-    if (this.#isInQuestion(turn)) this.#coverage.add(this.#covered(turn), state);
-  }
-
-  #isInQuestion({ revision }: Turn): boolean {
-    return !this.#roles || revision === this.#roles.candidate;
-  }
-
-  #covered({ startMs, endMs, calls, unread }: Turn): CoveredTurn {
-    const tools = [...calls.map(({ name }) => name), ...unread];
-    return { startMs, endMs, hasSideEffect: tools.some((tool) => own(this.#rules.tools, tool)?.sideEffect) };
   }
 }
 

@@ -53,7 +53,7 @@ export function reportOf(judge: Judge, { suite, inputs, ...context }: ReportCont
   const counts = judge.snapshot();
   const { revisions: signals, conversations, ...totals } = counts;
   const { unlisted } = judge.findings;
-  const uncovered = judge.coverageProblem();
+  const uncovered = judge.coverage.problem();
   return {
     ...{ version: 1, ...context, suite: suite.name, verdict: judge.verdict(), conversations },
     findings: counting.map(listed),

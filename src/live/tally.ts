@@ -1,11 +1,4 @@
-import {
-  type NotJudged,
-  notJudgedReasons,
-  parseKind,
-  type RevisionCounts,
-  type StableRecord,
-  signalNames,
-} from "../api/live.ts";
+import { parseKind, type RevisionCounts, type StableRecord, signalNames } from "../api/live.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
 import { own } from "../base/json.ts";
 import type { Conversation } from "./conversations.ts";
@@ -38,10 +31,8 @@ class Counter {
 export class Tally {
   readonly totals = {
     spans: 0,
-    spansWithoutRevision: 0,
     conversations: 0,
     withoutId: 0,
-    notJudged: Object.fromEntries(notJudgedReasons.map((reason) => [reason, 0])) as Record<NotJudged, number>,
     leftOut: 0,
     gaps: 0,
   };

@@ -387,7 +387,6 @@ describe("past the limits", () => {
     const watch = watching({ limits: { actions: 10 } });
     for (let index = 0; index < 30; index++) {
       watch.send(turn({ calls: [fresh()] }));
-      watch.engine.judge.regressions(index * 600_000);
       watch.wait(600_000 - 50);
     }
     expect(watch.report().verdict).toBe("passed");
