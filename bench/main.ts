@@ -14,6 +14,7 @@ const groups: Record<string, () => Promise<{ measure(): Promise<Figure[]> }>> = 
   "live-rates": () => import("./local/live-rates.ts"),
   airline: () => import("./local/airline.ts"),
   "live-load": () => import("./local/live-load.ts"),
+  "live-window": () => import("./local/live-window.ts"),
   scan: () => import("./local/scan.ts"),
   rollback: () => import("./cluster/rollback.ts"),
   undo: () => import("./cluster/undo.ts"),

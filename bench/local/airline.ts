@@ -64,7 +64,8 @@ export async function measure(): Promise<Figure[]> {
   const doubling = many(rollouts, (index) =>
     release({
       ...{ rules, weights: [5, 25, 100], random, baseline: once[index % once.length] },
-      customer: (served) => spansOf(drawn(), { ...served, doubles: (tool) => served.isCandidate && tool === commonest && random() < 0.25 }),
+      customer: (served) =>
+        spansOf(drawn(), { ...served, doubles: (tool) => served.isCandidate && tool === commonest && random() < 0.25 }),
     }),
   );
   const promoted = doubling.filter(({ status }) => status.phase === "Healthy");

@@ -14,7 +14,7 @@ export const customerRules = {
 };
 
 /** Makes the spans of good conversations with the real SDK: one turn looks an order up, and the next refunds it. */
-export function customersOf(revision: string): (conversations: number) => tracing.ReadableSpan[] {
+export function customersOf(revision: string, promptBytes = 500): (conversations: number) => tracing.ReadableSpan[] {
   const ended: tracing.ReadableSpan[] = [];
   const tracer = new tracing.BasicTracerProvider({
     resource: resourceFromAttributes({ "service.name": "support-agent", "service.version": revision }),
@@ -34,7 +34,7 @@ export function customersOf(revision: string): (conversations: number) => tracin
       step("chat model", {
         ...{ "gen_ai.operation.name": "chat", "gen_ai.request.model": "model" },
         ...{ "gen_ai.usage.input_tokens": 900, "gen_ai.usage.output_tokens": 40 },
-        "gen_ai.input.messages": said("user", "A customer's words. ".repeat(25)),
+        "gen_ai.input.messages": said("user", "A customer's words. ".repeat(promptBytes / 20)),
         "gen_ai.output.messages": said("assistant", "The agent's words. ".repeat(10)),
       });
     chat();

@@ -17,7 +17,7 @@ const seconds = Number(process.env.BENCH_SECONDS ?? 120);
 /** Both revisions' customers, through the real exporter. Gives how many conversations they had. */
 async function customers(listen: string, onSecond: () => void): Promise<number> {
   const exporter = new OTLPTraceExporter({ url: `http://${listen}/v1/traces`, concurrencyLimit: 1000 });
-  const revisions = ["v1", "v2"].map(customersOf);
+  const revisions = ["v1", "v2"].map((revision) => customersOf(revision));
   const inABatch = spansASecond / 10 / spansInAConversation;
   const start = performance.now();
   const sent: Promise<unknown>[] = [];
@@ -41,15 +41,7 @@ export async function measure(): Promise<Figure[]> {
   const relay = startSmoke(["relay", "--listen", listen, `--controller-url=${controller.url}`]);
   const json = `${rules}/report.json`;
   const watch = startSmoke(
-    [
-      "watch",
-      rules,
-      "--stable=v1",
-      "--candidate=v2",
-      "--format=ndjson",
-      `--json=${json}`,
-      '--job={"metrics":[],"stableToo":[]}',
-    ],
+    ["watch", rules, "--stable=v1", "--candidate=v2", "--format=ndjson", `--json=${json}`, '--job={"metrics":[]}'],
     { env: { SMOKE_RELAY_URL: url } },
   );
   try {

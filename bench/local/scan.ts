@@ -14,12 +14,12 @@ for await (const line of (await import("node:readline")).createInterface({ input
   JSON.parse(line);`;
 
 /** As a collector's file exporter writes it, one export a line. Gives the number of conversations. */
-export function writeTraces(path: string, megabytes: number): number {
-  const next = customersOf("v2");
+export function writeTraces(path: string, megabytes: number, promptBytes = 500): number {
+  const [next, inALine] = [customersOf("v2", promptBytes), promptBytes > 10_000 ? 5 : 50];
   let conversations = 0;
   do {
-    appendFileSync(path, `${Buffer.from(JsonTraceSerializer.serializeRequest(next(50))!)}\n`);
-    conversations += 50;
+    appendFileSync(path, `${Buffer.from(JsonTraceSerializer.serializeRequest(next(inALine))!)}\n`);
+    conversations += inALine;
   } while (statSync(path).size < megabytes * 1e6);
   return conversations;
 }
@@ -28,15 +28,15 @@ export async function measure(): Promise<Figure[]> {
   const suite = folder({ "smoke.yaml": JSON.stringify({ version: 1, name: "shop", tools: customerRules }) });
   const figures: Figure[] = [];
   const perMegabyte: number[] = [];
-  for (const size of sizes) {
+  for (const [size, promptBytes] of [500, 100_000].flatMap((bytes) => sizes.map((one) => [one, bytes] as const))) {
     const path = join(folder(), "traces.jsonl");
-    const conversations = writeTraces(path, size);
+    const conversations = writeTraces(path, size, promptBytes);
     const parse = await measured(["--input-type=module", "-e", justParse, path]);
     const scan = await measured([smokePath, "scan", path, "--suite", suite, "--format", "json"]);
     rmSync(path);
     if (scan.code !== 0) throw new Error(`smoke scan exited ${scan.code}: ${scan.stderr}`);
-    perMegabyte.push(scan.cpu / size);
-    const name = `Scan of ${size} MB`;
+    if (promptBytes === 500) perMegabyte.push(scan.cpu / size);
+    const name = `Scan of ${size} MB with prompts of ${promptBytes} bytes`;
     figures.push(
       { name: `${name}: time`, samples: [scan.wall], unit: "s" },
       { name: `${name}: time over that of just parsing it`, samples: [scan.wall / parse.wall], atMost: 3 },
