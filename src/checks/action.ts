@@ -150,5 +150,5 @@ function digestOf(given: unknown, subjects: readonly string[], at: number): stri
   const spelt = (value: string): string =>
     isSubject(value) ? subjectKey(value) : (decimalOf(value)?.toFixed() ?? value.normalize());
   const values = fields.map((field) => (remarks.has(field) ? "" : `${field.place}\0${spelt(field.value)}\0`));
-  return hash("sha1", values.join(""), "base64url");
+  return hash("sha1", values.join(""), "base64url").slice(0, 12);
 }

@@ -3,16 +3,19 @@ import { addWrites, isPartOf, type LiveAction } from "./duplicates.ts";
 import type { Limits } from "./limits.ts";
 import type { Turn } from "./turn.ts";
 
-/** The actions that a new one may repeat, by tool and subject, whichever trace or conversation they are in. */
+/**
+ * The actions that a new one may repeat, by tool and subject, whichever trace or conversation they are in. The latest
+ * may still change as spans come. Older ones are kept as lines of JSON, in half the memory.
+ */
 export class ActionIndex {
-  /** In order of their start. One with no subject to read stands under its conversation. */
   readonly #bySubject = new Map<string, LiveAction[]>();
-  /** In order of arrival. */
+  /** Both in order of arrival. */
   readonly #byTrace = new Map<string, LiveAction[]>();
+  readonly #packed = new Map<string, string>();
   readonly #windowMs: number;
   readonly #limits: Limits;
-  #size = 0;
   #expiredAt = Number.NEGATIVE_INFINITY;
+  #packedLines = 0;
   /** The times of the actions that had to go before their window was over. */
   #forgotten = { fromMs: Number.POSITIVE_INFINITY, toMs: Number.NEGATIVE_INFINITY };
 
@@ -25,7 +28,7 @@ export class ActionIndex {
    * A call that is part of one that was read earlier, such as its server's side, is no action of its own. Gives the
    * earlier ones that have several writes by that.
    */
-  addTurn({ traceId, linkedTraces, revision, calls }: Turn, { id, user }: Conversation): LiveAction[] {
+  addTurn({ traceId, linkedTraces, revision, calls }: Turn, { id, keys, user }: Conversation): LiveAction[] {
     const known = [traceId, ...linkedTraces].flatMap((one) => this.ofTrace(one));
     const joined: LiveAction[] = [];
     for (const call of calls) {
@@ -34,50 +37,41 @@ export class ActionIndex {
       const outer = known.find((one) => isPartOf(action, one));
       if (outer) {
         const ids = action.spanIds.split(",", action.hasSeveralWrites ? 2 : 1);
-        if (
-          addWrites(
-            outer,
-            ids.filter((one) => !outer.spanIds.includes(one)),
-          )
-        )
-          joined.push(outer);
+        const unseen = ids.filter((one) => !outer.spanIds.includes(one));
+        if (addWrites(outer, unseen)) joined.push(outer);
         call.action = undefined;
-      } else this.#add(Object.assign(action, { conversation: id, revision, user: action.user ?? user }));
+      } else this.#add(Object.assign(action, { conversation: keys[0] ?? id, revision, user: action.user ?? user }));
     }
     return joined;
   }
 
-  #add(action: LiveAction): void {
-    this.#byTrace.set(action.traceId, this.ofTrace(action.traceId).concat(action));
-    for (const key of keysOf(action)) {
-      const others = this.#bySubject.get(key) ?? [];
-      const place = others.findLastIndex(({ startMs }) => startMs <= action.startMs) + 1;
-      const all = others.toSpliced(place, 0, action);
-      this.#bySubject.set(key, all.length > this.#limits.actionsOnSubject ? all.slice(1) : all);
-    }
-    if (++this.#size > this.#limits.actions) this.#makeRoom();
-  }
-
   remove(action: LiveAction): void {
-    if (!removeFrom(this.#byTrace, action.traceId, action)) return;
+    removeFrom(this.#byTrace, action.traceId, action);
     for (const key of keysOf(action)) removeFrom(this.#bySubject, key, action);
-    this.#size--;
   }
 
   ofTrace(traceId: string): readonly LiveAction[] {
     return this.#byTrace.get(traceId) ?? [];
   }
 
-  /** Its tool's other actions within the window that may be on its subject, with those in `more`, split at its start. */
-  around(action: LiveAction, more: readonly LiveAction[]): { earlier: LiveAction[]; later: LiveAction[] } {
-    const keys = action.subjects.length > 0 ? [...keysOf(action), conversationKey(action)] : keysOf(action);
-    const lists = [...keys.map((key) => this.#bySubject.get(key) ?? []), more, this.ofTrace(action.traceId)];
-    if (lists.every((list) => list.every((other) => other === action))) return { earlier: [], later: [] };
-    const all = [...new Set([...lists.flat(), action])]
+  /**
+   * Its tool's other actions within the window that may be on its subject, split at its start. Those of its conversation
+   * are asked for where it has no subject to read, or where other customers' actions may have crowded its own out.
+   */
+  around(action: LiveAction, ofConversation: () => LiveAction[]): { earlier: LiveAction[]; later: LiveAction[] } {
+    const lists = [...new Set([...keysOf(action), conversationKey(action)])].map((key) => this.#under(key));
+    const isShort = action.subjects.length === 0 || lists.some(({ length }) => length >= this.#limits.actionsOnSubject);
+    const all = new Set([
+      ...lists.flat(),
+      ...(isShort ? ofConversation() : []),
+      ...this.ofTrace(action.traceId),
+      action,
+    ]);
+    const sorted = [...all]
       .filter(({ tool, startMs }) => tool === action.tool && Math.abs(startMs - action.startMs) <= this.#windowMs)
       .sort((a, b) => a.startMs - b.startMs);
-    const place = all.indexOf(action);
-    return { earlier: all.slice(0, place), later: all.slice(place + 1) };
+    const place = sorted.indexOf(action);
+    return { earlier: sorted.slice(0, place), later: sorted.slice(place + 1) };
   }
 
   /** Whether it could repeat an action that there was no room for. */
@@ -89,43 +83,91 @@ export class ActionIndex {
   expire(now: number): void {
     if (now - this.#expiredAt < 1000) return;
     this.#expiredAt = now;
-    const until = now - this.#windowMs - this.#limits.spanMs;
-    this.#removeWhile(({ heardAt }) => heardAt < until);
+    this.#packWhile(({ heardAt }) => heardAt < now - 2 * this.#limits.spanMs);
+    this.#forgetWhile((actions) =>
+      actions.every(({ heardAt }) => heardAt < now - this.#windowMs - this.#limits.spanMs),
+    );
   }
 
-  #makeRoom(): void {
-    this.#removeWhile(({ startMs }) => {
-      if (this.#size <= this.#limits.actions * 0.98) return false;
+  #add(action: LiveAction): void {
+    const { actionsOnSubject, openActions, actions } = this.#limits;
+    if (!this.#byTrace.get(action.traceId)?.push(action)) this.#byTrace.set(action.traceId, [action]);
+    for (const key of keysOf(action))
+      this.#bySubject.set(key, [...(this.#bySubject.get(key) ?? []), action].slice(-actionsOnSubject));
+    if (this.#byTrace.size <= openActions) return;
+    this.#packWhile(() => this.#byTrace.size > openActions * 0.9);
+    this.#forgetWhile((oldest) => {
+      if (this.#packedLines <= actions) return false;
+      const times = oldest.map(({ startMs }) => startMs);
       const { fromMs, toMs } = this.#forgotten;
-      this.#forgotten = { fromMs: Math.min(fromMs, startMs), toMs: Math.max(toMs, startMs) };
+      this.#forgotten = { fromMs: Math.min(fromMs, ...times), toMs: Math.max(toMs, ...times) };
       return true;
     });
   }
 
-  #removeWhile(isDue: (action: LiveAction) => boolean): void {
+  #under(key: string): LiveAction[] {
+    const [open, text] = [this.#bySubject.get(key) ?? [], this.#packed.get(key)];
+    return text === undefined || open.length >= this.#limits.actionsOnSubject ? open : [...unpack(key, text), ...open];
+  }
+
+  #packWhile(isDue: (action: LiveAction) => boolean): void {
     for (const actions of this.#byTrace.values()) {
+      if (!actions.every(isDue)) return;
       for (const action of actions) {
-        if (!isDue(action)) return;
         this.remove(action);
+        for (const key of keysOf(action)) {
+          const before = this.#packed.get(key)?.split("\n") ?? [];
+          const lines = [...before, pack(action)].slice(-this.#limits.actionsOnSubject);
+          this.#packedLines += lines.length - before.length;
+          this.#packed.delete(key);
+          this.#packed.set(key, lines.join("\n"));
+        }
       }
+    }
+  }
+
+  #forgetWhile(isDue: (actions: LiveAction[]) => boolean): void {
+    for (const [key, text] of this.#packed) {
+      const actions = unpack(key, text);
+      if (!isDue(actions)) return;
+      this.#packed.delete(key);
+      this.#packedLines -= actions.length;
     }
   }
 }
 
+/** One with no subject to read stands under its conversation. Joining, unlike a template, makes one flat string. */
 function keysOf(action: LiveAction): string[] {
   const { tool, subjects } = action;
-  return subjects.length > 0 ? [...new Set(subjects)].map((one) => `${tool}\n${one}`) : [conversationKey(action)];
+  return subjects.length > 0 ? [...new Set(subjects)].map((one) => [tool, one].join("\n")) : [conversationKey(action)];
 }
 
 function conversationKey({ tool, conversation }: LiveAction): string {
-  return `${tool}\0${conversation}`;
+  return [tool, "", conversation].join("\n");
 }
 
-function removeFrom(lists: Map<string, LiveAction[]>, key: string, action: LiveAction): boolean {
-  const list = lists.get(key) ?? [];
-  const place = list.indexOf(action);
-  if (place < 0) return false;
-  if (list.length === 1) lists.delete(key);
-  else lists.set(key, list.toSpliced(place, 1));
-  return true;
+function removeFrom(lists: Map<string, LiveAction[]>, key: string, action: LiveAction): void {
+  const rest = lists.get(key)?.filter((one) => one !== action) ?? [];
+  if (rest.length === 0) lists.delete(key);
+  else lists.set(key, rest);
+}
+
+/** What a later action is compared with. The tool and the subject are in the key. */
+const packedFields = [
+  ...(["outcome", "digest", "startMs", "endMs", "heardAt", "traceId", "conversation", "user", "revision"] as const),
+  ...(["spanIds", "outerIds", "isFragment"] as const),
+];
+
+function pack(action: LiveAction): string {
+  return JSON.stringify(packedFields.map((field) => action[field]));
+}
+
+function unpack(key: string, text: string): LiveAction[] {
+  const [tool = "", subject = ""] = key.split(/\n(.*)/s);
+  const common = { tool, subjects: subject.startsWith("\n") ? [] : [subject], hasSeveralWrites: false, lateIds: "" };
+  return text.split("\n").map((line) => {
+    const values: unknown[] = JSON.parse(line);
+    const fields = Object.fromEntries(packedFields.map((field, index) => [field, values[index] ?? undefined]));
+    return { ...(fields as Pick<LiveAction, (typeof packedFields)[number]>), ...common };
+  });
 }

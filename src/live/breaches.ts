@@ -56,8 +56,7 @@ export function assess(action: LiveAction, { rules, index, turns }: Surroundings
     const answer = isPrepared(action, needed, preparations, since);
     return answer === false && isUnread(needed) ? undefined : answer;
   };
-  const isUnnamed = rule.subject !== undefined && action.subjects.length === 0;
-  const { earlier, later } = index.around(action, isUnnamed ? actionsIn(turns) : []);
+  const { earlier, later } = index.around(action, () => actionsIn(turns));
   assessment.later = later;
 
   if (rule.sideEffect) {

@@ -51,10 +51,13 @@ export function duplicateOf(
 ): Duplicate | undefined {
   let found: Duplicate | undefined;
   let isSuperseded = false;
-  const isThird = (): boolean =>
-    action.outcome === "acted" &&
-    earlier.filter((one) => one.outcome === "acted" && areEqual(one, action) && isSameConversation(one, action))
-      .length >= 2;
+  const isThird = (): boolean => {
+    const equal = earlier.filter(
+      (one) => one.outcome === "acted" && areEqual(one, action) && isSameConversation(one, action),
+    );
+    // The index may hold one action in two forms.
+    return action.outcome === "acted" && new Set(equal.map(({ spanIds }) => spanIds.slice(0, 16))).size >= 2;
+  };
   for (const first of earlier.toReversed()) {
     if (first.outcome === "didNotAct" || areDifferentUsers(first, action)) continue;
     if (isPartOf(first, action) || isPartOf(action, first)) continue;

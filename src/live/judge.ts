@@ -238,8 +238,8 @@ export class Judge {
   }
 
   #reassess(action: LiveAction, holds: (breach: Breach) => boolean, now: number): void {
-    const { traceId, conversation: id, user, startMs } = action;
-    const conversation = this.#conversations.ofTrace(traceId) ?? blankConversation(id, user, startMs);
+    const { traceId, user, startMs } = action;
+    const conversation = this.#conversations.ofTrace(traceId) ?? blankConversation(traceId, user, startMs);
     const { breaches } = assess(action, { rules: this.#rules, index: this.#index, turns: conversation.turns });
     for (const breach of breaches.filter((one) => holds(one) && !this.findings.has(one))) {
       const keys = this.#note(breach, conversation);

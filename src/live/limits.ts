@@ -2,19 +2,21 @@ const MiB = 1024 * 1024;
 
 export const limits = {
   /** The spans that are held, without their prompts, so that a late one can be read with the rest of its trace. */
-  spanBytes: 20 * MiB,
+  spanBytes: 12 * MiB,
   /** How long a trace's spans are held after its latest. A turn that has not ended by then is not judged. */
   spanMs: 120_000,
   /** The latest conversations, for what spans their turns and for timelines. No action is lost with one. */
-  conversationBytes: 16 * MiB,
+  conversationBytes: 8 * MiB,
   /** Of one conversation. Beyond this it is taken to be an id that customers share, and each turn counts by itself. */
   turns: 100,
   /** Within `live.window`. An action that could repeat a forgotten one is never clean. */
-  actions: 250_000,
+  actions: 200_000,
+  /** Beside those, the latest traces with an action, which a late span can still join. */
+  openActions: 5000,
   /** The latest on one subject. */
-  actionsOnSubject: 1000,
+  actionsOnSubject: 100,
   /** Turns that are judged together, in order of time. */
-  sortedTurns: 50_000,
+  sortedTurns: 5000,
   /** Further ones are counted together. */
   revisions: 20,
   toolNames: 100,
@@ -25,7 +27,14 @@ export const limits = {
 export type Limits = typeof limits;
 
 /** Files may come in any order, so a scan forgets nothing for its age alone, and needs more room. */
-export const scanLimits: Limits = { ...limits, conversationBytes: 96 * MiB, actions: 1_000_000 };
+export const scanLimits: Limits = {
+  ...limits,
+  spanBytes: 32 * MiB,
+  conversationBytes: 96 * MiB,
+  actions: 500_000,
+  openActions: 100_000,
+  sortedTurns: 50_000,
+};
 
 /** Roughly the memory that plain data takes, at a fraction of the cost of serializing it. */
 export function sizeOf(value: unknown): number {

@@ -331,7 +331,7 @@ describe("what cannot be judged", () => {
 });
 
 describe("past the limits", () => {
-  const tight = { spanBytes: 9000, conversationBytes: 9000 };
+  const tight = { spanBytes: 9000, conversationBytes: 9000, openActions: 80 };
   const filler = (count: number) => many(count, (index) => turn({ conversation: `c${index}`, calls: [fresh()] }));
 
   it("the oldest unfinished traces are dropped and counted, and finished ones still judged", () => {
@@ -378,13 +378,13 @@ describe("past the limits", () => {
     const verdictAfter = (gapMs: number) =>
       scanned(
         many(30, (index) => turn({ at: 1e12 + index * gapMs, calls: [fresh()] })),
-        { limits: { actions: 10 } },
+        { limits: { actions: 10, openActions: 2 } },
       ).verdict;
     expect([verdictAfter(1000), verdictAfter(600_000)]).toEqual(["inconclusive", "passed"]);
   });
 
   it("a watch makes room by letting go of actions whose window is over", () => {
-    const watch = watching({ limits: { actions: 10 } });
+    const watch = watching({ limits: { actions: 10, openActions: 2 } });
     for (let index = 0; index < 30; index++) {
       watch.send(turn({ calls: [fresh()] }));
       watch.wait(600_000 - 50);

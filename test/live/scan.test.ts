@@ -25,7 +25,9 @@ async function scanFolder(files: Record<string, string | Uint8Array>) {
 describe("a scan", () => {
   it("joins a conversation across the files of a folder, however each was saved", async () => {
     const calls = [{ error: "timed out" }, { args: { order: "A" } }, { args: { order: "B" } }];
-    const [first, second, third] = ["c", "c", "d"].map((conversation, index) => line(turn({ conversation, calls: [calls[index]!] })));
+    const [first, second, third] = ["c", "c", "d"].map((conversation, index) =>
+      line(turn({ conversation, calls: [calls[index]!] })),
+    );
     const files = {
       "a.json.gz": gzipSync(second!),
       "old/b.json": Buffer.from(`\ufeff${first}`, "utf16le"),
