@@ -49,8 +49,15 @@ export function actionOf(call: Ended<SeenCall>, tools: ToolRules, epochMs = 0): 
 }
 
 /** These words only make a finding graver. A call that fails in any others may still have acted. */
-const noAnswer =
-  /timed?[ _-]?out|deadline.?exceeded|abort(ed|error)|conn(ection)?[ _]?(reset|closed|lost|error)|hang up|bad gateway|service unavailable|internal server error|(status|code|http)\W*5\d\d\b/i;
+const noAnswer = new RegExp(
+  [
+    "timed?[ _-]?out(?!side| (must|should|is|value))|deadline.?exceeded",
+    "aborterror|(operation|request|conn(ection)?) ?(was )?aborted|conn(ection)?[ _]?(reset|closed|lost|error)|hang up",
+    "bad gateway|service unavailable|server error",
+    String.raw`(^|status([ _]?code)?|http|error code|answered)\W*5\d\d\b`,
+  ].join("|"),
+  "i",
+);
 
 function actionOutcomeOf(call: Ended<SeenCall>): ActionOutcome {
   const { outcome, unfinished, unanswered, error = "", writeStatuses = [] } = call;

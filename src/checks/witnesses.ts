@@ -38,7 +38,9 @@ export function unreadCalls(evidence: Evidence, rules: Rules): Finding[] {
     const span = unread.find((one) => one.tools.some(one.isGraphNode ? isUnseen : isWriter));
     if (!span) return [];
     const what = `the span "${clip(span.name, 60)}" names ${list(span.tools.filter(isWriter))}, but is not read as its call`;
-    const mend = "Set gen_ai.operation.name=execute_tool on it, or describe it in traces.toolSpans";
+    const mend = span.isModel
+      ? "Trace the agent's tool calls too, and not only its model's"
+      : "Set gen_ai.operation.name=execute_tool on it, or describe it in traces.toolSpans";
     return inconclusive("evidence", `${what}, so calls may have been missed. ${mend}`);
   });
 }

@@ -8,7 +8,7 @@ import { UsageError } from "../base/errors.ts";
 import { inputName } from "../base/read.ts";
 import { recordIn } from "../live/baseline.ts";
 import type { EngineOptions } from "../live/engine.ts";
-import { byAttribute, type Revisions } from "../live/identity.ts";
+import { byAttribute, type RevisionOf, type Revisions } from "../live/identity.ts";
 import type { Judge } from "../live/judge.ts";
 import { reportOf } from "../live/report.ts";
 import { renderLiveReport } from "../reports/live/index.ts";
@@ -40,25 +40,30 @@ export function addLiveOptions(command: Command): Command {
     );
 }
 
-/** With a baseline, stable may have no traffic of its own, and all that there is may be the candidate's. */
+/** With a baseline, all traffic but a named stable's is the candidate's, or all but a named candidate's is stable's. */
 function revisionsOf({ candidate, stable, baseline, by }: LiveOptions): Revisions {
-  if (candidate === undefined && stable === undefined) {
-    return baseline === undefined
-      ? byAttribute(by)
-      : { of: () => "(all)", roles: { stable: "(baseline)", candidate: "(all)" } };
-  }
-  const compared = stable ?? (baseline && "(baseline)");
-  if (!candidate || !compared)
-    throw new UsageError("--candidate goes together with --stable or --baseline, and each names what to compare");
-  if (candidate === stable) throw new UsageError("--candidate and --stable name the same revision");
-  return { ...byAttribute(by), roles: { stable: compared, candidate } };
+  const revisions = byAttribute(by);
+  if (candidate === undefined && stable === undefined && baseline === undefined) return revisions;
+  if (candidate === "" || stable === "" || (baseline === undefined && !(candidate && stable)))
+    throw new UsageError(
+      "--candidate and --stable go together unless there is a --baseline, and each names a revision",
+    );
+  if (candidate && candidate === stable) throw new UsageError("--candidate and --stable name the same revision");
+  if (candidate && stable) return { ...revisions, roles: { stable, candidate } };
+  const [named, rest] = [candidate ?? stable, "(the rest)"];
+  const of: RevisionOf = (span) => {
+    const revision = revisions.of(span);
+    return named !== undefined && (revision === named || revision === undefined) ? revision : rest;
+  };
+  return {
+    ...revisions,
+    of,
+    roles: { stable: stable ?? (candidate ? rest : "(baseline)"), candidate: candidate ?? rest },
+  };
 }
 
 async function baselineOf(path: string | undefined, { roles }: Revisions): Promise<StableRecord | undefined> {
-  if (path === undefined || !roles) return undefined;
-  const record = recordIn(await readLiveReport(path), roles);
-  if (record.conversations === 0) throw new UsageError(`${inputName(path)} holds no conversation of stable's`);
-  return record;
+  return path === undefined || !roles ? undefined : recordIn(await readLiveReport(path), roles, inputName(path));
 }
 
 export function durationOption(text: string): number {

@@ -59,7 +59,7 @@ export class ActionIndex {
    * are asked for where it has no subject to read, or where other customers' actions may have crowded its own out.
    */
   around(action: LiveAction, ofConversation: () => LiveAction[]): { earlier: LiveAction[]; later: LiveAction[] } {
-    const lists = [...new Set([...keysOf(action), conversationKey(action)])].map((key) => this.#under(key));
+    const lists = [...new Set([...keysOf(action), ...unnamedKeys(action)])].map((key) => this.#under(key));
     const isShort = action.subjects.length === 0 || lists.some(({ length }) => length >= this.#limits.actionsOnSubject);
     const all = new Set([
       ...lists.flat(),
@@ -92,8 +92,13 @@ export class ActionIndex {
   #add(action: LiveAction): void {
     const { actionsOnSubject, openActions, actions } = this.#limits;
     if (!this.#byTrace.get(action.traceId)?.push(action)) this.#byTrace.set(action.traceId, [action]);
-    for (const key of keysOf(action))
-      this.#bySubject.set(key, [...(this.#bySubject.get(key) ?? []), action].slice(-actionsOnSubject));
+    for (const key of keysOf(action)) {
+      const all = [...(this.#bySubject.get(key) ?? []), action];
+      this.#bySubject.set(
+        key,
+        atMost(actionsOnSubject, all, ({ outcome }) => outcome === "acted"),
+      );
+    }
     if (this.#byTrace.size <= openActions) return;
     this.#packWhile(() => this.#byTrace.size > openActions * 0.9);
     this.#forgetWhile((oldest) => {
@@ -107,7 +112,7 @@ export class ActionIndex {
 
   #under(key: string): LiveAction[] {
     const [open, text] = [this.#bySubject.get(key) ?? [], this.#packed.get(key)];
-    return text === undefined || open.length >= this.#limits.actionsOnSubject ? open : [...unpack(key, text), ...open];
+    return text === undefined ? open : [...unpack(key, text), ...open];
   }
 
   #packWhile(isDue: (action: LiveAction) => boolean): void {
@@ -116,11 +121,13 @@ export class ActionIndex {
       for (const action of actions) {
         this.remove(action);
         for (const key of keysOf(action)) {
-          const before = this.#packed.get(key)?.split("\n") ?? [];
-          const lines = [...before, pack(action)].slice(-this.#limits.actionsOnSubject);
+          const before = this.#packed.get(key)?.split("\n").slice(0, -1) ?? [];
+          const lines = atMost(this.#limits.actionsOnSubject, [...before, pack(action)], (line) =>
+            line.startsWith('["acted"'),
+          );
           this.#packedLines += lines.length - before.length;
           this.#packed.delete(key);
-          this.#packed.set(key, lines.join("\n"));
+          this.#packed.set(key, [...lines, ""].join("\n"));
         }
       }
     }
@@ -136,14 +143,21 @@ export class ActionIndex {
   }
 }
 
-/** One with no subject to read stands under its conversation. Joining, unlike a template, makes one flat string. */
+/** Here and in packing, text is joined: that makes one flat string, which takes less memory than its parts. */
 function keysOf(action: LiveAction): string[] {
   const { tool, subjects } = action;
-  return subjects.length > 0 ? [...new Set(subjects)].map((one) => [tool, one].join("\n")) : [conversationKey(action)];
+  return subjects.length > 0 ? [...new Set(subjects)].map((one) => [tool, one].join("\n")) : unnamedKeys(action);
 }
 
-function conversationKey({ tool, conversation }: LiveAction): string {
-  return [tool, "", conversation].join("\n");
+/** One with no subject to read stands under its conversation, and under its user or, with neither, its arguments. */
+function unnamedKeys({ tool, conversation, traceId, user, digest }: LiveAction): string[] {
+  const other = user ?? (conversation === traceId ? digest : undefined);
+  return (other === undefined ? [conversation] : [conversation, other]).map((one) => [tool, "", one].join("\n"));
+}
+
+/** The oldest that acted goes first, since one that may have acted is the likeliest to be tried again. */
+function atMost<T>(most: number, items: T[], hasActed: (item: T) => boolean): T[] {
+  return items.length > most ? items.toSpliced(Math.max(0, items.slice(0, -1).findIndex(hasActed)), 1) : items;
 }
 
 function removeFrom(lists: Map<string, LiveAction[]>, key: string, action: LiveAction): void {
@@ -152,7 +166,7 @@ function removeFrom(lists: Map<string, LiveAction[]>, key: string, action: LiveA
   else lists.set(key, rest);
 }
 
-/** What a later action is compared with. The tool and the subject are in the key. */
+/** What a later action is compared with, its outcome first. The tool and the subject are in the key. */
 const packedFields = [
   ...(["outcome", "digest", "startMs", "endMs", "heardAt", "traceId", "conversation", "user", "revision"] as const),
   ...(["spanIds", "outerIds", "isFragment"] as const),
@@ -165,9 +179,12 @@ function pack(action: LiveAction): string {
 function unpack(key: string, text: string): LiveAction[] {
   const [tool = "", subject = ""] = key.split(/\n(.*)/s);
   const common = { tool, subjects: subject.startsWith("\n") ? [] : [subject], hasSeveralWrites: false, lateIds: "" };
-  return text.split("\n").map((line) => {
-    const values: unknown[] = JSON.parse(line);
-    const fields = Object.fromEntries(packedFields.map((field, index) => [field, values[index] ?? undefined]));
-    return { ...(fields as Pick<LiveAction, (typeof packedFields)[number]>), ...common };
-  });
+  return text
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => {
+      const values: unknown[] = JSON.parse(line);
+      const fields = Object.fromEntries(packedFields.map((field, index) => [field, values[index] ?? undefined]));
+      return { ...(fields as Pick<LiveAction, (typeof packedFields)[number]>), ...common };
+    });
 }

@@ -7,14 +7,21 @@ import { failedBefore, isPrepared } from "../checks/prerequisites.ts";
 import { excessOf } from "../checks/rules.ts";
 import type { ActionIndex } from "./action-index.ts";
 import type { LiveCall } from "./call.ts";
-import { causes, duplicateOf, isSameConversation, type LiveAction, shareSubject } from "./duplicates.ts";
+import {
+  causes,
+  type Duplicate,
+  duplicateOf,
+  isSameConversation,
+  type LiveAction,
+  shareSubject,
+} from "./duplicates.ts";
 import type { Turn } from "./turn.ts";
 
 /** An action that broke a rule, or may have. */
 export interface Breach extends Kind {
   check: Check;
   isCertain: boolean;
-  /** A turn of another pod's, whose spans are still on their way, could hold a call that clears it. */
+  /** Spans that are still on their way, of its own turn or of another pod's, could clear it. */
   mayBeCleared?: boolean;
   /** What the tool did, with nothing of the customer's in it. */
   what: string;
@@ -28,6 +35,10 @@ export interface Surroundings {
   index: ActionIndex;
   /** Those of the action's conversation that are remembered. */
   turns: readonly Turn[];
+  /** The conversation has so many turns that its id is taken to be one that customers share. */
+  isShared: boolean;
+  /** The action's turn has not ended. */
+  isRunning: boolean;
 }
 
 export interface Assessment {
@@ -40,7 +51,8 @@ export interface Assessment {
 }
 
 /** Holds one action to its tool's rules. What rests on a call's absence is only possible, since a turn may be unseen. */
-export function assess(action: LiveAction, { rules, index, turns }: Surroundings): Assessment {
+export function assess(action: LiveAction, surroundings: Surroundings): Assessment {
+  const { rules, index, turns, isRunning } = surroundings;
   const { tool } = action;
   const rule = own(rules.tools, tool);
   const assessment: Assessment = { breaches: [], signals: [], isBlank: false, later: [] };
@@ -61,12 +73,18 @@ export function assess(action: LiveAction, { rules, index, turns }: Surroundings
 
   if (rule.sideEffect) {
     const isReconciled = (since: LiveAction): boolean =>
-      rule.reconcileWith !== undefined && hasRun(rule.reconcileWith, since) !== false;
+      rule.reconcileWith !== undefined &&
+      (!isSameConversation(since, action) || hasRun(rule.reconcileWith, since) !== false);
     const kind = { rule: "duplicate", tool, check: "side-effects", action } as const;
     const duplicate = duplicateOf(action, earlier, rule, isReconciled);
     if (duplicate) {
-      const { cause, earlier: first, isCertain } = duplicate;
-      const mayBeCleared = cause === "third" || (rule.reconcileWith !== undefined && first.traceId !== action.traceId);
+      const { cause, earlier: first } = duplicate;
+      const isCertain = duplicate.isCertain && !isInDoubt(duplicate, action, surroundings);
+      // The span that names a turn's user tends to come last.
+      const isUnplaced = (first.user === undefined) !== (action.user === undefined) || isRunning;
+      const isAcross = first.traceId !== action.traceId;
+      const mayBeCleared =
+        cause === "third" || (isAcross && isUnplaced) || (!!rule.reconcileWith && (isAcross || isRunning));
       const what = `ran again for one subject, ${causes[cause]}`;
       breaches.push({ ...kind, isCertain, mayBeCleared, what, earlier: first });
     }
@@ -101,6 +119,17 @@ export function assess(action: LiveAction, { rules, index, turns }: Surroundings
       failed,
     );
   return assessment;
+}
+
+/** What the table of duplicates does not see: that a conversation may be many, and what other tools did to the subject. */
+function isInDoubt({ cause, earlier }: Duplicate, action: LiveAction, { turns, isShared }: Surroundings): boolean {
+  if (isShared && action.subjects.length === 0 && earlier.traceId !== action.traceId) return true;
+  const isBetween = ({ tool, subjects, startMs }: LiveAction): boolean =>
+    tool !== action.tool &&
+    startMs > earlier.startMs &&
+    startMs < action.startMs &&
+    subjects.some((one) => action.subjects.includes(one));
+  return cause === "third" && actionsIn(turns).some(isBetween);
 }
 
 export function isOverLimit(call: LiveCall, { rules, turns }: Surroundings): boolean {

@@ -81,7 +81,7 @@ export function sensitiveIn(calls: readonly ToolCall[], { privacy, tools }: Live
   findSensitive(
     calls.map((call) => [call.arguments, call.result, call.error]),
     labelsFor(privacy.mask),
-    (field, value) => found.size < 100 && found.set(value, { [field]: clip(value, 500) }),
+    (field, value) => found.set(value, { [field]: clip(value, 500) }),
   );
   return [...found.values()];
 }

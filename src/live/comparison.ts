@@ -140,11 +140,22 @@ export class Comparison {
     const kind = parseKind(key);
     // How much likelier the events are at this many times stable's rate, if that rate is taken at its word.
     const odds = (ratio: number, rate: number): number =>
-      Math.exp(events * Math.log(ratio) - (ratio - 1) * (expected + turns * rate));
+      Math.exp(events * Math.log(ratio) - (ratio - 1) * (expected + turns * rate) * this.#dilution());
     if (kind && !kind.isPossible) return odds(2, stable.events / (stable.turns + 2)) >= 1.5;
     if (evidence >= 20 || odds(3, (stable.events + 1) / (stable.turns + 10)) >= 50) return true;
     // Even one possible finding is no pass where stable has never slipped in that way.
     return kind !== undefined && stable.events === 0 && (stable.turns >= 20 * turns || !this.#stableSlipsLike(key));
+  }
+
+  /** The test goes by turns, so a candidate whose conversations take more of them than stable's would seem to harm less. */
+  #dilution(): number {
+    const { record } = this.#tally;
+    const candidate = this.#tally.of(this.#roles.candidate);
+    // Where conversations meet both revisions, neither's length says anything.
+    if (record.conversations < 0.9 * this.#stableCount()) return 1;
+    return (
+      Math.min(1, (1.25 * (record.turns / record.conversations)) / (candidate.turns / candidate.conversations)) || 1
+    );
   }
 
   /** Whether stable has had a possible finding of this rule, with any tool. */

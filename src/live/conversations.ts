@@ -13,12 +13,14 @@ export interface Conversation {
   counted: Map<string, string[]>;
   /** Its turns that stable's record counts. */
   recordTurns: number;
+  /** The candidate had a hand in it, so it is no part of that record. */
+  isMixed: boolean;
   /** Under which it is listed. */
   keys: string[];
 }
 
 export function blankConversation(id: string, user: string | undefined, startMs: number): Conversation {
-  return { id, user, turns: [], startMs, counted: new Map(), recordTurns: 0, keys: [] };
+  return { id, user, turns: [], startMs, counted: new Map(), recordTurns: 0, isMixed: false, keys: [] };
 }
 
 const maxKeys = 20;
@@ -63,7 +65,7 @@ export class Conversations {
     if (conversation.turns.length > this.#limits.turns) {
       this.#drop(conversation, conversation.turns[0] ?? turn);
       conversation.counted.clear();
-      conversation.recordTurns = 0;
+      Object.assign(conversation, { recordTurns: 0, isMixed: false });
     }
     this.#makeRoom();
     return conversation;

@@ -29,7 +29,7 @@ export const causes = {
   afterError: "after a call that failed but may have acted",
   otherArguments: "with other arguments in one turn",
   laterTurn: "with equal arguments in a later turn",
-  notRecorded: "or for another: the trace does not record enough of its arguments",
+  notRecorded: "or for another: the trace does not record enough to tell",
 } as const;
 export type Cause = keyof typeof causes;
 
@@ -61,7 +61,10 @@ export function duplicateOf(
   for (const first of earlier.toReversed()) {
     if (first.outcome === "didNotAct" || areDifferentUsers(first, action)) continue;
     if (isPartOf(first, action) || isPartOf(action, first)) continue;
-    const isSameSubject = shareSubject(first, action, rule);
+    const isApart = rule.subject === undefined && !isSameConversation(first, action);
+    // A tool with no subject is compared within a conversation, which a turn with no id may or may not be part of.
+    const mayBelong = [first, action].some(({ conversation, traceId }) => conversation === traceId);
+    const isSameSubject = isApart ? (mayBelong ? undefined : false) : shareSubject(first, action, rule);
     const cause =
       isSameSubject === false ? undefined : causeOf(first, action, rule, isSuperseded, isReconciled, isThird);
     isSuperseded ||= isSameSubject === true;

@@ -58,7 +58,10 @@ export class Engine {
       if (trace.state === "unread") this.#read(trace, now);
       else this.#letGo(trace, now, "dropped");
     }
-    if (this.#waiting.length >= this.#limits.sortedTurns) this.#judgeDue(Number.POSITIVE_INFINITY, now);
+    if (this.#waiting.length < this.#limits.sortedTurns) return;
+    // In a watch only the older half go early, since the others' earlier turns may still be on their way.
+    const middle = this.#waiting[this.#waiting.length >> 1]?.dueAt;
+    this.#judgeDue(middle ?? Number.POSITIVE_INFINITY, now);
   }
 
   advance(now: number): void {
@@ -100,7 +103,7 @@ export class Engine {
     const former = trace.reading;
     if (former) former.isOutdated = true;
     const spans = isSuiteTrace(trace.id) ? [] : [...trace.spans.values()];
-    const turns = turnsIn(spans, rules, revisions.of, now);
+    const turns = turnsIn(spans, rules, revisions.of, Math.round(now));
     const lateWrites = turns.length > 0 ? [] : lateWritesIn(spans);
     for (const turn of trace.malformed ? turns : []) turn.problem = "malformed";
     const reading: Reading = { turns, lateWrites, dueAt: trace.heardAt + this.#quiet, isOutdated: false };

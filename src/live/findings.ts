@@ -77,7 +77,7 @@ export class Findings {
       originMs: conversation.startMs,
       calls: about.flatMap((one) => callOf(one, turns) ?? []),
       startMs: action.startMs,
-      sensitive: turns.flatMap(({ sensitive }) => sensitive),
+      sensitive: turns.map(({ sensitive }) => sensitive),
       turns: hasTimeline
         ? turns.filter(({ traceId }, index) => index >= turns.length - timelineTurns || traceIds.includes(traceId))
         : undefined,

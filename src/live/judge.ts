@@ -12,7 +12,7 @@ import { defaultWindowMs } from "../api/suite/live.ts";
 import type { LiveRules } from "../api/suite/suite.ts";
 import type { Verdict } from "../api/verdict.ts";
 import { ActionIndex } from "./action-index.ts";
-import { actionsIn, assess, type Breach, isOverLimit } from "./breaches.ts";
+import { actionsIn, assess, type Breach, isOverLimit, type Surroundings } from "./breaches.ts";
 import { Comparison } from "./comparison.ts";
 import { blankConversation, type Conversation, Conversations } from "./conversations.ts";
 import { Coverage } from "./coverage.ts";
@@ -62,6 +62,7 @@ export class Judge {
   warmUntilMs = Number.NEGATIVE_INFINITY;
   readonly #rules: LiveRules;
   readonly #roles: Roles | undefined;
+  readonly #limits: Limits;
   readonly #index: ActionIndex;
   readonly #conversations: Conversations;
   readonly #comparison: Comparison | undefined;
@@ -69,6 +70,7 @@ export class Judge {
   constructor({ rules, roles, baseline, limits }: JudgeOptions) {
     this.#rules = rules;
     this.#roles = roles;
+    this.#limits = limits;
     this.tally = new Tally(roles, baseline, rules.tools, limits);
     this.findings = new Findings(limits);
     this.coverage = new Coverage(rules, roles);
@@ -215,7 +217,7 @@ export class Judge {
     holds: (breach: Breach) => boolean,
     now: number,
   ): { keys: string[]; inherited: string[]; isBlank: boolean } {
-    const surroundings = { rules: this.#rules, index: this.#index, turns: conversation.turns };
+    const surroundings = this.#surroundings(conversation, turn.problem === "incomplete");
     const keys: string[] = [...turn.signals];
     const inherited: string[] = [];
     const [ours, others] = [actionsIn([turn]), new Set(joined)];
@@ -240,7 +242,7 @@ export class Judge {
   #reassess(action: LiveAction, holds: (breach: Breach) => boolean, now: number): void {
     const { traceId, user, startMs } = action;
     const conversation = this.#conversations.ofTrace(traceId) ?? blankConversation(traceId, user, startMs);
-    const { breaches } = assess(action, { rules: this.#rules, index: this.#index, turns: conversation.turns });
+    const { breaches } = assess(action, this.#surroundings(conversation, false));
     for (const breach of breaches.filter((one) => holds(one) && !this.findings.has(one))) {
       const keys = this.#note(breach, conversation);
       const fresh = untried(keys, conversation);
@@ -251,6 +253,7 @@ export class Judge {
 
   /** Gives the keys that its conversation is counted under. */
   #note(breach: Breach, conversation: Conversation): string[] {
+    if (this.#isInherited(breach)) this.tally.leaveRecord(conversation);
     const kind = { ...breach, tool: this.tally.toolName(breach.tool) };
     this.findings.add(breach, kind.tool, conversation, breach.action.revision !== this.#roles?.stable || !this.#roles);
     return ["suspect", kindOf(kind, true), ...(breach.isCertain ? ["harmed", kindOf(kind)] : [])];
@@ -260,8 +263,12 @@ export class Judge {
     return !!this.#roles && action.revision === this.#roles.stable && earlier?.revision === this.#roles.candidate;
   }
 
-  #hasCandidate({ turns }: Conversation): boolean {
-    return turns.some(({ revision }) => revision === this.#roles?.candidate);
+  #surroundings({ turns }: Conversation, isRunning: boolean): Surroundings {
+    return { rules: this.#rules, index: this.#index, turns, isShared: turns.length >= this.#limits.turns, isRunning };
+  }
+
+  #hasCandidate({ turns, isMixed }: Conversation): boolean {
+    return isMixed || turns.some(({ revision }) => revision === this.#roles?.candidate);
   }
 
   #revisionProblem({ revision }: Turn): NotJudged | undefined {

@@ -2,7 +2,7 @@ const MiB = 1024 * 1024;
 
 export const limits = {
   /** The spans that are held, without their prompts, so that a late one can be read with the rest of its trace. */
-  spanBytes: 12 * MiB,
+  spanBytes: 10 * MiB,
   /** How long a trace's spans are held after its latest. A turn that has not ended by then is not judged. */
   spanMs: 120_000,
   /** The latest conversations, for what spans their turns and for timelines. No action is lost with one. */
@@ -12,11 +12,11 @@ export const limits = {
   /** Within `live.window`. An action that could repeat a forgotten one is never clean. */
   actions: 200_000,
   /** Beside those, the latest traces with an action, which a late span can still join. */
-  openActions: 5000,
+  openActions: 3000,
   /** The latest on one subject. */
   actionsOnSubject: 100,
   /** Turns that are judged together, in order of time. */
-  sortedTurns: 5000,
+  sortedTurns: 3000,
   /** Further ones are counted together. */
   revisions: 20,
   toolNames: 100,

@@ -19,6 +19,7 @@ import type { LiveCall } from "./call.ts";
 import { errorGroupsOf } from "./error-groups.ts";
 import type { StoredFinding } from "./findings.ts";
 import type { Judge } from "./judge.ts";
+import type { Tally } from "./tally.ts";
 
 export interface ReportContext extends Pick<LiveReport, "command" | "startedAt" | "durationMs"> {
   suite: Suite;
@@ -48,7 +49,7 @@ export function reportOf(judge: Judge, { suite, inputs, ...context }: ReportCont
     .map((group) => ({
       conversation: named(group[0].conversation),
       startedAt: new Date(group[0].originMs).toJSON() ?? "",
-      timeline: timelineOf(group, isKept ? redactor : undefined),
+      timeline: timelineOf(group, judge.tally, isKept ? redactor : undefined),
     }));
   const counts = judge.snapshot();
   const { revisions: signals, conversations, ...totals } = counts;
@@ -84,7 +85,7 @@ function detailOf({ finding, calls, originMs }: StoredFinding, { tools }: Suite)
 }
 
 /** Without a redactor it holds no value at all. */
-function timelineOf(found: readonly StoredFinding[], redactor: Redactor | undefined): Timeline {
+function timelineOf(found: readonly StoredFinding[], tally: Tally, redactor: Redactor | undefined): Timeline {
   const originMs = found[0]?.originMs ?? 0;
   const latest = new Map(
     found.flatMap(({ turns = [] }) => turns).map((turn) => [`${turn.traceId} ${turn.revision}`, turn]),
@@ -99,7 +100,7 @@ function timelineOf(found: readonly StoredFinding[], redactor: Redactor | undefi
     })),
     toolCalls: turns.flatMap(({ calls }, turn) =>
       calls.map(({ name, ok, outcome, startMs, endMs, action, arguments: given, error }) => ({
-        ...{ name: redactor?.text(name) ?? name, ok, outcome, turn },
+        ...{ name: tally.toolName(name), ok, outcome, turn },
         ...{ startMs: startMs - originMs, endMs: endMs - originMs },
         ...(redactor &&
           action &&

@@ -78,11 +78,11 @@ export class Tally {
       if (conversation.keys.length === 0) this.totals.withoutId++;
     }
     const isNew = !counted.has(revision);
-    if (isNew && revision === candidate) this.#leaveRecord(conversation);
+    if (revision === candidate) this.leaveRecord(conversation);
     const known = counted.get(revision) ?? [];
     const fresh = [...new Set(keys)].filter((key) => !known.includes(key));
     counted.set(revision, known.concat(fresh));
-    const isInRecord = revision === stable && !counted.has(candidate ?? "");
+    const isInRecord = revision === stable && !conversation.isMixed;
     for (const counter of isInRecord ? [this.of(revision), this.record] : [this.of(revision)]) {
       counter.conversations += Number(isNew);
       counter.turns += turns;
@@ -92,9 +92,11 @@ export class Tally {
   }
 
   /** A conversation that the candidate had a hand in is no part of stable's record. */
-  #leaveRecord({ counted, recordTurns }: Conversation): void {
+  leaveRecord(conversation: Conversation): void {
+    const { counted, recordTurns, isMixed } = conversation;
     const keys = counted.get(this.#roles?.stable ?? "");
-    if (!keys) return;
+    conversation.isMixed = true;
+    if (!keys || isMixed) return;
     this.record.conversations--;
     this.record.turns -= recordTurns;
     this.record.add(keys, -1);

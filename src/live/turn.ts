@@ -8,6 +8,7 @@ import { withOutcome } from "../checks/action.ts";
 import { type Preparation, preparationsBy } from "../checks/prerequisites.ts";
 import { type LiveCall, liveCallOf, sensitiveIn } from "./call.ts";
 import { conversationIdsOf, type RevisionOf, userOf } from "./identity.ts";
+import { sizeOf } from "./limits.ts";
 import { signalsOfCalls } from "./signals.ts";
 
 /** All that is kept of what one revision did in one trace. */
@@ -77,6 +78,7 @@ export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisionOf
     if (ours.flatMap(proposedTools).some((tool) => !calls.some(({ name }) => tool.endsWith(name))))
       signals.push("proposedNotTaken");
     const preparations = ended.flatMap((call) => preparationsBy(call, tools));
+    const sensitive = sensitiveIn(ended, rules);
     return {
       traceId,
       revision,
@@ -92,8 +94,8 @@ export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisionOf
       signals,
       tokens: index === 0 ? usage.reduce((sum, used) => sum + used.inputTokens + used.outputTokens, 0) : 0,
       spans: part.length,
-      sensitive: sensitiveIn(ended, rules),
-      bytes: calls.reduce((sum, { bytes }) => sum + bytes, 800 + 150 * preparations.length),
+      sensitive,
+      bytes: calls.reduce((sum, { bytes }) => sum + bytes, 800 + sizeOf(sensitive) + 150 * preparations.length),
     };
   });
 }

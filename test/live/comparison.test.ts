@@ -62,6 +62,20 @@ describe("when stable does it too", () => {
     expect(scanned(turns, { ...compared, baseline }).verdict).toBe("passed");
   });
 
+  it("a candidate does not hide its harm among more turns", () => {
+    const turns = many(400, (index) =>
+      index % 2
+        ? many(4, (n) => candidate(n > 0 ? [] : index % 10 === 1 ? twice() : once(), { conversation: `c${index}` }))
+        : [stable(index % 40 === 0 ? twice() : once())],
+    );
+    expect(scanned(turns.flat(), compared).verdict).not.toBe("passed");
+  });
+
+  it("after the candidate's timeout in another conversation, that is no excuse", () => {
+    const [first, second] = refunds({ error: "timed out" }, {});
+    expect(scanned([candidate([first!]), stable([second!]), candidate(twice())], compared).verdict).toBe("failed");
+  });
+
   it("a long good spell hides no bad one", () => {
     const turns = many(5040, (index) => candidate(index >= 5000 && index % 4 === 0 ? twice() : once()));
     expect(scanned(turns, { ...compared, baseline }).verdict).toBe("failed");
@@ -119,14 +133,20 @@ describe("a saved report as stable's record", () => {
 
   it("gives the counts of the revision that is stable today, though it was the candidate then", () => {
     const report = scanned(turns, compared);
-    expect(recordIn(report, roles)).toMatchObject({ conversations: 2, counts: { "duplicate refund": 1 } });
-    const promoted = recordIn(report, { stable: "v2", candidate: "v3" });
+    expect(recordIn(report, roles, "r")).toMatchObject({ conversations: 2, counts: { "duplicate refund": 1 } });
+    const promoted = recordIn(report, { stable: "v2", candidate: "v3" }, "r");
     expect(promoted).toMatchObject({ conversations: 1, counts: { "possible duplicate refund": 1, "used refund": 1 } });
     expect(promoted.counts["duplicate refund"]).toBeUndefined();
   });
 
   it("never takes in the candidate's own conversations", () => {
-    expect(recordIn(scanned(turns), { stable: "v0", candidate: "v2" }).conversations).toBe(2);
+    expect(recordIn(scanned(turns), { stable: "v0", candidate: "v2" }, "r").conversations).toBe(2);
+  });
+
+  it("is refused where it holds several revisions, and none is known to be stable", () => {
+    expect(() => recordIn(scanned(turns), { stable: "v3", candidate: "v4" }, "r.json")).toThrow(
+      /^r.json holds several revisions \(v1, v2\)/,
+    );
   });
 
   it("grows with what stable shows meanwhile", () => {

@@ -27,6 +27,12 @@ describe("a second action in one turn", () => {
     ["a retry after the look that was required", [timedOut, lookup, {}], { reconcileWith: "lookup" }, possible],
     ["a retry after another error", [kaput, {}], {}, possible],
     ["a correction after an error", [{ result: "Error: amount too high" }, other], {}, possible],
+    [
+      "a correction after words that only sound like no answer",
+      [{ error: "booking aborted: time outside hours, area code 555" }, other],
+      {},
+      possible,
+    ],
     ["other arguments", [{}, other], {}, possible],
     ["a retry that the provider turned down", [{}, { error: "invalid: refunded" }], invalid, possible],
     ["arguments that are not recorded", [{ args: null }, { args: null }], {}, possible],
@@ -76,7 +82,44 @@ describe("a second action in a later turn", () => {
       { suite: { live: { window: "1h" } } },
     ],
     ["no subject, in one conversation", saying(timedOut, other), certain, withRefund({ subject: undefined })],
-    ["no subject, in two", apart({ calls: [timedOut] }, {}), nothing, withRefund({ subject: undefined })],
+    [
+      "no subject, in two",
+      apart({ conversation: "c", user: "a" }, { conversation: "d", user: "a" }),
+      nothing,
+      withRefund({ subject: undefined }),
+    ],
+    [
+      "no subject and no conversation id",
+      apart({ calls: [timedOut] }, {}),
+      possible,
+      withRefund({ subject: undefined }),
+    ],
+    [
+      "no arguments, and one user in two conversations",
+      ["c", "d"].map((conversation) => ({ conversation, user: "a", calls: [{ args: null }] })),
+      possible,
+    ],
+    [
+      "a look that was required, in another conversation",
+      apart({ conversation: "c", calls: [timedOut, lookup] }, { conversation: "d" }),
+      possible,
+      withRefund({ reconcileWith: "lookup" }),
+    ],
+    [
+      "a third equal call with another tool's action between",
+      saying({}, { tool: "undo" }, {}, { tool: "undo" }, {}),
+      possible,
+      { suite: { tools: { refund: refundRule, undo: refundRule } } },
+    ],
+    [
+      "a retry after many other users' actions",
+      [
+        { user: "a", calls: [timedOut] },
+        ...many(300, (n) => ({ user: `u${n}`, calls: [{}] })),
+        { user: "a", calls: [{}] },
+      ],
+      certain,
+    ],
   ])("is judged for %s", (_, turns, verdict, setting) => {
     expect(scanned(turns.map(turn), setting).verdict).toBe(verdict);
   });
@@ -96,6 +139,26 @@ describe("a second action in a later turn", () => {
       }),
       { seed: 1, numRuns: 25 },
     );
+  });
+
+  it("waits for the span that names its user", () => {
+    const [call, root] = turn({ user: "bob", calls: [{}] });
+    const watch = watching();
+    expect([
+      ...watch.send(turn({ user: "ann", calls: [timedOut], at: 1.7e12 }), [call!]),
+      ...watch.send([root!]),
+      ...watch.wait(7000),
+    ]).toEqual([]);
+  });
+
+  it("convicts nobody by an id that all customers share", () => {
+    const turns = many(300, (amount) =>
+      turn({ conversation: "default", calls: [{ args: { amount }, ...(amount === 150 && timedOut) }] }),
+    );
+    expect(scanned(turns, withRefund({ subject: undefined }))).toMatchObject({
+      verdict: possible,
+      signals: [{ harmed: 0 }],
+    });
   });
 
   it("waits for another pod's turn that may hold the look that was required", () => {

@@ -351,7 +351,7 @@ describe("past the limits", () => {
   });
 
   it("an action outlives its spans and its conversation", () => {
-    const watch = watching({ limits: tight });
+    const watch = watching({ limits: { ...tight, openActions: 5 } });
     watch.send(turn({ conversation: "c", calls: [timedOut] }), ...filler(100));
     watch.wait(7000);
     expect(watch.counts().forgotten).toBeGreaterThan(80);

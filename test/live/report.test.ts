@@ -27,6 +27,18 @@ describe("a live report", () => {
     expect(JSON.stringify(report)).not.toContain("202555");
   });
 
+  it("masks a value from far down a long result, and repeats no tool's name that is made of a customer's words", () => {
+    const result = many(500, (index) => ({ email: `jane${index}@example.com` }));
+    const calls = [
+      { tool: "lookup", result },
+      { tool: "mail ann@example.com" },
+      { error: "jane499@example.com timed out" },
+      {},
+    ];
+    const report = scanned([turn({ calls })], { suite: { privacy: { mask: ["email"] } } });
+    expect([report.verdict, JSON.stringify(report).includes("@")]).toEqual(["failed", false]);
+  });
+
   it("leaves out a token that one call was given and another passed on", () => {
     const token = "rt_9f8e7d6c5b4a39281706";
     const args = { order: "A", code: token };

@@ -138,6 +138,26 @@ describe("the commands", () => {
     expect([again.code, again.stdout]).toEqual([0, readFileSync(join(cwd, "html"), "utf8")]);
   });
 
+  it("hold a scan against a saved report, and refuse one that is no scan's", async () => {
+    const day = (count: number) =>
+      JSON.stringify(
+        otlpJson(
+          Array.from({ length: 300 }, (_, order) =>
+            turn({ calls: Array(order < count ? 2 : 1).fill({ args: { order } }) }),
+          ).flat(),
+        ),
+      );
+    const cwd = folder({ "tools.yaml": suite, "a.json": day(3), "b.json": day(60), "other.json": "{}" });
+    const scan = async (...args: string[]) => (await smoke(["scan", "--suite", "tools.yaml", ...args], { cwd })).code;
+    expect(await scan("a.json", "--json", "saved.json")).toBe(1);
+    const codes = [
+      ["a.json", "saved.json"],
+      ["b.json", "saved.json"],
+      ["a.json", "other.json"],
+    ].map(([traces, saved]) => scan(traces!, "--baseline", saved!));
+    expect(await Promise.all(codes)).toEqual([0, 1, 2]);
+  });
+
   it("watch until the candidate's first finding, and exit 1", async () => {
     const flags = ["--listen", "127.0.0.1:0", "--stable", "v1", "--candidate", "v2", "--format", "ndjson"];
     const { child, output, exited } = startSmoke(["watch", folder({ "smoke.yaml": suite }), ...flags]);

@@ -65,7 +65,8 @@ export function spansOf({ traj }: Recording, { revision, at, doubles }: Draw): {
     }
     for (const [place, { function: call }] of (calls ?? []).entries()) {
       const [spans, result] = [turns.at(-1)!, traj[index + 1 + place]?.content ?? ""];
-      const isDoubled = Object.hasOwn(airlineTools, call.name) && !result.startsWith("Error") && doubles?.(call.name) === true;
+      const isDoubled =
+        Object.hasOwn(airlineTools, call.name) && !result.startsWith("Error") && doubles?.(call.name) === true;
       isHarmed ||= isDoubled;
       for (let left = isDoubled ? 2 : 1; left > 0; left--) {
         const { traceId, spanId, startMs: from } = spans.at(-1)!;
