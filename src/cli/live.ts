@@ -5,6 +5,7 @@ import type { Suite } from "../api/suite/suite.ts";
 import { exitCodes } from "../api/verdict.ts";
 import { parseDuration } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
+import { collectOften } from "../base/heap.ts";
 import { inputName } from "../base/read.ts";
 import { recordIn } from "../live/baseline.ts";
 import type { EngineOptions } from "../live/engine.ts";
@@ -81,6 +82,7 @@ export async function runLive(
   options: LiveOptions,
   judging: Judging,
 ): Promise<void> {
+  collectOften();
   const { send } = await prepareDelivery(options);
   const [inputs, revisions, started] = [readInputs(options), revisionsOf(options), Date.now()];
   const suite = await loadRules(suitePath, inputs);

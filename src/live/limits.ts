@@ -29,10 +29,10 @@ export type Limits = typeof limits;
 /** Files may come in any order, so a scan forgets nothing for its age alone, and needs more room. */
 export const scanLimits: Limits = {
   ...limits,
-  spanBytes: 32 * MiB,
-  conversationBytes: 96 * MiB,
+  spanBytes: 24 * MiB,
+  conversationBytes: 64 * MiB,
   actions: 500_000,
-  openActions: 100_000,
+  openActions: 30_000,
   sortedTurns: 50_000,
 };
 

@@ -5,7 +5,6 @@ import { own, stringifyJson } from "../base/json.ts";
 import { actionOf, type Ended, type SeenCall } from "../checks/action.ts";
 import { schemaProblem } from "../checks/rules.ts";
 import { shareSubject } from "./duplicates.ts";
-import type { Turn } from "./turn.ts";
 
 const byDefault: readonly Signal[] = ["errors", "toolErrors", "argumentErrors"];
 
@@ -37,17 +36,23 @@ export class Decile {
   }
 }
 
+interface Costs {
+  startMs: number;
+  endMs: number;
+  tokens: number;
+}
+
 /** How long stable's turns take and what they cost. Turns, since two revisions may share one conversation unevenly. */
 export class UsualCosts {
   readonly #time = new Decile();
   readonly #tokens = new Decile();
 
-  add({ startMs, endMs, tokens }: Turn): void {
+  add({ startMs, endMs, tokens }: Costs): void {
     this.#time.add(endMs - startMs);
     if (tokens > 0) this.#tokens.add(tokens);
   }
 
-  signalsOf({ startMs, endMs, tokens }: Turn): Signal[] {
+  signalsOf({ startMs, endMs, tokens }: Costs): Signal[] {
     const signals: Signal[] = [];
     if (endMs - startMs > (this.#time.value ?? Infinity)) signals.push("slow");
     if (tokens > (this.#tokens.value ?? Infinity)) signals.push("costly");

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { jobVariables } from "../../api/job.ts";
 import { countNotJudged, type LiveCounts, type LiveEvent } from "../../api/live.ts";
-import { collectOften, keepHeapSmall } from "../../base/heap.ts";
+import { keepHeapSmall } from "../../base/heap.ts";
 import { listening, type WatchOptions, watch } from "../../live/watch.ts";
 import { eventLine } from "../../reports/ndjson.ts";
 import { plain } from "../../reports/plain.ts";
@@ -39,7 +39,6 @@ export function define(command: Command): void {
 
 async function run(path: string, options: Options): Promise<void> {
   keepHeapSmall();
-  collectOften();
   await runLive("watch", path, options, async (engine, line) => {
     const settings: WatchOptions = {
       ...{ ...engine, suite: engine.rules.name, durationMs: options.for },
