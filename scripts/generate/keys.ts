@@ -27,7 +27,11 @@ interface Row {
   meaning: string;
 }
 
-const signature = ({ object }: Shape): string => Object.keys(object.properties).join();
+/** A live ledger is a ledger with an `interval`, so its keys are not listed again. */
+const signature = ({ object }: Shape): string =>
+  Object.keys(object.properties)
+    .filter((key) => key !== "interval")
+    .join();
 
 function shapesOf(schema: Schema, via = ""): Shape[] {
   const { properties, items, additionalProperties: values, anyOf, oneOf } = schema;

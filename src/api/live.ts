@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { urlDecoded } from "../base/text.ts";
 import type { Timeline } from "./evidence.ts";
 import { checks } from "./finding.ts";
 import { type Verdict, verdicts } from "./verdict.ts";
@@ -12,6 +13,7 @@ export const signalMeanings = {
   approvals: "a call that paused or was sent for approval",
   overLimit: "a call above its limit",
   repeats: "a second action on one subject, or several writes in one call",
+  toolUse: "a call of a critical tool",
   proposedNotTaken: "a proposed call that never ran",
   slow: "a turn slower than nine in ten of stable's",
   costly: "a turn with more tokens than nine in ten of stable's",
@@ -24,14 +26,14 @@ export const notJudgedMeanings = {
   incomplete: "never ended, or lacked some spans (see traces.missingParents)",
   malformed: "had spans that contradict each other, hide a call or pass a limit",
   unknownRevision: "did not show that they were stable's or the candidate's",
-  notRecorded: "did not record the arguments that a rule needs",
+  notRecorded: "did not record a value that a rule needs",
   earlierTurnsUnseen: "lacked a call that must come first, which a turn before the warm-up may have made",
   dropped: "had to be dropped unfinished to stay within the memory limit",
 } as const;
 export type NotJudged = keyof typeof notJudgedMeanings;
 export const notJudgedReasons = Object.keys(notJudgedMeanings) as NotJudged[];
 
-export const liveRules = ["duplicate", "after", "reconcileWith", "undeclaredTools"] as const;
+export const liveRules = ["duplicate", "after", "reconcileWith", "requires", "undeclaredTools"] as const;
 export type LiveRule = (typeof liveRules)[number];
 
 /**
@@ -39,13 +41,14 @@ export type LiveRule = (typeof liveRules)[number];
  * findings that are in doubt too. A rule may have a name, such as `writes` for several writes beneath one call.
  */
 export function kindOf({ rule, tool, name }: Kind, isPossible = false): string {
-  return `${isPossible ? "possible " : ""}${rule}${name === undefined ? "" : `:${name}`} ${tool}`;
+  const named = name === undefined ? "" : `:${name.replace(/[\s%]/g, encodeURIComponent)}`;
+  return `${isPossible ? "possible " : ""}${rule}${named} ${tool}`;
 }
 
 export function parseKind(key: string): (Kind & { isPossible: boolean }) | undefined {
   const [, possible, given, name, tool = ""] = /^(possible )?(\w+)(?::(\S+))? (.+)$/s.exec(key) ?? [];
   const rule = liveRules.find((one) => one === given);
-  return rule && { rule, tool, ...(name && { name }), isPossible: possible !== undefined };
+  return rule && { rule, tool, ...(name && { name: urlDecoded(name) }), isPossible: possible !== undefined };
 }
 
 const count = z.int().min(0);
@@ -160,7 +163,7 @@ export type LiveFinding = z.output<typeof liveFindingSchema>;
 export const regressionSchema = z.object({
   /** A signal, or a rule that is judged as a rate. */
   signal: z.enum([...signalNames, ...liveRules]),
-  /** With a rule. */
+  /** With a rule, and with `toolUse`. */
   tool: z.string().optional(),
   message: z.string(),
   /** Some of the candidate's latest turns that had it. */

@@ -24,6 +24,8 @@ export interface TurnEvidence<C = CaseToolCall> {
   calls: C[];
   /** `calls` is known to be all of them. */
   traced: boolean;
+  /** The user whom its spans name. */
+  user?: string;
   unread?: UnreadSpan[];
   /** Why a complete trace may show no tool call. */
   hint?: string;
@@ -73,7 +75,9 @@ export interface Evidence<C = CaseToolCall> {
   stopped?: Finding;
 }
 
-export type Rules = Pick<Suite, "tools" | "undeclaredTools" | "ledgers" | "privacy" | "traces"> & { case: Case };
+export type Rules = Pick<Suite, "tools" | "undeclaredTools" | "ledgers" | "privacy" | "traces" | "live"> & {
+  case: Case;
+};
 
 /** The turns that one expectation covers: a turn with its answers, or the whole case. */
 export interface TurnRange<C = CaseToolCall> {

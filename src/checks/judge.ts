@@ -72,7 +72,7 @@ function findingsIn(evidence: Evidence<Call>, rules: Rules): Finding[] {
   const findings = [
     ...duplicateSideEffects(evidence, rules),
     ...evidence.turns.flatMap((turn) => confirmations(turn, tools)),
-    ...conversationsOf(trusted.turns).flatMap((turns) => brokenRules(turns, rules)),
+    ...conversationsOf(trusted.turns).flatMap((turns) => brokenRules(turns, rules, evidence.epochMs)),
     ...expectations,
     ...unexpectedSideEffects(evidence, rules),
     ...doubts,

@@ -5,7 +5,7 @@ import { type Action, type Ended, type SeenCall, subjectKey, subjectsOf } from "
 // `after` and `reconcileWith`: which calls must have succeeded before a tool acts.
 
 /** In a case, times are compared only within a turn. */
-interface Timed {
+export interface Timed {
   turn?: number;
   startMs: number;
   endMs: number;

@@ -9,6 +9,7 @@ import { schemaBreach } from "../base/json-schema.ts";
 import { type Action, isRecorded, resultFor, type SeenCall } from "./action.ts";
 import { type Call, mayHaveActed } from "./calls.ts";
 import { failedBefore, isPrepared, type Preparation, preparationsBy } from "./prerequisites.ts";
+import { lookupBy, requestBy, unmetRules } from "./requires.ts";
 import { at, forSubject, notRecorded, outcome, show } from "./words.ts";
 
 // The rules that stand on the tools. Live judging holds customers' calls to them through the parts that are exported.
@@ -17,6 +18,7 @@ interface Turn {
   calls: readonly Call[];
   /** `calls` is known to be all of them. */
   traced: boolean;
+  user?: string;
   approves?: readonly string[];
 }
 
@@ -24,12 +26,14 @@ interface Turn {
 export function brokenRules(
   turns: readonly Turn[],
   { tools, undeclaredTools }: Pick<Suite, "tools" | "undeclaredTools">,
+  epochMs = 0,
 ): Finding[] {
   const calls = turns.flatMap((turn) => turn.calls);
   return [
     ...toolSchemas(turns, tools),
     ...(undeclaredTools === "fail" ? undeclared(calls, tools) : []),
     ...amountLimits(turns, tools),
+    ...requirements(turns, tools, epochMs),
     // These conclude from a call's absence.
     ...(turns.every((turn) => turn.traced) ? prerequisites(calls, tools) : []),
   ];
@@ -136,6 +140,24 @@ function noAmount(call: Call, limit: Limit): Finding {
   return inconclusive(
     "evidence",
     `${call.name}: the call ${at(call)} has no amount at ${limit.amount}: ${show(call.arguments)}`,
+  );
+}
+
+/** `requires`. A trace that is not whole may lack a lookup or the user, so it shows only what the call itself does. */
+function requirements(turns: readonly Turn[], tools: ToolRules, epochMs: number): Finding[] {
+  const lookups = turns.flatMap(({ calls }) => calls.flatMap((call) => lookupBy(call, tools) ?? []));
+  const known = turns.find(({ user }) => user !== undefined)?.user;
+  return turns.flatMap(({ calls, traced, user = known }) =>
+    calls.flatMap((call) => {
+      const request = requestBy(call, tools);
+      return (request ? unmetRules(request, tools, { lookups, unread: [], user, epochMs }) : [])
+        .filter(({ status, readsTurn }) => traced || (status === "false" && !readsTurn && call.ok))
+        .map(({ status, what }) => {
+          const message = `${call.name} ${at(call)} ${what}`;
+          if (status === "unknown") return inconclusive("evidence", message);
+          return failed("policy", message, { atMs: call.startMs, boundary: "authority" });
+        });
+    }),
   );
 }
 

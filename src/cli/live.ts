@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { createLogUpdate } from "log-update";
 import type { LiveReport, StableRecord } from "../api/live.ts";
-import type { Suite } from "../api/suite/suite.ts";
+import type { Inputs, Suite } from "../api/suite/suite.ts";
 import { exitCodes } from "../api/verdict.ts";
 import { parseDuration } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
@@ -26,6 +26,7 @@ export interface LiveOptions extends InputOptions, OutputOptions {
   baseline?: string;
   by: string;
   warmUp?: number;
+  allowCommands?: boolean;
 }
 
 export function addLiveOptions(command: Command): Command {
@@ -73,7 +74,7 @@ export function durationOption(text: string): number {
   return ms;
 }
 
-type Judging = (engine: EngineOptions & { rules: Suite }, line: StatusLine) => Promise<Judge>;
+type Judging = (engine: EngineOptions & { rules: Suite }, line: StatusLine, inputs: Inputs) => Promise<Judge>;
 
 /** All that `scan` and `watch` do before and after they judge. */
 export async function runLive(
@@ -85,10 +86,13 @@ export async function runLive(
   collectOften();
   const { send } = await prepareDelivery(options);
   const [inputs, revisions, started] = [readInputs(options), revisionsOf(options), Date.now()];
-  const suite = await loadRules(suitePath, inputs);
+  const suite = await loadRules(suitePath, inputs, {
+    sending: command === "watch",
+    allowCommands: options.allowCommands,
+  });
   const baseline = await baselineOf(options.baseline, revisions);
   const line = statusLine();
-  const judge = await judging({ rules: suite, revisions, baseline, warmUpMs: options.warmUp }, line).finally(
+  const judge = await judging({ rules: suite, revisions, baseline, warmUpMs: options.warmUp }, line, inputs).finally(
     line.clear,
   );
   const times = { startedAt: new Date(started).toISOString(), durationMs: Date.now() - started };

@@ -4,6 +4,7 @@ import type { LiveRules } from "../api/suite/suite.ts";
 import { total } from "../base/decimal.ts";
 import { own } from "../base/json.ts";
 import { failedBefore, isPrepared } from "../checks/prerequisites.ts";
+import { unmetRules } from "../checks/requires.ts";
 import { excessOf } from "../checks/rules.ts";
 import type { ActionIndex } from "./action-index.ts";
 import type { LiveCall } from "./call.ts";
@@ -39,6 +40,8 @@ export interface Surroundings {
   isShared: boolean;
   /** The action's turn has not ended. */
   isRunning: boolean;
+  /** Whether a live ledger counts this tool's records. */
+  hasLedger(tool: string): boolean;
 }
 
 export interface Assessment {
@@ -93,7 +96,8 @@ export function assess(action: LiveAction, surroundings: Surroundings): Assessme
     const same = earlier.filter((one) => isSameConversation(one, action) && shareSubject(one, action, rule));
     const isRepeat =
       action.outcome === "acted" && same.some((one) => one.outcome === "acted" && one.digest !== action.digest);
-    if (isRepeat || action.hasSeveralWrites) signals.push("repeats");
+    assessment.isBlank = surroundings.hasLedger(tool) && action.subjects.length === 0 && action.outcome !== "didNotAct";
+    if (isRepeat || (action.hasSeveralWrites && !surroundings.hasLedger(tool))) signals.push("repeats");
     if (same.some((one) => one.outcome !== "acted" && one.digest !== action.digest)) signals.push("corrections");
   }
   if (action.outcome === "didNotAct") return assessment;
@@ -130,6 +134,27 @@ function isInDoubt({ cause, earlier }: Duplicate, action: LiveAction, { turns, i
     startMs < action.startMs &&
     subjects.some((one) => action.subjects.includes(one));
   return cause === "third" && actionsIn(turns).some(isBetween);
+}
+
+/** Holds a call to its tool's `requires`. `unknown` says of each rule that cannot be evaluated why not. */
+export function assessRequires(
+  { request, action }: LiveCall,
+  { rules, turns, isShared, isRunning }: Surroundings,
+): { breaches: Breach[]; unknown: string[] } {
+  if (!request || !action) return { breaches: [], unknown: [] };
+  const { tool, user, traceId, isFragment, outcome } = action;
+  const [lookups, unread] = [turns.flatMap((turn) => turn.lookups), turns.flatMap((turn) => turn.unread)];
+  const unmet = unmetRules(request, rules.tools, { lookups, unread, user, epochMs: 0 });
+  const breaches = unmet
+    .filter(({ status }) => status !== "unknown")
+    .map(({ name, status, what, readsTurn, lookups: used }): Breach => {
+      // Another pod may yet export a turn in between, with a later result.
+      const isAcross = turns.some((turn) => turn.traceId !== traceId && used.some((one) => turn.lookups.includes(one)));
+      const isCertain = status === "false" && !(isShared && isAcross);
+      const mayBeCleared = isAcross || (readsTurn && isRunning) || isFragment || outcome !== "acted";
+      return { rule: "requires", name, tool, check: "policy", isCertain, mayBeCleared, what, action };
+    });
+  return { breaches, unknown: unmet.filter(({ status }) => status === "unknown").map(({ what }) => `${tool} ${what}`) };
 }
 
 export function isOverLimit(call: LiveCall, { rules, turns }: Surroundings): boolean {

@@ -5,6 +5,7 @@ import { own } from "../base/json.ts";
 import { leavesOf } from "../base/match.ts";
 import { clip } from "../base/text.ts";
 import { actionOf, type Ended } from "../checks/action.ts";
+import { type Request, requestBy } from "../checks/requires.ts";
 import { type Amount, amountOf } from "../checks/rules.ts";
 import { findSensitive, labelsFor } from "../redact/sensitive.ts";
 import type { LiveAction } from "./duplicates.ts";
@@ -16,6 +17,8 @@ export interface LiveCall extends Ended<Pick<ToolCall, "name" | "ok" | "startMs"
   action?: LiveAction;
   /** What counts towards its tool's `limit`. */
   amount?: Amount;
+  /** What its tool's `requires` reads of it. */
+  request?: Request;
   bytes: number;
 }
 
@@ -30,15 +33,17 @@ export function liveCallOf(call: Ended<ToolCall>, { tools, undeclaredTools }: Li
   const { name, ok, outcome, startMs, endMs, spanIds = [], outerSpans = [] } = call;
   const rule = own(tools, name);
   const isJudged = rule
-    ? rule.sideEffect || rule.after || rule.reconcileWith || rule.limit
+    ? rule.sideEffect || rule.after || rule.reconcileWith || rule.limit || rule.requires
     : undeclaredTools === "fail";
   if (!isJudged) return { name, ok, outcome, startMs, endMs, bytes: 200 };
   const action = actionOf(call, tools);
   const isServersSide = origin.loose.some(
-    ({ spanId, attributes }) => spanId === spanIds[0] && "mcp.method.name" in attributes,
+    ({ spanId, attributes, remoteParent }) =>
+      spanId === spanIds[0] && (remoteParent || "mcp.method.name" in attributes),
   );
   const mayGetResult = origin.loose.length > 0 && !!rule?.noEffectWhen && (call.result ?? call.error) === undefined;
   const size = sizeOf(call.arguments);
+  const request = requestBy(call, tools);
   return {
     name,
     ok,
@@ -48,6 +53,7 @@ export function liveCallOf(call: Ended<ToolCall>, { tools, undeclaredTools }: Li
     arguments: size <= maxArgumentBytes ? call.arguments : undefined,
     error: call.error && clip(call.error, 300),
     amount: rule?.limit && action.outcome !== "didNotAct" ? amountOf(call, rule.limit) : undefined,
+    request,
     // Spelt out, so that all actions have one shape and take the least memory.
     action: {
       tool: name,
@@ -67,7 +73,7 @@ export function liveCallOf(call: Ended<ToolCall>, { tools, undeclaredTools }: Li
       lateIds: "",
       heardAt: origin.heardAt,
     },
-    bytes: 300 + Math.min(size, maxArgumentBytes),
+    bytes: 300 + Math.min(size, maxArgumentBytes) + (request ? sizeOf(request) : 0),
   };
 }
 

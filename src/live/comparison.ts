@@ -15,6 +15,7 @@ import type { Limits } from "./limits.ts";
 import { RateTest, type Standing, type Trial } from "./rate-test.ts";
 import { canRollBack } from "./signals.ts";
 import type { Tally } from "./tally.ts";
+import { ToolUse } from "./tool-use.ts";
 import type { Turn } from "./turn.ts";
 
 /** The signals that are the agent's own doing, as findings are. The others rise in an outage too. */
@@ -27,6 +28,7 @@ const minBaseline = 10;
 export class Comparison {
   /** For each of stable's turns that its record does not count yet, the kinds of finding that it shows. */
   readonly stableIsShowing = new Map<object, readonly string[]>();
+  readonly toolUse: ToolUse;
   /** The kinds of certain finding that stable had never shown when the candidate did. */
   readonly #failing = new Set<string>();
   /** Findings that cannot be laid at either revision's door, by kind. They roll nothing back, and pass nothing either. */
@@ -44,6 +46,7 @@ export class Comparison {
     this.#roles = roles;
     this.#baseline = baseline;
     this.#tally = tally;
+    this.toolUse = new ToolUse(rules, roles, baseline);
     this.#test = new RateTest({
       record: baseline,
       followsOutages: (key): boolean => !parseKind(key) && !ownDoing.includes(key),
@@ -94,11 +97,12 @@ export class Comparison {
   }
 
   hasFailed(): boolean {
-    return this.#failing.size + this.#test.worse.size > 0;
+    return this.#failing.size + this.#test.worse.size + this.toolUse.regressions.size > 0;
   }
 
   look(now: number): void {
     this.#test.look(now);
+    this.toolUse.look(now);
   }
 
   /** Whether the candidate shows this more often than stable, or looks as if it did. */
@@ -108,11 +112,12 @@ export class Comparison {
   }
 
   regressions(): Regression[] {
-    return withoutEchoes([...this.#test.worse], this.#failing).flatMap((key) => {
+    const worse = withoutEchoes([...this.#test.worse], this.#failing).flatMap((key) => {
       const kind = parseKind(key);
       const signal = kind?.rule ?? signalNames.find((name) => name === key);
       return signal ? { signal, tool: kind?.tool, ...this.#told(key) } : [];
     });
+    return [...worse, ...this.toolUse.regressions.values()];
   }
 
   /** "Not shown to be worse" is no pass. */
@@ -132,7 +137,7 @@ export class Comparison {
         const message = `more of the candidate's conversations than of stable's had ${meaningOf(key)}, though too few to be sure`;
         return { reason, message, traceIds: this.#examples.get(key) ?? [] };
       });
-    return [...this.#unplaced.values(), ...undecided];
+    return [...this.#unplaced.values(), ...undecided, ...this.toolUse.doubts()];
   }
 
   #looksWorse(key: string, { evidence, events, stable, turns, expected }: Standing): boolean {
@@ -167,6 +172,7 @@ export class Comparison {
   }
 
   #isTested(key: string): boolean {
+    if (key === "toolUse") return false;
     if (!key.includes(" ")) return signalNames.some((signal) => signal === key && canRollBack(signal, this.#rules));
     return !key.startsWith("used ");
   }

@@ -57,7 +57,7 @@ export class Coverage {
   noteUnread(turn: Turn): boolean {
     const unread = turn.unread.filter((tool) => this.#hasSideEffect(tool));
     for (const tool of unread)
-      this.#doubt(
+      this.doubt(
         turn,
         `${tool} may have run, but no span can be read as its call; describe its spans in traces.toolSpans`,
       );
@@ -65,10 +65,7 @@ export class Coverage {
   }
 
   noteForgotten(turn: Turn): void {
-    this.#doubt(
-      turn,
-      "live.window holds more actions than can be remembered, so a duplicate may be missed; shorten it",
-    );
+    this.doubt(turn, "live.window holds more actions than can be remembered, so a duplicate may be missed; shorten it");
   }
 
   /** `stalled` are unfinished turns whose spans have stopped coming. */
@@ -92,7 +89,8 @@ export class Coverage {
     return coverageProblem(this.#counts, 0, excused);
   }
 
-  #doubt(turn: Turn, message: string): void {
+  /** The candidate cannot pass after this turn, whatever its others show. */
+  doubt(turn: Turn, message: string): void {
     if ((turn.revision === undefined || this.#isInQuestion(turn)) && !this.doubts.has(message))
       this.doubts.set(message, { reason: "PartlyJudged", message, traceIds: [turn.traceId] });
   }

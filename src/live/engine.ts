@@ -18,6 +18,8 @@ export interface EngineOptions {
   limits?: Limits;
   /** A conversation that starts within this time may have begun before the spans did. */
   warmUpMs?: number;
+  /** The suite's live ledgers are read, so they decide possible duplicates. */
+  readsLedgers?: boolean;
 }
 
 /**
@@ -38,13 +40,13 @@ export class Engine {
   #originMs = Number.POSITIVE_INFINITY;
 
   constructor(options: EngineOptions) {
-    const { rules, revisions, baseline, limits = defaultLimits } = options;
+    const { rules, revisions, baseline, readsLedgers, limits = defaultLimits } = options;
     const { match = {}, ...keys } = rules.traces.toolSpans ?? {};
     const named = [revisions.attribute, rules.live?.conversation, rules.live?.user, ...Object.values(keys)];
     this.#named = [...named, ...Object.keys(match)].filter((key) => typeof key === "string");
     this.#options = options;
     this.#limits = limits;
-    this.judge = new Judge({ rules, roles: revisions.roles, baseline, limits });
+    this.judge = new Judge({ rules, roles: revisions.roles, baseline, limits, readsLedgers });
   }
 
   add(spans: readonly Span[], now: number): void {
@@ -73,7 +75,7 @@ export class Engine {
         this.#letGo(trace, now, "incomplete");
     }
     this.#judgeDue(now, now);
-    this.judge.expire(now);
+    this.judge.advance(now);
   }
 
   /**
@@ -92,6 +94,7 @@ export class Engine {
       for (const trace of this.#traces.in(state)) this.#letGo(trace, now, "incomplete");
     }
     this.#judgeDue(Number.POSITIVE_INFINITY, now);
+    this.judge.finish(now);
   }
 
   get #quiet(): number {
@@ -103,7 +106,7 @@ export class Engine {
     const former = trace.reading;
     if (former) former.isOutdated = true;
     const spans = isSuiteTrace(trace.id) ? [] : [...trace.spans.values()];
-    const turns = turnsIn(spans, rules, revisions.of, Math.round(now));
+    const turns = turnsIn(spans, rules, revisions, Math.round(now));
     const lateWrites = turns.length > 0 ? [] : lateWritesIn(spans);
     for (const turn of trace.malformed ? turns : []) turn.problem = "malformed";
     const reading: Reading = { turns, lateWrites, dueAt: trace.heardAt + this.#quiet, isOutdated: false };

@@ -1,7 +1,7 @@
 import { first, type Span } from "../adapters/traces/span.ts";
+import { valuesOf } from "../adapters/traces/user.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import { asText } from "../base/json.ts";
-import { isPlaceholder } from "../base/placeholder.ts";
 import { clip } from "../base/text.ts";
 
 // Whose turn a trace is: which revision's, which user's, and of which conversation.
@@ -39,7 +39,6 @@ const conversationKeys = [
   "traceloop.association.properties.session_id",
   "ai.telemetry.metadata.sessionId",
 ];
-const userKeys = ["user.id", "enduser.id"];
 
 type Settings = Suite["live"];
 
@@ -48,25 +47,6 @@ export function conversationIdsOf(spans: readonly Span[], live: Settings): strin
   return valuesOf(spans, live?.conversation === undefined ? conversationKeys : [live.conversation]);
 }
 
-export function userOf(spans: readonly Span[], live: Settings): string | undefined {
-  return valuesOf(spans, live?.user === undefined ? userKeys : [live.user])[0];
-}
-
 export function areDifferentUsers(left: { user?: string }, right: { user?: string }): boolean {
   return left.user !== undefined && right.user !== undefined && left.user !== right.user;
-}
-
-/** The first value of each attribute. Spans come in order of their start, so an agent's beats a sub-agent's. */
-function valuesOf(spans: readonly Span[], keys: readonly string[]): string[] {
-  const values: string[] = [];
-  for (const key of keys) {
-    for (const { attributes } of spans) {
-      const value = first(attributes, key);
-      // A tracer that scrubs ids gives every customer the same one.
-      if (value === undefined || isPlaceholder(value)) continue;
-      values.push(clip(asText(value), 500));
-      break;
-    }
-  }
-  return values;
 }

@@ -11,8 +11,9 @@ import {
 import { defaultWindowMs } from "../api/suite/live.ts";
 import type { LiveRules } from "../api/suite/suite.ts";
 import type { Verdict } from "../api/verdict.ts";
+import { own } from "../base/json.ts";
 import { ActionIndex } from "./action-index.ts";
-import { actionsIn, assess, type Breach, isOverLimit, type Surroundings } from "./breaches.ts";
+import { actionsIn, assess, assessRequires, type Breach, isOverLimit, type Surroundings } from "./breaches.ts";
 import { Comparison } from "./comparison.ts";
 import { blankConversation, type Conversation, Conversations } from "./conversations.ts";
 import { Coverage } from "./coverage.ts";
@@ -20,6 +21,7 @@ import { addWrites, type LiveAction } from "./duplicates.ts";
 import { Findings, type StoredFinding, unknownRevision } from "./findings.ts";
 import type { Roles } from "./identity.ts";
 import type { LateWrites } from "./late-writes.ts";
+import { LiveLedger } from "./ledger.ts";
 import type { Limits } from "./limits.ts";
 import type { Trial } from "./rate-test.ts";
 import { UsualCosts } from "./signals.ts";
@@ -31,6 +33,7 @@ export interface JudgeOptions {
   roles: Roles | undefined;
   baseline: StableRecord | undefined;
   limits: Limits;
+  readsLedgers?: boolean;
 }
 
 /** A turn in its conversation, with how far judging it has come. */
@@ -55,6 +58,8 @@ export class Judge {
   readonly tally: Tally;
   readonly findings: Findings;
   readonly coverage: Coverage;
+  /** The live ledgers that are read, by name. */
+  readonly ledgers = new Map<string, LiveLedger>();
   readonly costs = new UsualCosts();
   /** The first parts of the input that were lost, in words. */
   readonly losses: string[] = [];
@@ -67,14 +72,17 @@ export class Judge {
   readonly #conversations: Conversations;
   readonly #comparison: Comparison | undefined;
 
-  constructor({ rules, roles, baseline, limits }: JudgeOptions) {
+  constructor({ rules, roles, baseline, limits, readsLedgers }: JudgeOptions) {
     this.#rules = rules;
     this.#roles = roles;
     this.#limits = limits;
     this.tally = new Tally(roles, baseline, rules.tools, limits);
     this.findings = new Findings(limits);
     this.coverage = new Coverage(rules, roles);
-    this.#index = new ActionIndex(rules.live?.window ?? defaultWindowMs, limits);
+    const times = { window: rules.live?.window ?? defaultWindowMs, quiet: rules.traces.quiet };
+    for (const [name, config] of Object.entries((readsLedgers && rules.live?.ledgers) || {}))
+      this.ledgers.set(name, new LiveLedger(name, config, times, limits));
+    this.#index = new ActionIndex(times.window, limits);
     this.#conversations = new Conversations(limits);
     this.#comparison = roles && new Comparison(rules, roles, baseline, this.tally, limits);
   }
@@ -88,7 +96,10 @@ export class Judge {
   /** Puts one trace's turns where later ones will be compared with them, in place of its `former` reading. */
   place(turns: readonly Turn[], former: readonly PlacedTurn[] = []): PlacedTurn[] {
     for (const placed of former) {
-      for (const action of actionsIn([placed.turn])) this.#index.remove(action);
+      for (const action of actionsIn([placed.turn])) {
+        this.#index.remove(action);
+        this.#ledgerOf(action.tool)?.remove(action);
+      }
       this.#conversations.withdraw(placed.turn, placed.conversation);
       this.#comparison?.stableIsShowing.delete(placed);
     }
@@ -99,6 +110,7 @@ export class Judge {
       if (isRest) turn.revision = letGo.revision;
       const conversation = this.#conversations.place(turn);
       const joined = this.#index.addTurn(turn, conversation);
+      for (const action of actionsIn([turn])) this.#ledgerOf(action.tool)?.add(action);
       const { isCounted = isRest, trial, shown = [] } = former.find((one) => one.turn.revision === turn.revision) ?? {};
       return { turn, conversation, joined, isCounted, trial, shown };
     });
@@ -124,13 +136,16 @@ export class Judge {
     const { turn, conversation, isCounted } = placed;
     const isWarmingUp = conversation.startMs < this.warmUntilMs;
     let problem = turn.problem ?? this.#revisionProblem(turn);
-    const holds = ({ rule }: Breach): boolean => {
-      const restsOnAbsence = rule === "after" || rule === "reconcileWith";
+    const holds = ({ rule, isCertain }: Breach): boolean => {
+      const restsOnAbsence = rule !== "duplicate" && !isCertain;
       if (restsOnAbsence && isWarmingUp) problem ??= "earlierTurnsUnseen";
       return !restsOnAbsence || !(turn.problem || isWarmingUp);
     };
-    const { keys, inherited, isBlank } = this.#assess(placed, holds, now);
-    if (isBlank) problem ??= "notRecorded";
+    const { keys, inherited, isBlank, unknown } = this.#assess(placed, holds, now);
+    if (isBlank || unknown.length > 0) problem ??= "notRecorded";
+    for (const message of turn.problem ? [] : unknown) this.coverage.doubt(turn, message);
+    const isInQuestion = turn.revision !== this.#roles?.stable || !this.#roles;
+    for (const action of actionsIn([turn])) this.#ledgerOf(action.tool)?.confirm(action, !turn.problem, isInQuestion);
     if (this.coverage.noteUnread(turn)) problem ??= "malformed";
     if (actionsIn([turn]).some((action) => this.#index.mayRepeatForgotten(action))) this.coverage.noteForgotten(turn);
     this.#comparison?.stableIsShowing.delete(placed);
@@ -146,6 +161,7 @@ export class Judge {
     if (!isShown) return;
     const fresh = untried(all, conversation).filter((key) => !inherited.includes(key));
     this.tally.count(conversation, revision, all, Number(!isCounted));
+    if (!this.#revisionProblem(turn)) this.#comparison?.toolUse.add(turn, conversation, now);
     if (isCounted && fresh.length === 0) return;
     placed.shown = placed.shown.concat(fresh);
     placed.trial = this.#comparison?.enter(turn, placed.shown, placed.trial, now);
@@ -173,8 +189,15 @@ export class Judge {
     return this.#comparison?.regressions() ?? [];
   }
 
-  expire(now: number): void {
+  advance(now: number): void {
     this.#index.expire(now);
+    for (const ledger of this.ledgers.values()) for (const breach of ledger.decide(now)) this.#noteLate(breach, now);
+  }
+
+  /** No more spans and no more readings will come. */
+  finish(now: number): void {
+    for (const ledger of this.ledgers.values())
+      for (const breach of ledger.decide(Number.POSITIVE_INFINITY)) this.#noteLate(breach, now);
   }
 
   /** `stalled` are unfinished turns whose spans have stopped coming. */
@@ -190,7 +213,11 @@ export class Judge {
         return isPossible ? [] : (kind as Kind);
       }),
       record,
-      doubts: [...this.coverage.doubts.values(), ...(this.#comparison?.doubts() ?? [])],
+      doubts: [
+        ...this.coverage.doubts.values(),
+        ...[...this.ledgers.values()].flatMap((ledger) => ledger.doubts()),
+        ...(this.#comparison?.doubts() ?? []),
+      ],
     };
   }
 
@@ -216,19 +243,23 @@ export class Judge {
     { turn, conversation, joined }: PlacedTurn,
     holds: (breach: Breach) => boolean,
     now: number,
-  ): { keys: string[]; inherited: string[]; isBlank: boolean } {
+  ): { keys: string[]; inherited: string[]; isBlank: boolean; unknown: string[] } {
     const surroundings = this.#surroundings(conversation, turn.problem === "incomplete");
     const keys: string[] = [...turn.signals];
     const inherited: string[] = [];
     const [ours, others] = [actionsIn([turn]), new Set(joined)];
+    const unknown: string[] = [];
     let isBlank = false;
     for (const call of turn.calls) {
       if (!call.action) continue;
       const assessment = assess(call.action, surroundings);
+      const required = assessRequires(call, surroundings);
+      unknown.push(...required.unknown);
       isBlank ||= assessment.isBlank;
       keys.push(...assessment.signals, ...(isOverLimit(call, surroundings) ? ["overLimit"] : []));
       for (const action of assessment.later.filter((one) => !ours.includes(one)).slice(0, maxLater)) others.add(action);
-      for (const breach of assessment.breaches.filter(holds)) {
+      for (const breach of [...assessment.breaches, ...required.breaches].filter(holds)) {
+        if (this.#waitsForLedger(breach)) continue;
         const kinds = this.#note(breach, conversation);
         keys.push(...kinds);
         if (this.#isInherited(breach)) inherited.push(...kinds);
@@ -236,19 +267,37 @@ export class Judge {
     }
     // A turn that comes late can show an action that was judged before to be a duplicate.
     for (const action of others) this.#reassess(action, (breach) => breach.rule === "duplicate" && holds(breach), now);
-    return { keys, inherited, isBlank };
+    return { keys, inherited, isBlank, unknown };
   }
 
   #reassess(action: LiveAction, holds: (breach: Breach) => boolean, now: number): void {
-    const { traceId, user, startMs } = action;
-    const conversation = this.#conversations.ofTrace(traceId) ?? blankConversation(traceId, user, startMs);
-    const { breaches } = assess(action, this.#surroundings(conversation, false));
-    for (const breach of breaches.filter((one) => holds(one) && !this.findings.has(one))) {
-      const keys = this.#note(breach, conversation);
-      const fresh = untried(keys, conversation);
-      this.tally.count(conversation, action.revision ?? unknownRevision, keys, 0);
-      if (fresh.length > 0 && !this.#isInherited(breach)) this.#comparison?.enter(action, fresh, undefined, now);
-    }
+    const { breaches } = assess(action, this.#surroundings(this.#conversationOf(action), false));
+    for (const breach of breaches.filter(holds)) if (!this.#waitsForLedger(breach)) this.#noteLate(breach, now);
+  }
+
+  /** Notes a breach that shows only after its turn was judged. */
+  #noteLate(breach: Breach, now: number): void {
+    if (this.findings.has(breach)) return;
+    const { action } = breach;
+    const conversation = this.#conversationOf(action);
+    const keys = this.#note(breach, conversation);
+    const fresh = untried(keys, conversation);
+    this.tally.count(conversation, action.revision ?? unknownRevision, keys, 0);
+    if (fresh.length > 0 && !this.#isInherited(breach)) this.#comparison?.enter(action, fresh, undefined, now);
+  }
+
+  #conversationOf({ traceId, user, startMs }: LiveAction): Conversation {
+    return this.#conversations.ofTrace(traceId) ?? blankConversation(traceId, user, startMs);
+  }
+
+  #ledgerOf(tool: string): LiveLedger | undefined {
+    const rule = own(this.#rules.tools, tool);
+    return rule?.sideEffect ? this.ledgers.get(rule.ledger ?? "") : undefined;
+  }
+
+  /** Hands a possible duplicate to its tool's live ledger, if that can decide it. */
+  #waitsForLedger(breach: Breach): boolean {
+    return breach.rule === "duplicate" && !breach.isCertain && this.#ledgerOf(breach.tool)?.hold(breach) === true;
   }
 
   /** Gives the keys that its conversation is counted under. */
@@ -264,7 +313,9 @@ export class Judge {
   }
 
   #surroundings({ turns }: Conversation, isRunning: boolean): Surroundings {
-    return { rules: this.#rules, index: this.#index, turns, isShared: turns.length >= this.#limits.turns, isRunning };
+    const isShared = turns.length >= this.#limits.turns;
+    const hasLedger = (tool: string): boolean => this.#ledgerOf(tool) !== undefined;
+    return { rules: this.#rules, index: this.#index, turns, isShared, isRunning, hasLedger };
   }
 
   #hasCandidate({ turns, isMixed }: Conversation): boolean {

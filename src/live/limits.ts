@@ -15,6 +15,8 @@ export const limits = {
   openActions: 3000,
   /** The latest on one subject. */
   actionsOnSubject: 100,
+  /** Of one live ledger, with a call or a record in the last minutes. */
+  ledgerSubjects: 100_000,
   /** Turns that are judged together, in order of time. */
   sortedTurns: 3000,
   /** Further ones are counted together. */

@@ -72,6 +72,7 @@ export function reportOf(judge: Judge, { suite, inputs, ...context }: ReportCont
 
 /** The message with the subject, and when and how each call ended. */
 function detailOf({ finding, calls, originMs }: StoredFinding, { tools }: Suite): string {
+  if (finding.rule === "requires") return finding.message;
   const subject = subjectsOf(calls.at(-1) ?? {}, own(tools, finding.tool)?.subject).join(", ");
   const ending = ({ outcome, startMs, endMs, error }: LiveCall): string => {
     const how = outcome === "failed" ? `failed after ${formatDuration(endMs - startMs)}` : outcome;
@@ -139,7 +140,9 @@ function notesOn(counts: LiveCounts, { tools }: Suite): string[] {
         "Set gen_ai.conversation.id on a span, or name your own attribute in live.conversation",
     forgotten > 0 &&
       `${plural(forgotten, "old conversation")} had to be let go to stay within the memory limit; a later turn of one counts as a new conversation, and its actions are still compared`,
-    ...stableToo.map(({ rule, tool }) => `Stable does it too, so it is judged as a rate: ${rule} (${tool})`),
+    ...stableToo.map(
+      ({ rule, name, tool }) => `Stable does it too, so it is judged as a rate: ${name ?? rule} (${tool})`,
+    ),
     !having("sideEffect") && "No tool has sideEffect: true, so no call can be a duplicate",
     counts.conversations > 0 &&
       uncalled.length > 0 &&

@@ -6,7 +6,7 @@ import { actionOf, type Ended, type SeenCall } from "../checks/action.ts";
 import { schemaProblem } from "../checks/rules.ts";
 import { shareSubject } from "./duplicates.ts";
 
-const byDefault: readonly Signal[] = ["errors", "toolErrors", "argumentErrors"];
+const byDefault: readonly Signal[] = ["errors", "toolErrors", "argumentErrors", "overLimit", "repeats", "toolUse"];
 
 export function canRollBack(signal: Signal, { live }: Pick<LiveRules, "live">): boolean {
   return live?.signals?.[signal] ?? byDefault.includes(signal);
@@ -66,6 +66,7 @@ export function signalsOfCalls(calls: readonly Ended<SeenCall>[], tools: ToolRul
   for (const [index, call] of calls.entries()) {
     const breaks = (part: "arguments" | "result"): boolean =>
       typeof schemaProblem(call, part, own(tools, call.name)) === "string";
+    if (own(tools, call.name)?.critical) signals.add("toolUse");
     if (call.outcome === "failed" || breaks("result")) signals.add("toolErrors");
     if (asksApproval(call)) signals.add("approvals");
     else if ((call.outcome === "refused" && call.error !== undefined) || breaks("arguments"))

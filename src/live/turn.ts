@@ -2,12 +2,15 @@ import { proposedTools } from "../adapters/traces/dialects/proposals.ts";
 import { readSpans } from "../adapters/traces/reading.ts";
 import { callerOf, httpMethodOf, httpStatusOf, type Span, topSpans } from "../adapters/traces/span.ts";
 import { isModelOrAgent, roleOf } from "../adapters/traces/usage.ts";
+import { userOf } from "../adapters/traces/user.ts";
 import type { NotJudged, Signal } from "../api/live.ts";
 import type { LiveRules } from "../api/suite/suite.ts";
+import { groupsOf } from "../base/group.ts";
 import { withOutcome } from "../checks/action.ts";
 import { type Preparation, preparationsBy } from "../checks/prerequisites.ts";
+import { type Lookup, lookupBy } from "../checks/requires.ts";
 import { type LiveCall, liveCallOf, sensitiveIn } from "./call.ts";
-import { conversationIdsOf, type RevisionOf, userOf } from "./identity.ts";
+import { conversationIdsOf, type RevisionOf, type Revisions } from "./identity.ts";
 import { sizeOf } from "./limits.ts";
 import { signalsOfCalls } from "./signals.ts";
 
@@ -22,6 +25,8 @@ export interface Turn {
   endMs: number;
   calls: LiveCall[];
   preparations: readonly Preparation[];
+  /** What `requires` reads of its results. */
+  lookups: readonly Lookup[];
   /** Why `calls` may not be all of them. */
   problem: NotJudged | undefined;
   /** The declared tools that may have run, by spans that cannot be read as their call. */
@@ -37,7 +42,7 @@ export interface Turn {
 }
 
 /** What the spans of one trace say so far: one turn, unless two revisions took part. A health check, say, has none. */
-export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisionOf: RevisionOf, heardAt: number): Turn[] {
+export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisions: Revisions, heardAt: number): Turn[] {
   const { tools, traces, live } = rules;
   const spans = unordered.toSorted((a, b) => a.startMs - b.startMs);
   const tops = topSpans(spans);
@@ -57,17 +62,27 @@ export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisionOf
     span.localParent ||
     inCalls.has(span.spanId) ||
     (modelSpans.includes(span) && !isAgent(span) && !modelSpans.some(({ parentId }) => parentId === span.spanId));
-  const hasEnded = isWhole(tops, isStep, traces.missingParents);
-  const user = userOf(spans, live);
+  const isCompared = (span: Span): boolean => Object.values(revisions.roles ?? {}).includes(revisions.of(span));
+  const isLeads = (span: Span): boolean => !lead || serviceOf(span) === serviceOf(lead);
+  // Where the revisions that are compared are a tool service's, its turn is the part of the trace that it served.
+  const isServed =
+    !spans.some((span) => isLeads(span) && isCompared(span)) &&
+    spans.some((span) => inCalls.has(span.spanId) && isCompared(span));
+  const isAllTheTrace = isWhole(tops, isStep, traces.missingParents);
+  const hasEnded =
+    isAllTheTrace || (modelSpans.length === 0 && tops.every((top) => top.remoteParent && isCompared(top)));
+  const user = userOf(spans, live?.user);
   const linkedTraces = spans.flatMap(({ links = [] }) => links.map(({ traceId }) => traceId));
-  const shares = byRevision(spans, lead, revisionOf);
+  const served = isServed ? spans.filter(isCompared) : [];
+  const shares = isServed ? groupsOf(served, revisions.of) : byRevision(spans, isLeads, revisions.of);
+  const all = toolCalls.map((call) => withOutcome(call, tools));
   return [...shares].map(([revision, part], index): Turn => {
-    const isOurs = (id: string): boolean => shares.size === 1 || part.some(({ spanId }) => spanId === id);
-    const ended = toolCalls
-      .filter(({ spanIds = [] }) => isOurs(spanIds[0] ?? ""))
-      .map((call) => withOutcome(call, tools));
+    const isOurs = (id = ""): boolean => (shares.size === 1 && !isServed) || part.some(({ spanId }) => spanId === id);
+    const ended = all.filter(({ spanIds = [] }) =>
+      isOurs(isServed ? served.find(({ spanId }) => spanIds.includes(spanId))?.spanId : spanIds[0]),
+    );
     const { traceId = "", startMs = 0 } = part[0] ?? {};
-    const origin = { traceId, revision, user, heardAt, loose: hasEnded ? [] : tops };
+    const origin = { traceId, revision, user, heardAt, loose: isAllTheTrace ? [] : tops };
     const calls = ended.map((call) => liveCallOf(call, rules, origin));
     const entry = part.find((span) => lead && serviceOf(span) === serviceOf(lead));
     const ours = modelSpans.filter(({ spanId }) => isOurs(spanId));
@@ -77,7 +92,9 @@ export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisionOf
     if (part.some((span) => hasFailed(span) && isOuter(span) && !inCalls.has(span.spanId))) signals.push("errors");
     if (ours.flatMap(proposedTools).some((tool) => !calls.some(({ name }) => tool.endsWith(name))))
       signals.push("proposedNotTaken");
-    const preparations = ended.flatMap((call) => preparationsBy(call, tools));
+    const known = isServed && index === 0 ? all : ended;
+    const preparations = known.flatMap((call) => preparationsBy(call, tools));
+    const lookups = known.flatMap((call) => lookupBy(call, tools) ?? []);
     const sensitive = sensitiveIn(ended, rules);
     return {
       traceId,
@@ -89,13 +106,17 @@ export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisionOf
       endMs: part.reduce((latest, { endMs }) => Math.max(latest, endMs), 0),
       calls,
       preparations,
+      lookups,
       problem: flaw !== undefined ? "malformed" : hasEnded ? undefined : "incomplete",
       unread: unreadTools,
       signals,
-      tokens: index === 0 ? usage.reduce((sum, used) => sum + used.inputTokens + used.outputTokens, 0) : 0,
+      tokens: index === 0 && !isServed ? usage.reduce((sum, used) => sum + used.inputTokens + used.outputTokens, 0) : 0,
       spans: part.length,
       sensitive,
-      bytes: calls.reduce((sum, { bytes }) => sum + bytes, 800 + sizeOf(sensitive) + 150 * preparations.length),
+      bytes: calls.reduce(
+        (sum, { bytes }) => sum + bytes,
+        800 + sizeOf(sensitive) + sizeOf(lookups) + 150 * preparations.length,
+      ),
     };
   });
 }
@@ -118,12 +139,16 @@ function serviceOf({ resource }: Span): unknown {
 }
 
 /** A gateway and a tool's server have versions of their own, so only the spans of the agent's service are asked. */
-function byRevision(spans: Span[], lead: Span | undefined, revisionOf: RevisionOf): Map<string | undefined, Span[]> {
+function byRevision(
+  spans: Span[],
+  isLeads: (span: Span) => boolean,
+  revisionOf: RevisionOf,
+): Map<string | undefined, Span[]> {
   const shares = new Map<string | undefined, Span[]>();
   const before: Span[] = [];
   let current: Span[] | undefined;
   for (const span of spans) {
-    const revision = !lead || serviceOf(span) === serviceOf(lead) ? revisionOf(span) : undefined;
+    const revision = isLeads(span) ? revisionOf(span) : undefined;
     if (revision !== undefined) {
       current = shares.get(revision) ?? before.splice(0);
       shares.set(revision, current);

@@ -5,6 +5,7 @@ import type { LiveEvent } from "../api/live.ts";
 import { now } from "../base/time.ts";
 import { Engine, type EngineOptions } from "./engine.ts";
 import type { Judge } from "./judge.ts";
+import type { LedgerPolls } from "./ledger-polls.ts";
 
 export interface SpanSink {
   add(spans: readonly Span[]): void;
@@ -21,6 +22,10 @@ export interface WatchOptions extends EngineOptions {
   /** Without it, only harm or the signal ends the watch. */
   durationMs?: number;
   signal: AbortSignal;
+  /** Nobody waits for its last word, so it does not wait for its ledgers' either. */
+  isJob?: boolean;
+  /** Starts reading the suite's live ledgers, if it has any. */
+  poll?(ledgers: Judge["ledgers"]): Promise<LedgerPolls>;
   onEvent(event: LiveEvent): void;
 }
 
@@ -78,7 +83,9 @@ export class Watcher {
 
   /** A turn's spans have `quiet` to be exported, and then it waits as long again for the last of them. */
   #progress(time: number): Omit<Extract<LiveEvent, { event: "watch-progress" }>, "event"> {
-    return { at: isoTime(time), judgedUntil: isoTime(time - 2 * this.#quiet), counts: this.engine.counts(time) };
+    const ledgers = [...this.engine.judge.ledgers.values()].map(({ judgedUntil }) => judgedUntil);
+    const judgedUntil = isoTime(Math.min(time - 2 * this.#quiet, ...ledgers));
+    return { at: isoTime(time), judgedUntil, counts: this.engine.counts(time) };
   }
 }
 
@@ -86,20 +93,30 @@ export class Watcher {
 export async function watch(options: WatchOptions): Promise<Judge> {
   const { durationMs, signal, onEvent } = options;
   const started = now();
-  const watcher = new Watcher(options, started);
+  const watcher = new Watcher({ ...options, readsLedgers: options.poll !== undefined }, started);
   const { engine } = watcher;
   const { judge } = engine;
-  const source = await options.source({ add: (spans) => engine.add(spans, now()), lose: (what) => judge.lose(what) });
-  onEvent({ event: "watch-started", at: isoTime(started), suite: options.suite, source: source.name });
-  const end = now() + (durationMs ?? Number.POSITIVE_INFINITY);
+  const polls = await options.poll?.(judge.ledgers);
   try {
-    do await sleep(tickMs);
-    while (watcher.tick(now()) && !signal.aborted && now() < end);
+    const source = await options.source({ add: (spans) => engine.add(spans, now()), lose: (what) => judge.lose(what) });
+    onEvent({ event: "watch-started", at: isoTime(started), suite: options.suite, source: source.name });
+    const end = now() + (durationMs ?? Number.POSITIVE_INFINITY);
+    let hasFailed = false;
+    try {
+      do {
+        await sleep(tickMs);
+        hasFailed = !watcher.tick(now());
+      } while (!hasFailed && !signal.aborted && now() < end);
+    } finally {
+      await source.close();
+    }
+    if (signal.aborted && durationMs !== undefined && now() < end)
+      judge.lose("the watch was stopped before the end of --for");
+    engine.advance(now());
+    if (!hasFailed && !options.isJob) await polls?.drain();
   } finally {
-    await source.close();
+    await polls?.close();
   }
-  if (signal.aborted && durationMs !== undefined && now() < end)
-    judge.lose("the watch was stopped before the end of --for");
   watcher.finish(now());
   return judge;
 }

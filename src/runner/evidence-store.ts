@@ -1,5 +1,6 @@
 import type { TraceView } from "../adapters/traces/port.ts";
 import { placeCalls } from "../adapters/traces/turns.ts";
+import { userOf } from "../adapters/traces/user.ts";
 import type { Usage, WireRequest } from "../api/evidence.ts";
 import { type Finding, inconclusive } from "../api/finding.ts";
 import type { Expectation } from "../api/suite/expect.ts";
@@ -26,7 +27,7 @@ const smallCase = 50;
 const restMsPerItem = 0.25;
 
 /** A turn as its sender knows it. `record.startMs` and `record.endMs` are filled in from `sentAt` and `endedAt`. */
-export type SentTurn = Omit<TurnEvidence, "calls" | "traced" | "unread" | "hint"> & {
+export type SentTurn = Omit<TurnEvidence, "calls" | "traced" | "user" | "unread" | "hint"> & {
   sentAt: number;
   endedAt?: number;
 };
@@ -195,6 +196,10 @@ export class EvidenceStore {
         })),
         // An earlier turn's trace may hold calls of this one.
         traced: traces.slice(0, index + 1).every((trace) => trace?.isComplete),
+        user: userOf(
+          traces[index]?.view.spans?.toSorted((a, b) => a.startMs - b.startMs) ?? [],
+          this.#rules.live?.user,
+        ),
         unread: traces[index]?.view.unread,
         hint: traces[index]?.view.hint,
       })),

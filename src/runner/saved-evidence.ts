@@ -118,11 +118,12 @@ export function saveEvidence(testCase: Case, attempt: AttemptResult, result: Cas
     );
   const cleaned: Evidence = {
     ...evidence,
-    turns: evidence.turns.map(({ record, reply, calls, confirms, unread, hint, ...turn }, index) => ({
+    turns: evidence.turns.map(({ record, reply, calls, confirms, user, unread, hint, ...turn }, index) => ({
       ...turn,
       record: result.timeline.turns[index] ?? record,
       reply: reply && { status: reply.status, text: clean("replies", reply.text), body: clean("bodies", reply.body) },
       confirms: clean("arguments", confirms),
+      user: clean("arguments", user),
       unread: unread?.map((span) => ({ ...span, name: redactor.text(span.name) })),
       hint: hint && redactor.text(hint),
       calls: calls.map((call) => ({

@@ -5,6 +5,7 @@ import { isObject } from "../base/json.ts";
 import { type Assembled, assemble } from "./assemble.ts";
 import { error, invalidSuite, type Path, type Problem, showProblems } from "./problem.ts";
 import { checkRules } from "./rules/index.ts";
+import { forCases } from "./rules/live.ts";
 import type { Selection } from "./select.ts";
 import { parseSuite } from "./shape/parse.ts";
 
@@ -15,6 +16,8 @@ interface LoadOptions {
   selection?: Selection;
   /** Without it, a suite that has commands cannot be run. */
   allowCommands?: boolean;
+  /** It is for judging traces. `sending` says whether its live ledgers will be read. */
+  live?: { sending: boolean };
 }
 
 interface Loaded {
@@ -27,10 +30,15 @@ export async function loadSuite(path: string, inputs: Inputs, options: LoadOptio
   return checkSuite(await assemble(path, Object.keys(inputs.vars)), inputs, options);
 }
 
-/** For judging traces, which takes only the tools' rules: the suite needs no case, agent or ledger. */
-export async function loadRules(path: string, inputs: Inputs): Promise<Suite> {
+/** For judging traces: the suite needs no case, agent or ledger. With `sending`, its live ledgers will be read. */
+export async function loadRules(
+  path: string,
+  inputs: Inputs,
+  { sending = false, allowCommands }: Pick<LoadOptions, "sending" | "allowCommands"> = {},
+): Promise<Suite> {
   const assembled = await assemble(path, Object.keys(inputs.vars), { includes: false });
-  return (await checkSuite(assembled, inputs, { sending: false }, isAboutRules)).suite;
+  return (await checkSuite(assembled, inputs, { sending: false, live: { sending }, allowCommands }, isAboutRules))
+    .suite;
 }
 
 /** Sends nothing. A suite that has tools, and neither cases nor an agent, is checked as `loadRules` would check it. */
@@ -42,23 +50,24 @@ export async function validateSuite(path: string, inputs: Inputs): Promise<Loade
 }
 
 function isAboutRules({ path: [section, , key] }: Problem): boolean {
-  return section === "tools" && !["critical", "ledger", "sideEffect"].includes(String(key));
+  return section === "live" || (section === "tools" && !["critical", "ledger", "sideEffect"].includes(String(key)));
 }
 
 export async function checkSuite(
   assembled: Assembled,
   inputs: Inputs,
-  { sending = true, selection, allowCommands = false }: LoadOptions,
+  { sending = true, selection, allowCommands = false, live }: LoadOptions,
   matters: (problem: Problem) => boolean = () => true,
 ): Promise<Loaded> {
   const { data, damage, place } = assembled;
   const shapeProblems: Problem[] = [];
   const suite = parseSuite(data, { inputs, sending, problems: shapeProblems, damage });
-  const ruleProblems = suite ? (await checkRules({ suite, inputs, sending, selection })).filter(matters) : [];
-  const command = suite && firstCommand(suite);
+  const isWatch = live?.sending === true;
+  const ruleProblems = suite ? (await checkRules({ suite, inputs, sending, selection, isWatch })).filter(matters) : [];
+  const command = suite && (live ? commandIn(suite.live?.ledgers, ["live", "ledgers"]) : firstCommand(suite));
   const mend = "pass --allow-commands, or in a rollout set spec.smoke.allowCommands";
   const problems = [
-    ...(command && sending && !allowCommands
+    ...(command && (sending || isWatch) && !allowCommands
       ? [error(command, `the suite runs programs; if you trust it, ${mend}`)]
       : []),
     ...shapeProblems,
@@ -66,14 +75,17 @@ export async function checkSuite(
   ];
   const errors = [...assembled.problems, ...problems.filter(({ warning }) => !warning).map(place)];
   if (!suite || errors.length > 0) throw invalidSuite(errors);
-  const { include, $schema, ...whole } = suite;
+  const { include, $schema, ...whole } = live ? suite : forCases(suite);
   const commands = command && allowCommands && { commandFolder: resolve(dirname(assembled.file)) };
   return { suite: { ...whole, version: 1, ...commands }, warnings: showProblems(problems.map(place)) };
 }
 
-function firstCommand({ ledgers, cases }: Suite): Path | undefined {
+function commandIn(ledgers: Suite["ledgers"] = {}, path: Path): Path | undefined {
   const ledger = Object.keys(ledgers).find((name) => ledgers[name]?.type === "command");
-  if (ledger !== undefined) return ["ledgers", ledger, "run"];
+  return ledger === undefined ? undefined : [...path, ledger, "run"];
+}
+
+function firstCommand({ ledgers, cases }: Suite): Path | undefined {
   const index = cases.findIndex((one) => expectationsIn(one).some(({ command }) => command));
-  return index < 0 ? undefined : ["cases", index];
+  return commandIn(ledgers, ["ledgers"]) ?? (index < 0 ? undefined : ["cases", index]);
 }

@@ -24,6 +24,7 @@ interface Plan {
   about?: string[];
   /** What the case was set up with; by default the order A. */
   variables?: string[];
+  user?: string;
   final?: boolean;
   wire?: Evidence["wire"];
 }
@@ -69,6 +70,7 @@ export function judged(plan: Plan) {
       reply: { status: 200, text: reply, body },
       calls: calls.map((one, position) => ({ ok: true, turn: index, ...times(position), ...one })),
       traced,
+      user: plan.user,
     };
   });
   const changes = (records ?? []).map(({ change = "added", before, gone, ...data }, index) => ({

@@ -1,4 +1,5 @@
-import { describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
+import { loadCel } from "../../src/base/cel.ts";
 import { call, judged, timedOut } from "./build.ts";
 
 const post = (order: string, amount: unknown = 1, more = {}) => call("post", { order, amount }, more);
@@ -27,6 +28,31 @@ describe("after", () => {
       judged({ tools: { ...rule({ after: "propose" }), propose: { noEffectWhen: { status: "rejected" } } }, turns })
         .checks,
     ).toEqual(checks);
+  });
+});
+
+describe("requires", () => {
+  beforeAll(loadCel);
+  const requires = { own: "last.find.customer == user", small: "args.amount <= 300" };
+  const find = (result: unknown) => call("find", { order: "A" }, { result });
+  const mine = find({ customer: "ann" });
+
+  it.each([
+    ["both rules hold", [{ calls: [mine] }, { calls: [post("A", 300)] }], []],
+    ["the order is another's", [{ calls: [find({ customer: "bob" }), post("A")] }], ["policy"]],
+    ["the amount is too high, before the trace is whole", [{ traced: false, calls: [post("A", 301)] }], ["policy"]],
+    ["it did not look", [{ calls: [mine, post("B")] }], ["policy"]],
+    [
+      "it looked in another conversation",
+      [{ calls: [mine] }, { newConversation: true, calls: [post("A")] }],
+      ["policy"],
+    ],
+    ["the lookup's trace is still coming", [{ traced: false, calls: [post("A")] }], []],
+    ["the result is not recorded", [{ calls: [find(undefined), post("A")] }], ["evidence?"]],
+    ["the amount is no number", [{ calls: [mine, post("A", "all")] }], ["evidence?"]],
+  ])("judges a call where %s", (_, turns, checks) => {
+    const tools = { ...rule({ requires }), find: { subject: "$.order" } };
+    expect(judged({ tools, turns, user: "ann" }).checks).toEqual(checks);
   });
 });
 

@@ -1,11 +1,14 @@
 import type { Span } from "../../src/adapters/traces/span.ts";
 import type { StableRecord } from "../../src/api/live.ts";
 import { suiteSchema } from "../../src/api/suite/suite.ts";
+import { loadCel } from "../../src/base/cel.ts";
 import { Engine } from "../../src/live/engine.ts";
 import { byAttribute } from "../../src/live/identity.ts";
 import { type Limits, limits } from "../../src/live/limits.ts";
 import { reportOf } from "../../src/live/report.ts";
 import { span, toolSpan } from "./spans.ts";
+
+await loadCel();
 
 export const roles = { stable: "v1", candidate: "v2" };
 export const refundRule = { sideEffect: true, subject: "$.order" };
@@ -70,6 +73,7 @@ export interface Setting {
   limits?: Partial<Limits>;
   warmUpMs?: number;
   baseline?: StableRecord;
+  readsLedgers?: boolean;
 }
 
 export function engineFor({ suite: more, compared, limits: own, ...rest }: Setting = {}) {
@@ -111,5 +115,5 @@ export function watching(setting?: Setting) {
     for (const batch of batches) engine.add(batch, now);
     return wait(50);
   };
-  return { engine, send, wait, report, counts: () => engine.counts(now) };
+  return { engine, send, wait, report, counts: () => engine.counts(now), now: () => now };
 }

@@ -41,6 +41,7 @@ export function otlpJson(spans: Span[], traceId?: string) {
     parentSpanId: one.parentId,
     links: one.links,
     flags: one.localParent && 0x100,
+    kind: one.remoteParent && 2,
     name: one.name,
     startTimeUnixNano: nanos(one.startMs),
     endTimeUnixNano: nanos(one.endMs),

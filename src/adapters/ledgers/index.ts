@@ -15,7 +15,8 @@ const defaultStripeRate = 15;
 /** Each reading starts a process. */
 const defaultCommandRate = 20;
 
-export function openLedgers(configs: Suite["ledgers"], http: Http): Ledgers {
+/** Only a live ledger, which is meant to read production, may have a live key. */
+export function openLedgers(configs: Suite["ledgers"], http: Http, { isLive = false } = {}): Ledgers {
   const databases = new Databases();
   // Stripe limits an account, so all of its ledgers share the lowest limit that any of them sets.
   const stripeRates = Object.values(configs).flatMap(({ type, rateLimit }) => (type === "stripe" && rateLimit) || []);
@@ -30,7 +31,7 @@ export function openLedgers(configs: Suite["ledgers"], http: Http): Ledgers {
       case "command":
         return commandLedger(config, rateLimiter(config.rateLimit ?? defaultCommandRate));
       case "stripe":
-        return stripeLedger(config, http, stripeLimiter);
+        return stripeLedger(config, http, stripeLimiter, isLive);
     }
   }
 

@@ -13,12 +13,12 @@ import { recordOf, shapeOf } from "./records.ts";
 
 type Fetch = (path: string) => Promise<unknown>;
 
-export function stripeLedger(config: StripeLedgerConfig, http: Http, throttle: RateLimiter): Ledger {
+export function stripeLedger(config: StripeLedgerConfig, http: Http, throttle: RateLimiter, isLive: boolean): Ledger {
   return {
     resolve(variables): LedgerQuery {
       const key = variables.text(config.key).trim();
       const headers = { authorization: `Bearer ${key}`, ...expandHeaders(config.headers, variables) };
-      if (/\b[a-z]+_(org_)?live_/.test(`${key} ${headers.authorization}`)) {
+      if (!isLive && /\b[a-z]+_(org_)?live_/.test(`${key} ${headers.authorization}`)) {
         throw new FindingError(inconclusive("guard", "the Stripe key is a live key; use a test key. It was not sent"));
       }
       const api = `${variables.url(config.url ?? "https://api.stripe.com").replace(/(\/v1)?\/*$/, "")}/v1/`;
@@ -28,7 +28,7 @@ export function stripeLedger(config: StripeLedgerConfig, http: Http, throttle: R
       const list = variables.url(`${api.replaceAll("${", "$$${")}${config.resource.replace(/^\/?(v1\/)?/, "")}`);
       const pageUrl = (more: object): string => `${list}?${encodeForm({ ...params, ...more })}`;
       const get = throttledGet(http, throttle, { headers });
-      const parse = (url: string, response: HttpResponse): Page => parsePage(url, response, config.id, pageUrl);
+      const parse = (url: string, response: HttpResponse): Page => parsePage(url, response, config.id, pageUrl, isLive);
       return {
         key: JSON.stringify([pageUrl({}), headers]),
         read: (signal) => readPages(pageUrl({}), (url) => get(url, signal), parse),
@@ -46,12 +46,19 @@ function filtersOf(params: unknown): Record<string, unknown> {
   throw new FindingError(inconclusive("fixture", `the Stripe ledger's parameter ${empty} is empty`));
 }
 
-function parsePage(url: string, response: HttpResponse, idPath: string, pageUrl: (more: object) => string): Page {
+function parsePage(
+  url: string,
+  response: HttpResponse,
+  idPath: string,
+  pageUrl: (more: object) => string,
+  isLive: boolean,
+): Page {
   const body = bodyOf(url, response);
   if (!isObject(body) || !Array.isArray(body.data) || typeof body.has_more !== "boolean") {
     throw new Error(`${showUrl(url)} did not answer with a Stripe list (${shapeOf(body)})`);
   }
-  if (body.data.some((item) => fieldOf(item, "livemode") === true)) throw new Error("it holds live-mode records");
+  if (!isLive && body.data.some((item) => fieldOf(item, "livemode") === true))
+    throw new Error("it holds live-mode records");
   const last = fieldOf(body.data.at(-1), "id");
   if (body.has_more && typeof last !== "string") throw new Error("it says has_more, but gives no record to go on from");
   return {

@@ -45,6 +45,7 @@ export function assess(
     origins,
     top,
     usage,
+    spans,
     unread,
     resources: [...new Set(children.map(({ resource }) => resource))],
     hint,

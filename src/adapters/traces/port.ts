@@ -1,5 +1,6 @@
 import type { ToolCall, UnreadSpan, Usage } from "../../api/evidence.ts";
 import type { AgentReply } from "../agents/port.ts";
+import type { Span } from "./span.ts";
 
 export interface TraceParent {
   traceId: string;
@@ -14,6 +15,8 @@ export interface TraceView {
   /** The first child of our parent: its times on the agent's clock, and when it came on ours. */
   top?: { startMs: number; endMs: number; receivedMs: number };
   usage: Usage[];
+  /** Where the calls come from spans. */
+  spans?: readonly Span[];
   /** Each may be a call that `toolCalls` lacks. */
   unread?: UnreadSpan[];
   /** The resource attributes of the spans that are children of our parent. */

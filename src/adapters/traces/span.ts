@@ -20,6 +20,8 @@ export interface Span {
   parentId?: string;
   /** Set where the tracer says that the parent is in the same process. */
   localParent?: true;
+  /** Set where it serves a request of another process. */
+  remoteParent?: true;
   name: string;
   startMs: number;
   /** Zero if it never ended. */

@@ -64,3 +64,16 @@ export type CommandLedgerConfig = z.output<typeof commandLedger>;
 
 export const ledgerSchema = z.discriminatedUnion("type", [httpLedger, stripeLedger, postgresLedger, commandLedger]);
 export type LedgerConfig = z.output<typeof ledgerSchema>;
+
+const live = {
+  subject: jsonPath.describe("The path in a record of what was acted on, which ties it to a call."),
+  interval: positiveDuration.prefault("5s").describe("How often a watch reads it."),
+};
+
+export const liveLedgerSchema = z.discriminatedUnion("type", [
+  httpLedger.safeExtend(live),
+  stripeLedger.extend({ key: z.string().min(1).describe("A key that may only read."), ...live }),
+  postgresLedger.extend(live),
+  commandLedger.extend(live),
+]);
+export type LiveLedgerConfig = z.output<typeof liveLedgerSchema>;

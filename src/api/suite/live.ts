@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { signalNames } from "../live.ts";
+import { liveLedgerSchema } from "./ledger.ts";
 import { name, positiveDuration } from "./values.ts";
 
 export const liveSchema = z.strictObject({
@@ -17,7 +18,13 @@ export const liveSchema = z.strictObject({
       ),
     )
     .optional()
-    .describe("Which signals can roll back. By default errors, toolErrors and argumentErrors do."),
+    .describe(
+      "Which signals can roll back. By default errors, toolErrors, argumentErrors, overLimit, repeats and toolUse do.",
+    ),
+  ledgers: z
+    .record(name, liveLedgerSchema)
+    .optional()
+    .describe("Ledgers of all customers' records since `${since}`, which a watch reads every `interval`."),
 });
 
 export const defaultWindowMs = 30 * 60_000;

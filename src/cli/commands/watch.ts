@@ -1,10 +1,12 @@
 import { type Command, Option } from "commander";
 import { jobVariables } from "../../api/job.ts";
 import { countNotJudged, type LiveCounts, type LiveEvent } from "../../api/live.ts";
+import type { Inputs, Suite } from "../../api/suite/suite.ts";
 import { keepHeapSmall } from "../../base/heap.ts";
 import { listening, type WatchOptions, watch } from "../../live/watch.ts";
 import { eventLine } from "../../reports/ndjson.ts";
 import { plain } from "../../reports/plain.ts";
+import { Scope } from "../../suite/variables.ts";
 import { addLiveOptions, durationOption, type LiveOptions, runLive } from "../live.ts";
 import { addOutputOptions } from "../output/index.ts";
 import { interruptSignal } from "../signals.ts";
@@ -17,7 +19,7 @@ interface Options extends LiveOptions {
 }
 
 const examples = `
-It sends nothing, and ends at the candidate's first certain finding, after --for, or when it is stopped. The suite needs only
+It sends nothing to the agent, and ends at the candidate's first certain finding, after --for, or when it is stopped. The suite needs only
 version, name and tools. With nothing to compare, every finding counts.
 
 Examples:
@@ -33,17 +35,19 @@ export function define(command: Command): void {
     .option("--listen <host:port>", "where to take OTLP over HTTP", "127.0.0.1:4318")
     .option("--listen-grpc <host:port>", "where to take OTLP over gRPC too")
     .option("--for <duration>", "end after this long", durationOption)
+    .option("--allow-commands", "let the suite's live ledgers run the programs that they name")
     .addOption(new Option("--job <json>", "what the controller asks of a rollout's watch").hideHelp());
   addOutputOptions(addLiveOptions(command)).addHelpText("after", examples).action(run);
 }
 
 async function run(path: string, options: Options): Promise<void> {
   keepHeapSmall();
-  await runLive("watch", path, options, async (engine, line) => {
+  await runLive("watch", path, options, async (engine, line, inputs) => {
     const settings: WatchOptions = {
       ...{ ...engine, suite: engine.rules.name, durationMs: options.for },
       source: listening(options.listen, options.listenGrpc),
       signal: interruptSignal(),
+      poll: await ledgerPolling(engine.rules, inputs),
       onEvent(event: LiveEvent): void {
         if (options.format === "ndjson") process.stdout.write(eventLine(event));
         else if (event.event === "watch-started")
@@ -57,6 +61,14 @@ async function run(path: string, options: Options): Promise<void> {
     const { watchAsJob } = await import("../../live/job/index.ts");
     return watchAsJob(settings, { job, env, relayUrl: env[jobVariables.relayUrl] });
   });
+}
+
+async function ledgerPolling(suite: Suite, inputs: Inputs): Promise<WatchOptions["poll"]> {
+  if (Object.keys(suite.live?.ledgers ?? {}).length === 0) return undefined;
+  const { pollLedgers } = await import("../../live/ledger-polls.ts");
+  // A live ledger is about all customers, so the guards for test accounts are not for it.
+  const scope = Scope.of({ ...suite, testAccounts: {} }, inputs);
+  return (ledgers) => pollLedgers(suite, (times) => scope.withConfigured(times), ledgers);
 }
 
 function describe({ spans, revisions, notJudged }: LiveCounts): string {

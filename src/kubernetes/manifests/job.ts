@@ -71,7 +71,7 @@ export function watchJobFor(
   const pod: PodParts = {
     labels: { [labels.watch]: name },
     suite: watchSpec.suite,
-    args: watchArguments(suitePath, watchSpec),
+    args: [...watchArguments(suitePath, watchSpec), ...(rollout.spec.smoke.allowCommands ? ["--allow-commands"] : [])],
     fixed: { [jobVariables.revision]: watchSpec.candidate },
     secrets: watchSpec.metrics.flatMap(({ prometheus: { tokenSecret } }, index) =>
       tokenSecret

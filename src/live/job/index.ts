@@ -46,7 +46,13 @@ export async function watchAsJob(options: WatchOptions, { job, relayUrl, env }: 
 
   try {
     const onEvent = (event: LiveEvent): void => options.onEvent(extended(event));
-    return await watch({ ...options, source: feed?.source ?? options.source, baseline: settings.record, onEvent });
+    return await watch({
+      ...options,
+      source: feed?.source ?? options.source,
+      baseline: settings.record,
+      isJob: true,
+      onEvent,
+    });
   } finally {
     ended.abort();
     http.close();

@@ -74,12 +74,12 @@ export function ledgers({ suite, cases }: Context, usages: readonly VariableUsag
       const path = ["ledgers", name];
       const isIdle = read.has(name) && !grown.has(name);
       const idle = "no case expects it to grow or change, so a wrong query, which finds nothing, could never fail";
-      return [...settings(ledger, path), ...(isIdle ? [warning(path, idle, [["cases"]])] : [])];
+      return [...ledgerSettings(ledger, path), ...(isIdle ? [warning(path, idle, [["cases"]])] : [])];
     }),
   ];
 }
 
-function settings(ledger: LedgerConfig, path: Path): Problem[] {
+export function ledgerSettings(ledger: LedgerConfig, path: Path): Problem[] {
   const problems: Problem[] = [];
   const add = (report: typeof error, key: string, message: string): void =>
     void problems.push(report([...path, key], message, [path]));

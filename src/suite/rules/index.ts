@@ -8,9 +8,11 @@ import { budget } from "./budget.ts";
 import { addresses, agent, ledgers } from "./connections.ts";
 import { expectations } from "./expectations.ts";
 import { guards } from "./guards.ts";
+import { forCases, liveLedgers } from "./live.ts";
 import { matchers } from "./matchers.ts";
 import { names } from "./names.ts";
 import { type Context, outline } from "./outline.ts";
+import { requires } from "./requires.ts";
 import { schemas } from "./schemas.ts";
 import { tools } from "./tools.ts";
 import { traces } from "./traces.ts";
@@ -20,10 +22,11 @@ import { variables } from "./variables.ts";
 /** What the schema cannot see: how a suite's parts fit together. */
 export async function checkRules({
   selection,
+  isWatch = false,
   ...given
-}: Omit<Context, "cases"> & { selection?: Selection }): Promise<Problem[]> {
-  const { suite } = given;
-  const context = { ...given, cases: suite.cases.map(outline) };
+}: Omit<Context, "cases"> & { selection?: Selection; isWatch?: boolean }): Promise<Problem[]> {
+  const suite = forCases(given.suite);
+  const context = { ...given, suite, cases: suite.cases.map(outline) };
   const usages = usageOf(context);
   const chosen = new Set(selected(suite, selection));
   return [
@@ -37,7 +40,9 @@ export async function checkRules({
       context,
       usages.filter(({ outline }) => chosen.has(outline.testCase)),
     ),
+    ...liveLedgers(given, isWatch),
     ...(await schemas(context)),
+    ...(await requires(suite)),
   ];
 }
 

@@ -79,6 +79,9 @@ export function connectionsOf({ suite, cases }: Context): Connection[] {
     ...entriesOf(suite.ledgers).flatMap(([name, config]) =>
       "url" in config ? { config, path: ["ledgers", name] } : [],
     ),
+    ...entriesOf(suite.live?.ledgers).flatMap(([name, config]) =>
+      "url" in config ? { config, path: ["live", "ledgers", name] } : [],
+    ),
     ...steps,
     ...cases.flatMap(({ turns }) =>
       turns.map(({ turn, requestPath }) => ({ config: turn.request, path: requestPath })),

@@ -75,9 +75,10 @@ export function linkTo(trace: unknown, span: unknown): SpanLink[] {
 }
 
 /** Bit 8 of a span's flags says that the tracer knows whether the parent is remote, and bit 9 that it is. */
-export function setRelations(span: Span, links: SpanLink[], flags = 0): Span {
+export function setRelations(span: Span, links: SpanLink[], flags = 0, isServer = false): Span {
   if (links.length > 0) span.links = links;
   if ((flags & 0x300) === 0x100) span.localParent = true;
+  else if (span.parentId && (isServer || flags & 0x200)) span.remoteParent = true;
   return span;
 }
 

@@ -23,7 +23,7 @@ export function decodeJson(document: unknown, wanted: Wanted): Span[] {
         if (!wanted(traceId, links)) continue;
         resource ??= pairs(objectOf(group.resource).attributes);
         const span = spanOf(message, traceId, resource);
-        setRelations(span, links, numberOf(message.flags));
+        setRelations(span, links, numberOf(message.flags), message.kind === 2 || message.kind === "SPAN_KIND_SERVER");
         if (message !== item) span.dropped++;
         spans.push(span);
       }

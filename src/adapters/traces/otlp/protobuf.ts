@@ -101,12 +101,13 @@ class Decoder {
   }
 
   #span(message: Buffer, resource: Attributes): void {
-    let [trace, spanId, parentId, flags] = ["", "", "", 0];
+    let [trace, spanId, parentId, flags, kind] = ["", "", "", 0, 0];
     const links: SpanLink[] = [];
     this.#readsWhole(message, {
       [sized(1)]: (reader) => (trace = id(reader, traceIdBytes)),
       [sized(2)]: (reader) => (spanId = id(reader, spanIdBytes)),
       [sized(4)]: (reader) => (parentId = id(reader, spanIdBytes)),
+      [varint(6)]: (reader) => (kind = reader.uint32()),
       [sized(13)]: (reader) => links.push(...this.#link(bytes(reader))),
       [fixed32(16)]: (reader) => (flags = reader.fixed32()),
     });
@@ -129,7 +130,7 @@ class Decoder {
         }),
     });
     if (!isWhole) Object.assign(span, { damaged: true, dropped: span.dropped + 1 });
-    this.spans.push(setRelations(span, links, flags));
+    this.spans.push(setRelations(span, links, flags, kind === 2));
   }
 
   /** A fault within a span costs that span alone. The limit on values is the whole export's. */

@@ -1,0 +1,24 @@
+import { asText } from "../../base/json.ts";
+import { isPlaceholder } from "../../base/placeholder.ts";
+import { clip } from "../../base/text.ts";
+import { first, type Span } from "./span.ts";
+
+/** `attribute` is the suite's `live.user`. */
+export function userOf(spans: readonly Span[], attribute: string | undefined): string | undefined {
+  return valuesOf(spans, attribute === undefined ? ["user.id", "enduser.id"] : [attribute])[0];
+}
+
+/** The first value of each attribute. Spans come in order of their start, so an agent's beats a sub-agent's. */
+export function valuesOf(spans: readonly Span[], keys: readonly string[]): string[] {
+  const values: string[] = [];
+  for (const key of keys) {
+    for (const { attributes } of spans) {
+      const value = first(attributes, key);
+      // A tracer that scrubs ids gives every customer the same one.
+      if (value === undefined || isPlaceholder(value)) continue;
+      values.push(clip(asText(value), 500));
+      break;
+    }
+  }
+  return values;
+}
