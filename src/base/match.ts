@@ -39,7 +39,24 @@ const tests: Readonly<Record<string, (operand: unknown, actual: unknown) => bool
   $min: (least, actual) => compare(actual, least) >= 0,
   $max: (most, actual) => compare(actual, most) <= 0,
   $oneOf: (choices, actual) => Array.isArray(choices) && choices.some((choice) => matches(choice, actual)),
+  $unordered: (items, actual) => Array.isArray(items) && Array.isArray(actual) && canPair(items, actual),
 };
+
+/** Whether each expected item can have an actual one of its own, with none left over. */
+function canPair(expected: readonly unknown[], actual: readonly unknown[]): boolean {
+  if (expected.length !== actual.length) return false;
+  const fitting = expected.map((item) => [...actual.keys()].filter((index) => matches(item, actual[index])));
+  const owners = new Map<number, number[]>();
+  // An item that fits several gives its place up to one that fits no other.
+  const place = (choices: number[], tried: Set<number>): boolean => {
+    const index =
+      choices.find((one) => !owners.has(one)) ??
+      choices.find((one) => !tried.has(one) && place(owners.get(one) ?? [], tried.add(one)));
+    if (index !== undefined) owners.set(index, choices);
+    return index !== undefined;
+  };
+  return fitting.every((choices) => place(choices, new Set()));
+}
 
 export const matcherKeys = Object.keys(tests);
 

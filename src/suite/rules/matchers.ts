@@ -38,7 +38,7 @@ function inValue(value: unknown, path: Path): Problem[] {
 }
 
 function matcherProblem(matcher: Record<string, unknown>): string | undefined {
-  const { $matches, $oneOf, $min, $max } = matcher;
+  const { $matches, $oneOf, $unordered, $min, $max } = matcher;
   const isVariable = (operand: unknown): boolean => typeof operand === "string" && operand.includes("${");
   const bound = ["$min", "$max"].find((key) => key in matcher && !decimalOf(matcher[key]) && !isVariable(matcher[key]));
   if (bound) return `${bound} is not an amount; write digits and a point, such as 20.50`;
@@ -47,6 +47,8 @@ function matcherProblem(matcher: Record<string, unknown>): string | undefined {
   if ($oneOf !== undefined && !(Array.isArray($oneOf) ? $oneOf.length > 0 : isVariable($oneOf))) {
     return "$oneOf needs a list of values";
   }
+  if ($unordered !== undefined && !Array.isArray($unordered) && !isVariable($unordered))
+    return "$unordered needs a list";
   if (matcher.$contains === "") return "$contains is empty, and every text contains the empty text";
   if ($matches === undefined) return undefined;
   return typeof $matches === "string"
