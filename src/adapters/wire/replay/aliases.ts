@@ -1,18 +1,23 @@
 import { randomInt } from "node:crypto";
 import { mapLeaves } from "../../../base/json.ts";
 import { literally } from "../../../base/text.ts";
+import { looksGenerated } from "../provenance.ts";
 
 const scrubbed = /\[(redacted|masked)\]/;
-const alphabets = ["0123456789", "abcdef", "ghijklmnopqrstuvwxyz", "ABCDEF", "GHIJKLMNOPQRSTUVWXYZ"];
+const alphabets = ["0123456789", "abcdef", "ghjkmnpqrstvwxyz", "ABCDEF", "GHJKMNPQRSTVWXYZ"];
 
-/** Another id of the same form, so that it passes the same guard. */
+/** Another id of the same form, so that it passes the same guards and patterns. A prefix such as the BK of BK000123 stays. */
 export function mint(id: string): string {
-  return id.replace(/[a-z\d]{1,8}$/i, (tail) =>
-    tail.replace(/./g, (character) => {
-      const alphabet = alphabets.find((letters) => letters.includes(character)) ?? character;
-      return alphabet.charAt(randomInt(alphabet.length));
-    }),
-  );
+  const redraw = (character: string): string => {
+    const alphabet = alphabets.find((letters) => letters.includes(character)) ?? character;
+    return alphabet.charAt(randomInt(alphabet.length));
+  };
+  // In ord_4f9a81c2_eu it is the middle that was generated.
+  const parts = id.split(/([_-])/);
+  const at = parts.findLastIndex((part) => looksGenerated(part) || /\d{8}/.test(part));
+  const part = parts.at(at) ?? "";
+  const kept = Math.max(/^([A-Z]+|[A-Z]?[a-z]+)?\d?/.exec(part)?.[0].length ?? 0, part.length - 8);
+  return parts.with(at, part.slice(0, kept) + part.slice(kept).replace(/./g, redraw)).join("");
 }
 
 /** What this run calls the things that the recording knew by other names. */

@@ -30,6 +30,7 @@ import { Aliases, mint } from "./aliases.ts";
 import { ledgerDoubt, replayedRecords } from "./ledgers.ts";
 import { Matcher, type Wanted } from "./matcher.ts";
 import { Position } from "./position.ts";
+import { unseenDoubts } from "./unseen.ts";
 
 interface PlayerParts extends SessionContext {
   take: Take;
@@ -56,7 +57,7 @@ export class Player implements Backend {
   readonly #position: Position;
   readonly #draws = new Map<number, number>();
   readonly #ledgers = new Set<string>();
-  readonly #unrecorded = new Set<string>();
+  readonly #doubts = new Set<string>();
   /** The variables' values before each turn. */
   readonly #turns: Record<string, string>[] = [];
 
@@ -93,7 +94,7 @@ export class Player implements Backend {
       const detail =
         `${wanted.url.replace(/^[^?]*/, "")} ${wanted.body === undefined ? "" : stringifyJson(wanted.body)}`.trim();
       const what = `${describeRequest(request)}${detail ? ` (${clip(detail, 120)})` : ""}`;
-      this.#unrecorded.add(
+      this.#doubts.add(
         `${what} is unrecorded: the cassette has no such request, so it was answered 501 and not sent on`,
       );
       return proxyError(501, "the cassette has no such request");
@@ -117,7 +118,7 @@ export class Player implements Backend {
     const ledgers = [...this.#ledgers].flatMap(
       (name) => ledgerDoubt(this.#parts.take, name, this.#position.plays) ?? [],
     );
-    return [...this.#unrecorded, ...ledgers];
+    return [...this.#doubts, ...ledgers];
   }
 
   #alias(aliases: Aliases, take: Take, turn: number): void {
@@ -142,7 +143,11 @@ export class Player implements Backend {
 
   #play(wanted: Wanted, key?: string): Reply | undefined {
     const played = this.#position.advance(this.#matcher.find(wanted), key, Date.now());
-    if (played) this.#matcher.adopt(played, wanted);
+    if (played?.exchange.write && wanted.dependency !== undefined) {
+      const { take, case: testCase } = this.#parts;
+      for (const doubt of unseenDoubts(this.#matcher.unseen(played), take, testCase)) this.#doubts.add(doubt);
+    }
+    if (played) this.#matcher.adopt(played);
     return played && { ...played, aliases: this.#aliases };
   }
 
@@ -159,7 +164,7 @@ export class Player implements Backend {
       const matcher = new Matcher(this.#parts, other.take, aliases);
       const match = matcher.find(wanted).find(({ index }) => canBorrow(other, index, writesMade));
       if (!match) continue;
-      matcher.adopt(match, wanted);
+      matcher.adopt(match);
       return { exchange: match.exchange, latencyMs: match.exchange.latencyMs, aliases };
     }
     return undefined;
