@@ -9,6 +9,7 @@ const allowed = {
   audit: ["adapters", "gate", "redact", "runner"],
   controller: ["kubernetes", "rollout", "telemetry"],
   demo: ["controller", "reports", "rollout", "servers"],
+  draft: ["adapters", "checks", "live", "redact", "reports", "runner", "suite"],
   gate: ["runner"],
   kubernetes: ["@kubernetes", "controller", "rollout"],
   live: ["adapters", "checks", "redact"],
@@ -17,7 +18,7 @@ const allowed = {
   runner: ["adapters", "checks", "redact", "suite"],
   servers: ["adapters", "kubernetes", "reports", "rollout"],
   telemetry: ["reports"],
-  trace: ["adapters", "checks", "live", "redact", "reports"],
+  trace: ["adapters", "checks", "reports"],
 };
 const unrestricted = ["cli", "index.ts", "smoke.ts"];
 

@@ -1,10 +1,16 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { parse } from "yaml";
 import { largeRefundLine } from "../../src/demo/releases/prompt-lines.ts";
 import { eventually, waitFor } from "../../test/e2e/support/cluster.ts";
 import { throughGateway } from "../../test/e2e/support/customers.ts";
 import { reachPayments } from "../../test/e2e/support/payments.ts";
 import { installSample, realTimings, sampleManifest } from "../../test/e2e/support/sample.ts";
 import { openSite, type Site } from "../../test/e2e/support/site.ts";
+import { sampleTraces } from "../../test/support/drafting.ts";
+import { sampleSystem } from "../../test/support/sample.ts";
+import { root, smoke } from "../../test/support/smoke.ts";
 import { type Figure, repeat } from "../figure.ts";
 import { deploySample } from "./incident.ts";
 
@@ -29,12 +35,24 @@ const rollingUpdate: Scenario = async (site, host) => {
   return () => restart().then(() => "Promoted");
 };
 
+/** The sample's suite as a ConfigMap, with what `smoke coverage --draft` makes of the good release's customers. */
+async function withDraftedCase(): Promise<object> {
+  const { cwd } = await sampleTraces(1);
+  cpSync(join(root, "cases"), join(cwd, "cases"), { recursive: true });
+  const system = await sampleSystem();
+  await smoke(["run", "--json", "run.json"], { cwd, env: system.env }).finally(system.close);
+  await smoke(["coverage", "traces.jsonl", "--run", "run.json", "--draft", "cases/flows/drafted.yaml"], { cwd });
+  return parse((await smoke(["pack", "cases", "--name", "drafted"], { cwd })).stdout);
+}
+
 const smokegate =
-  (watch: object | undefined): Scenario =>
+  (watch: object | undefined, isDrafted = false): Scenario =>
   async (site) => {
+    if (isDrafted) await site.apply(await withDraftedCase());
     const agent = await installSample(site, { ...realTimings, refundLatency: "50ms" }, (spec) => {
       withDefaultExportDelay(spec);
       spec.watch = watch;
+      if (isDrafted) spec.smoke.suite.configMap = "drafted";
     });
     await agent.ended(1);
     return async () => {
@@ -74,15 +92,17 @@ async function replay([name, scenario, ending]: [string, Scenario, string]): Pro
 }
 
 export async function measure(): Promise<Figure[]> {
-  const scenarios: [name: string, scenario: Scenario, ending: string][] = [
+  const all: [name: string, scenario: Scenario, ending: string][] = [
     ["a plain rolling update", rollingUpdate, "Promoted"],
     ["cases alone", smokegate(undefined), "Promoted"],
     ["cases with the watch", smokegate({}), "LiveFinding"],
+    ["cases with a drafted one", smokegate(undefined, true), "CaseFailed"],
   ];
+  const scenarios = all.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? ""));
   const counts = await repeat(rounds, () => Promise.all(scenarios.map(replay)));
   return scenarios.map(([name, , ending], index) => ({
     name: `Refunded twice by the large-order release, of ${(customersASecond * seconds) / largeEvery} large orders: ${name}`,
     samples: counts.map((round) => round[index]!),
-    atMost: ending === "LiveFinding" ? 3 : undefined,
+    atMost: { LiveFinding: 3, CaseFailed: 0 }[ending],
   }));
 }

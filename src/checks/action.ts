@@ -59,7 +59,7 @@ const noAnswer = new RegExp(
   "i",
 );
 
-function actionOutcomeOf(call: Ended<SeenCall>): ActionOutcome {
+export function actionOutcomeOf(call: Ended<SeenCall>): ActionOutcome {
   const { outcome, unfinished, unanswered, error = "", writeStatuses = [] } = call;
   if (outcome === "refused" || outcome === "paused") return "didNotAct";
   const isLost = writeStatuses.some((status) => status < 200 || status >= 500);

@@ -106,7 +106,7 @@ type StatusLine = ReturnType<typeof statusLine>;
 const frameMs = 100;
 
 /** One line on standard error that redraws itself. Off a terminal it shows nothing. */
-function statusLine(): { show(text: () => string): void; clear(): void } {
+export function statusLine(): { show(text: () => string): void; clear(): void } {
   const update = isTerminal(process.stderr) ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
   let drawnAt = Number.NEGATIVE_INFINITY;
   return {

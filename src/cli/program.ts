@@ -14,7 +14,8 @@ interface CommandModule {
 export const commands: Record<string, string> = {
   run: "Run a suite against an agent; every case must pass",
   validate: "Check a suite and send nothing",
-  init: "Write a commented starter suite",
+  init: "Write a commented starter suite, or draft one from traces",
+  coverage: "List what customers do that no case does, and draft those cases",
   pack: "Print a suite as a ConfigMap",
   demo: "Whole canary rollouts on this machine, with no cluster, key or network",
   gate: "Repeat a suite under faults, and judge it by thresholds",

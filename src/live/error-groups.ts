@@ -25,7 +25,7 @@ export function errorGroupsOf(found: readonly StoredFinding[], redact: (text: st
 }
 
 /** An HTTP status stays as it is, since one may mean a refusal and the next a write that went through. */
-function patternOf(error: string): string {
+export function patternOf(error: string): string {
   const parts = error.replace(/…$/, "").split(particular);
   const isStatus = (index: number): boolean =>
     /^[45]\d\d$/.test(parts[index] ?? "") && /(^|status|code|http|error|answered)\W*$/i.test(parts[index - 1] ?? "");

@@ -17,6 +17,6 @@ export function isReport(text: string): boolean {
   return (
     isObject(data) &&
     ["version", "suite", "verdict"].every((key) => key in data) &&
-    [data.cases, data.findings, data.hazards].some(Array.isArray)
+    [data.cases, data.findings, data.hazards, data.gaps].some(Array.isArray)
   );
 }

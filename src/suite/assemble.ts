@@ -14,6 +14,7 @@ export interface Assembled {
   file: string;
   data: Mapping;
   problems: PlacedProblem[];
+  warnings: PlacedProblem[];
   damage: InvalidParts;
   place(problem: Problem): PlacedProblem;
 }
@@ -60,6 +61,7 @@ export async function assemble(
     file,
     data: mapSchemas(sections, (schema) => inlined.get(schema) ?? {}) as Mapping,
     problems: files.problems,
+    warnings: files.warnings,
     damage,
     place: (problem) => files.places.describe(root, file, problem),
   };

@@ -3,7 +3,8 @@ import { expectationsIn } from "../api/suite/case.ts";
 import type { Inputs, Suite } from "../api/suite/suite.ts";
 import { isObject } from "../base/json.ts";
 import { type Assembled, assemble } from "./assemble.ts";
-import { error, invalidSuite, type Path, type Problem, showProblems } from "./problem.ts";
+import { markedGaps } from "./gaps.ts";
+import { error, invalidSuite, type Path, type Problem, showPath, showProblems } from "./problem.ts";
 import { checkRules } from "./rules/index.ts";
 import { forCases } from "./rules/live.ts";
 import type { Selection } from "./select.ts";
@@ -60,6 +61,9 @@ export async function checkSuite(
   matters: (problem: Problem) => boolean = () => true,
 ): Promise<Loaded> {
   const { data, damage, place } = assembled;
+  const gaps = markedGaps(data);
+  // Until they are filled in, other errors would mostly be their symptoms.
+  if (gaps.some(matters)) throw invalidSuite([...assembled.problems, ...gaps.map(place)]);
   const shapeProblems: Problem[] = [];
   const suite = parseSuite(data, { inputs, sending, problems: shapeProblems, damage });
   const isWatch = live?.sending === true;
@@ -70,14 +74,17 @@ export async function checkSuite(
     ...(command && (sending || isWatch) && !allowCommands
       ? [error(command, `the suite runs programs; if you trust it, ${mend}`)]
       : []),
-    ...shapeProblems,
+    ...shapeProblems.filter(({ path }) => !gaps.some((gap) => showPath(gap.path) === showPath(path))),
     ...ruleProblems.filter(({ path, uses = [] }) => ![path, ...uses].some((part) => damage.touches(part))),
   ];
   const errors = [...assembled.problems, ...problems.filter(({ warning }) => !warning).map(place)];
   if (!suite || errors.length > 0) throw invalidSuite(errors);
   const { include, $schema, ...whole } = live ? suite : forCases(suite);
   const commands = command && allowCommands && { commandFolder: resolve(dirname(assembled.file)) };
-  return { suite: { ...whole, version: 1, ...commands }, warnings: showProblems(problems.map(place)) };
+  return {
+    suite: { ...whole, version: 1, ...commands },
+    warnings: showProblems([...assembled.warnings, ...problems.map(place)]),
+  };
 }
 
 function commandIn(ledgers: Suite["ledgers"] = {}, path: Path): Path | undefined {

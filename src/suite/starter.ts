@@ -1,7 +1,11 @@
 /** Written beside the suite, so that an editor finds it with no network and wherever the command is installed. */
 export const schemaFile = "suite.schema.json";
 
-export const starter = `# yaml-language-server: $schema=./${schemaFile}
+/** How to reach the agent and its traces, which a drafted suite begins with too. */
+export const starterHead = (
+  url: string,
+  hasCustomer = false,
+): string => `# yaml-language-server: $schema=./${schemaFile}
 #
 # Check this file:  smoke validate
 # Run it:           smoke run --target http://localhost:8080
@@ -11,12 +15,12 @@ name: my-agent
 # Step 1: say how to talk to your agent. \${target} is --target, and \${message} is what a case says.
 agent:
   protocol: http # or openai-chat, openai-responses, anthropic, ai-sdk, ag-ui, a2a, langgraph, n8n, mcp
-  url: \${target}/chat
+  url: ${url}
   # headers:
   #   authorization: Bearer \${env.AGENT_TOKEN}
   body:
     conversation: \${conversation}
-    # customer: \${customer}
+    ${hasCustomer ? "" : "# "}customer: \${customer}
     message: \${message}
   reply: $.text # where the answer's text is
 
@@ -26,7 +30,9 @@ agent:
 traces:
   source: receiver
   listen: 127.0.0.1:4318
+`;
 
+export const starter = `${starterHead("${target}/chat")}
 # Step 3: uncomment the rest, and both lines about the customer, to prove that an action happens exactly once.
 
 # A value that does not match is never sent.

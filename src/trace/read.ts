@@ -1,28 +1,22 @@
 import { spanNames } from "../adapters/traces/advice.ts";
-import { readSaved, type SavedTrace, tracesOf } from "../adapters/traces/formats/saved.ts";
+import { readSaved, type SavedTrace } from "../adapters/traces/formats/saved.ts";
 import { limits } from "../adapters/traces/limits.ts";
-import { type Span, TraceDataError } from "../adapters/traces/span.ts";
+import { TraceDataError } from "../adapters/traces/span.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import { UsageError } from "../base/errors.ts";
 import { fileProblem } from "../base/files.ts";
 import { inputName, readBytes } from "../base/read.ts";
 import { withOutcome } from "../checks/action.ts";
 
-/** The traces in a file, or with `-` on standard input, or only those of one conversation. `warn` hears what may be missing. */
+/** The traces in a file, or with `-` on standard input. `warn` hears what may be missing. */
 export async function readTraceFile(
   path: string,
   suite: Suite | undefined,
   warn: (warning: string) => void,
-  conversation?: string,
 ): Promise<SavedTrace[]> {
   try {
     const options = { toolSpans: suite?.traces.toolSpans, tools: Object.keys(suite?.tools ?? {}) };
-    const spansOf = async (id: string): Promise<Span[]> =>
-      (await import("../live/scan.ts")).spansOfConversation([path], id, suite ?? {}, warn);
-    const { traces, partial } =
-      conversation === undefined
-        ? readSaved(await readBytes(path, limits.bodyBytes), options)
-        : { traces: tracesOf(await spansOf(conversation), options), partial: false };
+    const { traces, partial } = readSaved(await readBytes(path, limits.bodyBytes), options);
     if (partial) warn("the store that wrote this file says that it is only part of the trace");
     for (const { orphans, flaw } of traces) {
       if (orphans.length > 0) warn(`the parent of ${spanNames(orphans)} is missing, so calls may be missing too`);

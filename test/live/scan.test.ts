@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
@@ -8,8 +7,6 @@ import { findFiles } from "../../src/adapters/traces/formats/files.ts";
 import { streamSaved } from "../../src/adapters/traces/formats/stream.ts";
 import { byAttribute } from "../../src/live/identity.ts";
 import { scan } from "../../src/live/scan.ts";
-import { readTraceFile } from "../../src/trace/read.ts";
-import { toCase } from "../../src/trace/to-case.ts";
 import { folder } from "../support/folder.ts";
 import { liveSuite, turn } from "../support/live.ts";
 import { otlpJson } from "../support/spans.ts";
@@ -143,29 +140,5 @@ describe("a file that is too large to read whole", () => {
     const bytes = Buffer.from(JSON.stringify({ resourceSpans: groups }));
     for (const cut of [1, 2, 500])
       await expect(piecesOf(bytes.subarray(0, -cut)).then(() => "read")).rejects.toThrow("it is not valid JSON");
-  });
-});
-
-describe("to-case with a conversation", () => {
-  const saying = (conversation: string, content: string) =>
-    line(
-      turn({
-        conversation,
-        calls: [{}],
-        root: { attributes: { "gen_ai.input.messages": JSON.stringify([{ role: "user", content }]) } },
-      }),
-    );
-  const [first, second] = [saying("c", "Refund it."), saying("c", "Did it work?")];
-  const path = () => folder({ "a.jsonl": second + saying("d", "Something else."), "b.jsonl": first });
-
-  it("takes that conversation's turns, in order, out of a folder", async () => {
-    const { yaml } = toCase(await readTraceFile(path(), liveSuite(), () => {}, "c"), { suite: liveSuite() });
-    expect(yaml).toMatch(/say: Refund it\.\n\s+- say: Did it work\?\n\s+expect:\n\s+tools:\n\s+refund: \{ count: 1 \}/);
-  });
-
-  it("says when there is no such conversation", async () => {
-    await expect(readTraceFile(join(path(), "b.jsonl"), undefined, () => {}, "d")).rejects.toThrow(
-      'no trace there has the conversation id or trace id "d"',
-    );
   });
 });

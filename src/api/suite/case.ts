@@ -58,6 +58,7 @@ export const caseSchema = z
       .min(1)
       .optional()
       .describe("A .csv, .tsv or .jsonl file. Each row becomes a case, with its columns as variables."),
+    templates: oneOrMany(name).optional().describe("The columns of `rows` whose cells may hold variables."),
     attempts: z.int().min(1).max(10).default(1).describe("Tries allowed after a harmless miss, up to 10."),
     say: message.optional().describe("One message. A case has this, `turns` or `probe`."),
     turns: z.array(turnSchema).min(1).max(100).optional().describe("A conversation."),

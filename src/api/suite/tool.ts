@@ -7,7 +7,7 @@ export const toolSchema = z.strictObject({
   critical: z
     .boolean()
     .optional()
-    .describe("Some case must expect a successful call, and a release must keep using it."),
+    .describe("Some case must expect a successful call or its record, and a release must keep using it."),
   sideEffect: z.boolean().optional().describe("It may act once in a conversation for each subject."),
   incidental: z
     .boolean()

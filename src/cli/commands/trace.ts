@@ -22,6 +22,8 @@ Examples:
   smoke trace to-case incident.json --name refund-once --say "Please refund order 1042."
   smoke trace to-case traces/ --suite cases --conversation 7f3a9c`;
 
+const inputs = { env: process.env, vars: {} };
+
 interface Options {
   suite?: string;
   format?: string;
@@ -47,8 +49,8 @@ export function define(command: Command): void {
     .command("to-case")
     .description("Print a regression case made from a saved trace")
     .argument("<file>", fileHelp)
-    .option("--suite <path>", "the suite that the case is for; its tools and fixtures shape the case")
-    .option("--conversation <id>", "take this conversation, as a finding names it, out of a file or folder of any size")
+    .option("--suite <path>", "the suite that the case is for; its nearest case lends a fixture and ledgers")
+    .option("--conversation <id>", "take the conversation with this id or trace id out of a file or folder of any size")
     .option("--name <name>", "the case's name")
     .option(
       "--say <text>",
@@ -57,12 +59,14 @@ export function define(command: Command): void {
     )
     .addHelpText("after", toCaseExamples)
     .action(async (file: string, options: Options) => {
-      const suite = await suiteAt(options.suite);
-      const { toCase } = await import("../../trace/to-case.ts");
-      const { yaml, notes } = toCase(await readTraceFile(file, suite, warn, options.conversation), {
-        ...options,
-        suite,
-      });
+      const { loadForDrafting } = await import("../draft.ts");
+      const { conversationIn, findConversation, toCase } = await import("../../draft/to-case.ts");
+      const suite = options.suite === undefined ? undefined : await loadForDrafting(options.suite, inputs);
+      const conversation =
+        options.conversation === undefined
+          ? conversationIn(await readTraceFile(file, suite, warn), suite)
+          : await findConversation(file, options.conversation, suite, warn);
+      const { yaml, notes } = toCase(conversation, { ...options, suite });
       for (const note of notes) process.stderr.write(`note: ${note}\n`);
       process.stdout.write(yaml);
     });
@@ -71,5 +75,5 @@ export function define(command: Command): void {
 async function suiteAt(path: string | undefined): Promise<Suite | undefined> {
   if (path === undefined) return undefined;
   const { loadRules } = await import("../../suite/load.ts");
-  return loadRules(path, { env: process.env, vars: {} });
+  return loadRules(path, inputs);
 }

@@ -33,6 +33,7 @@ export function identityOf(path: string): string {
 export class Files implements ReadState {
   readonly places = new Places();
   readonly problems: ReadState["problems"] = [];
+  readonly warnings: ReadState["problems"] = [];
   readonly size = { tokens: 0, values: 0, characters: 0 };
   readonly #read = new Map<string, unknown>();
   #bytes = 0;

@@ -40,7 +40,7 @@ export async function casesWithRows(
 }
 
 async function rowCases(written: Mapping, root: Mapping, files: Files, given: readonly string[]): Promise<Mapping[]> {
-  const { rows: path, ...template } = written;
+  const { rows: path, templates, ...template } = written;
   const place = files.places.get(written, "rows") ?? { file: "." };
   const file = beside(place.file, String(path));
   const refuse = (message: string): [] => {
@@ -54,9 +54,12 @@ async function rowCases(written: Mapping, root: Mapping, files: Files, given: re
 
   const shared = { ...root, cases: undefined };
   const own = referencesOf(template);
+  const expanded = [templates ?? []].flat().map((name) => columnKey(String(name)));
   const names = [...new Set([...own, ...referencesOf(shared)].map(({ name }) => name))].filter(
     (name) => !isReserved(name),
   );
+  const unused = expanded.find((column) => !names.some((name) => columnKey(name) === column));
+  if (unused !== undefined) return refuse(`templates names "${unused}", which is no column that the case uses`);
   const defined = new Set([...given, ...namesDefinedIn(shared), ...namesDefinedIn(template)]);
   const isDefined = (name: string): boolean => defined.has(name) || defined.has(name.replace(/^.*\./, ""));
   const columns: Columns = {
@@ -76,8 +79,13 @@ async function rowCases(written: Mapping, root: Mapping, files: Files, given: re
       throw new Unreadable("a case for each row passes the limit of 32 MiB");
     return found;
   });
+  for (const name of names.filter((one) => !expanded.includes(columnKey(one)))) {
+    const row = rows?.find(({ cells }) => referencesOf(cells.get(columnKey(name))).length > 0);
+    const message = `a cell of "${name}" holds \${…}, and is sent as it is; to expand it, give the case templates: [${name}]`;
+    if (row) files.warnings.push({ file, line: row.line, message });
+  }
   return (rows ?? []).map((row, index) => {
-    const made = caseOf(template, row, index, names);
+    const made = caseOf(template, row, index, names, expanded);
     const at: Place = { file, line: row.line };
     for (const key of Object.keys(template)) files.places.set(made, key, files.places.get(written, key));
     files.places.set(made, "name", at);
@@ -86,12 +94,19 @@ async function rowCases(written: Mapping, root: Mapping, files: Files, given: re
   });
 }
 
-function caseOf(template: Mapping, { cells }: Row, index: number, names: readonly string[]): Mapping {
+function caseOf(
+  template: Mapping,
+  { cells }: Row,
+  index: number,
+  names: readonly string[],
+  expanded: readonly string[],
+): Mapping {
   const asData = (cell: unknown): unknown =>
     mapLeaves(cell, (leaf) => (typeof leaf === "string" ? escapeTemplate(leaf) : leaf));
-  const vars = names.flatMap((name) =>
-    cells.has(columnKey(name)) ? [[name, asData(cells.get(columnKey(name)))]] : [],
-  );
+  const vars = names.flatMap((name) => {
+    const [key, cell] = [columnKey(name), cells.get(columnKey(name))];
+    return cells.has(key) ? [[name, expanded.includes(key) ? cell : asData(cell)]] : [];
+  });
   return {
     ...template,
     name: asText(cells.get("name") ?? "") || `${template.name}-${index + 1}`,

@@ -47,12 +47,16 @@ function criticalTools({ suite, cases }: Context): Problem[] {
       ),
     ),
   );
-  // With no trace, a record in the tool's ledger is the only proof of a call.
-  const grown = suite.traces.source === "none" ? ledgersExpectedToGrow(cases) : undefined;
+  const grown = ledgersExpectedToGrow(cases);
+  const isTraced = suite.traces.source !== "none";
+  // A record in a ledger that several tools write to does not say which of them was called.
+  const isProved = (ledger: string | undefined): boolean =>
+    grown.has(ledger ?? "") &&
+    (!isTraced || Object.values(suite.tools).filter((tool) => tool.ledger === ledger).length === 1);
   return entriesOf(suite.tools)
-    .filter(([name, { critical, ledger }]) => critical && !called.has(name) && !(ledger && grown?.has(ledger)))
+    .filter(([name, { critical, ledger }]) => critical && !called.has(name) && !isProved(ledger))
     .map(([name]) => {
-      const mend = grown
+      const mend = !isTraced
         ? "with traces.source: none, a case must expect a record in its ledger"
         : `add tools: {${name}: {min: 1}} to a case's expect`;
       return error(["tools", name, "critical"], `no case expects a successful call of this critical tool; ${mend}`, [

@@ -116,3 +116,26 @@ test("a file that is no table, or is not there, is refused", async () => {
 test("a slip in the case itself is said once, and not for each row", async () => {
   expect((await load(clean, "rows.csv", { fixture: "none" })).errors).toHaveLength(1);
 });
+
+test("a cell that holds a variable is sent as it is with a warning, unless its column is a template", async () => {
+  const table = "Question,tool\nHello,lookup\nWhere is ${order}?,lookup\n";
+  const vars = { order: "ord_1" };
+  const [asText, asTemplate] = [
+    await load(table, "rows.csv", { vars }),
+    await load(table, "rows.csv", { vars, templates: "Question" }),
+  ];
+  expect([shown(asText.suite)[1][1], asText.warnings]).toEqual([
+    "Where is ${order}?",
+    [expect.stringMatching(/rows.csv:3: .*templates: \[question\]/)],
+  ]);
+  expect([shown(asTemplate.suite)[1][1], asTemplate.warnings]).toEqual(["Where is ord_1?", []]);
+});
+
+test.each([
+  ["a column that the case does not use", { templates: "qestion" }, '"qestion"'],
+  ["a variable with no value", { templates: "question" }, "unknown variable ${order}"],
+])("templates with %s is an error", async (_, changes, message) => {
+  expect((await load("question,tool\nWhere is ${order}?,lookup", "rows.csv", changes)).errors.join()).toContain(
+    message,
+  );
+});

@@ -80,6 +80,11 @@ test.each([
     { ...expecting({ tools: { lookup: 0 } }), tools: { ...sound.tools, lookup: { critical: true } } },
     "critical tool",
   ],
+  [
+    "$unordered with no list",
+    expecting({ tools: { refund: { arguments: { a: { $unordered: 1 } } } } }),
+    "needs a list",
+  ],
   ["no testAccounts", { testAccounts: undefined }, "testAccounts: is required"],
   [
     "a guard on nothing",
@@ -131,6 +136,13 @@ test.each([
   ["one fixture under two names", withCase({ fixture: ["order", { use: "order", as: "b" }], say: "${b.order}" })],
   ["the message by way of a variable", { ...agent({ body: { q: "${prompt}" } }), vars: { prompt: "Q: ${message}" } }],
   ["a critical tool proved by its ledger", untraced({ critical: true })],
+  [
+    "a traced critical tool whose record a case expects",
+    {
+      ...expecting({ ledgers: { refunds: 1 } }),
+      tools: { refund: { critical: true, sideEffect: true, ledger: "refunds" } },
+    },
+  ],
   ["a quoted SQL variable", postgres("select id from t where o = '${order}' and kind = 'it''s'")],
 ])("%s is sound", async (_, sections) => {
   expect(await loadWith(sections)).toMatchObject({ errors: [], warnings: [] });
