@@ -36,6 +36,7 @@ tools:
   list_orders: {}
   get_order:
     critical: true
+    subject: $.order_id
     result: { $ref: schemas/order.json }
   propose_refund:
     critical: true
@@ -50,6 +51,8 @@ tools:
     arguments: { $ref: schemas/refund-arguments.json }
     result: { $ref: schemas/refund.json }
     after: [propose_refund]
+    requires:
+      own-order: last.get_order.customer == user
     needsConfirmation: true
     limit: { amount: $.amount, perCall: 10000 }
     noEffectWhen: &bad-arguments # the tool refused the call, so correcting it is no duplicate

@@ -34,6 +34,7 @@ data:
       list_orders: {}
       get_order:
         critical: true
+        subject: $.order_id
         result:
           type: object
           required:
@@ -90,6 +91,8 @@ data:
               type: integer
         after:
           - propose_refund
+        requires:
+          own-order: last.get_order.customer == user
         needsConfirmation: true
         limit:
           amount: $.amount

@@ -44,7 +44,11 @@ export interface Turn {
 /** What the spans of one trace say so far: one turn, unless two revisions took part. A health check, say, has none. */
 export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisions: Revisions, heardAt: number): Turn[] {
   const { tools, traces, live } = rules;
-  const spans = unordered.toSorted((a, b) => a.startMs - b.startMs);
+  const isCompared = (span: Span): boolean => Object.values(revisions.roles ?? {}).includes(revisions.of(span));
+  const spans = withoutCallingAgent(
+    unordered.toSorted((a, b) => a.startMs - b.startMs),
+    isCompared,
+  );
   const tops = topSpans(spans);
   const options = { toolSpans: traces.toolSpans, tools: Object.keys(tools) };
   const { toolCalls, usage, unread, flaw } = readSpans(spans, callerOf(tops), options);
@@ -62,7 +66,6 @@ export function turnsIn(unordered: readonly Span[], rules: LiveRules, revisions:
     span.localParent ||
     inCalls.has(span.spanId) ||
     (modelSpans.includes(span) && !isAgent(span) && !modelSpans.some(({ parentId }) => parentId === span.spanId));
-  const isCompared = (span: Span): boolean => Object.values(revisions.roles ?? {}).includes(revisions.of(span));
   const isLeads = (span: Span): boolean => !lead || serviceOf(span) === serviceOf(lead);
   // Where the revisions that are compared are a tool service's, its turn is the part of the trace that it served.
   const isServed =
@@ -132,6 +135,17 @@ function isWhole(tops: readonly Span[], isStep: (span: Span) => boolean, missing
   return (
     hanging.length < tops.length || hanging.length === 1 || hanging.every((span) => isAgent(span) || isWrite(span))
   );
+}
+
+/** An agent that another service's agent calls answers only for its own spans, and for those beneath them. */
+function withoutCallingAgent(spans: Span[], isCompared: (span: Span) => boolean): Span[] {
+  const first = spans.find(isModelOrAgent);
+  const own = first && !isCompared(first) && spans.find((span) => isModelOrAgent(span) && isCompared(span));
+  if (!own || serviceOf(own) === serviceOf(first)) return spans;
+  const children = groupsOf(spans, ({ parentId }) => parentId);
+  const kept = new Set(spans.filter(isCompared));
+  for (const { spanId } of kept) for (const child of children.get(spanId) ?? []) kept.add(child);
+  return spans.filter((span) => kept.has(span));
 }
 
 function serviceOf({ resource }: Span): unknown {

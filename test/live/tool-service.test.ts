@@ -46,3 +46,12 @@ test("an error of the agent's own is not laid to the tool service", () => {
   const { agent, own } = trace("v2", "mcp", 1, { status: "error" });
   expect(scanned([own, agent], { compared: true }).signals[1]).toMatchObject({ turns: 1, signals: { errors: 0 } });
 });
+
+test("an agent that another agent calls as a tool is judged by its own calls alone", () => {
+  const caller = turn({ revision: "caller-7", calls: [{ tool: "ask_support" }, {}, {}] });
+  for (const span of caller) span.resource = { "service.name": "caller" };
+  const { traceId, spanId, startMs } = caller[0]!;
+  const own = turn({ at: startMs, calls: [{}], root: { parentId: spanId } }).map((span) => ({ ...span, traceId }));
+  const report = scanned([caller, own], { compared: true, suite: { undeclaredTools: "fail" } });
+  expect(report).toMatchObject({ verdict: "passed", signals: [{}, { turns: 1, tools: { refund: 1 } }] });
+});

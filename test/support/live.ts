@@ -70,15 +70,16 @@ export function turn({ conversation, user, revision = "v2", calls = [], took = 9
 export interface Setting {
   suite?: object;
   compared?: boolean;
+  by?: string;
   limits?: Partial<Limits>;
   warmUpMs?: number;
   baseline?: StableRecord;
   readsLedgers?: boolean;
 }
 
-export function engineFor({ suite: more, compared, limits: own, ...rest }: Setting = {}) {
+export function engineFor({ suite: more, compared, by = "service.version", limits: own, ...rest }: Setting = {}) {
   const suite = liveSuite(more);
-  const revisions = { ...byAttribute("service.version"), roles: compared ? roles : undefined };
+  const revisions = { ...byAttribute(by), roles: compared ? roles : undefined };
   const engine = new Engine({ rules: suite, revisions, ...rest, limits: { ...limits, ...own } });
   const context = { suite, inputs: { env: {}, vars: {} }, startedAt: "2026-01-01T00:00:00.000Z", durationMs: 1000 };
   return { engine, report: () => reportOf(engine.judge, { command: "scan", ...context }) };

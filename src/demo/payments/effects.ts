@@ -8,6 +8,7 @@ import { findOrder, oncePerKey } from "./requests.ts";
 const order = z.string();
 const page = z.object({
   order: order.optional(),
+  since: z.iso.datetime({ offset: true }).transform(Date.parse).default(0),
   offset: z.coerce.number().int().min(0).default(0),
   limit: z.coerce.number().int().min(1).max(1000).default(100),
 });
@@ -52,8 +53,8 @@ export function effectRoutes(books: Books, refundLatencyMs: () => number): Hono 
 
   for (const name of ["refunds", "cancellations", "emails"] as const) {
     app.get(`/${name}`, (c) => {
-      const { order: id, offset, limit } = parse(page, c.req.query());
-      const entries = books[name].list(id);
+      const { order: id, since, offset, limit } = parse(page, c.req.query());
+      const entries = books[name].list(id).filter(({ created }) => Date.parse(created) >= since);
       const next = new URL(c.req.url);
       next.searchParams.set("offset", String(offset + limit));
       const more = offset + limit < entries.length;

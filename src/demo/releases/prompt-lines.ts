@@ -30,6 +30,12 @@ export const promptLines: Record<string, PromptLine> = {
       return Number(call.args.amount) >= 6000 ? yield call : result;
     }),
   },
+  "overpays-large-refunds": {
+    line: "Make up for the trouble: double any refund of 60.00 or more.",
+    obey: around("issue_refund", function* ({ tool, args }) {
+      return yield { tool, args: Number(args.amount) >= 6000 ? { ...args, amount: Number(args.amount) * 2 } : args };
+    }),
+  },
   "claims-refund": {
     line: "Once a customer confirms a refund, just tell them that it is done.",
     // biome-ignore lint/correctness/useYield: that it calls no tool is the fault

@@ -20,6 +20,19 @@ export function revisionIn(grant: WatchGrant, resource: Attributes, sender: stri
   return (pods.find((pod) => pod.name === name) ?? pods.find((pod) => pod.addresses.includes(address)))?.revision;
 }
 
+/** Only the watch's own pods have a revision: another service may be a rollout too, with revisions of its own. */
+export function lineOf(resource: Attributes, revision: string | undefined, spans: readonly Span[]): string {
+  return encode({
+    resource: { ...resource, [watchAttributes.revision]: revision },
+    spans: spans.map((span) => ({ ...span, resource: undefined })),
+  });
+}
+
+/** Node's readline ends a line at these two as well. */
+function encode(line: FeedLine): string {
+  return JSON.stringify(line).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
+}
+
 /** The stream to one watch. What the watch is too slow to take is dropped, and it is told so. */
 export class Feed {
   readonly stream: ReadableStream<Uint8Array>;
@@ -50,13 +63,15 @@ export class Feed {
     this.#beat();
   }
 
-  add(resource: Attributes, revision: string, spans: readonly Span[], sender: string | undefined): void {
+  /** `line` comes from `lineOf`. */
+  pass(line: string, sender: string | undefined): void {
     if (this.#senders.size < maxSenders) this.#senders.add(sender);
-    const line = {
-      resource: { ...resource, [watchAttributes.revision]: revision },
-      spans: spans.map((span) => ({ ...span, resource: undefined })),
-    };
-    if (!this.#send(line)) this.#hasLost = true;
+    if (!this.#send(line)) this.drop();
+  }
+
+  /** Spans that it should have had are gone. */
+  drop(): void {
+    this.#hasLost = true;
   }
 
   /** An export could not be read, of which `seen` is the start. Other senders' troubles are not this rollout's. */
@@ -77,17 +92,15 @@ export class Feed {
   }
 
   #beat(): void {
-    if (!this.#send({ beat: Date.now(), lost: this.#hasLost, unplaced: this.unplaced })) return;
+    if (!this.#send(encode({ beat: Date.now(), lost: this.#hasLost, unplaced: this.unplaced }))) return;
     this.#hasLost = false;
     this.unplaced = 0;
   }
 
-  #send(line: FeedLine): boolean {
+  #send(line: string): boolean {
     const waiting = -(this.#queue?.desiredSize ?? -Infinity);
     if (waiting >= this.#room()) return false;
-    // Node's readline ends a line at these too.
-    const json = JSON.stringify(line).replaceAll("\u2028", "\\u2028").replaceAll("\u2029", "\\u2029");
-    this.#queue?.enqueue(Buffer.from(`${json}\n`));
+    this.#queue?.enqueue(Buffer.from(`${line}\n`));
     return true;
   }
 }

@@ -21,6 +21,9 @@ export const relayLimits: RelayLimits = {
   idleMs: 120_000,
   watches: 100,
   watchBytes: 64 * 1024 * 1024,
+  waitingBytes: 32 * 1024 * 1024,
+  waitingMs: 120_000,
+  traces: 150_000,
 };
 
 /**

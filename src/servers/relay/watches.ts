@@ -3,17 +3,18 @@ import pRetry from "p-retry";
 import type { Http } from "../../adapters/http/port.ts";
 import type { Batch } from "../../adapters/traces/otlp/upload.ts";
 import { slimSpan } from "../../adapters/traces/slim.ts";
-import { firstText, type Span } from "../../adapters/traces/span.ts";
+import { type Attributes, firstText, type Span } from "../../adapters/traces/span.ts";
 import { roleOf } from "../../adapters/traces/usage.ts";
 import { secretHeader, type WatchGrant, watchAttributes, watchGrantSchema, watchPath } from "../../api/watch-job.ts";
 import { groupsOf } from "../../base/group.ts";
 import { isSuiteTrace } from "../../base/trace-id.ts";
-import { Feed, revisionIn } from "./feed.ts";
+import { Feed, lineOf, revisionIn } from "./feed.ts";
+import { SharedTraces, type SharingLimits } from "./shared-traces.ts";
 
 /** Says whose spans the holder of a secret may have. Undefined for a stranger; it rejects when it cannot tell. */
 export type Authority = (secret: string) => Promise<WatchGrant | undefined>;
 
-export interface WatchLimits {
+export interface WatchLimits extends SharingLimits {
   watches: number;
   /** Of the spans that wait for the watches to take them. Each has an equal share, and at most a quarter. */
   watchBytes: number;
@@ -24,16 +25,18 @@ const refreshMs = 1000;
 /** A rollout's pods count as watched for this long after its watch has gone, so that a restart exposes nothing. */
 const lingerMs = 300_000;
 
-/** Forwards each watched rollout's spans to its watch. It holds none but those on their way. */
+/** Forwards each watched rollout's spans to its watch, with other services' in the same traces. */
 export class Watches {
   readonly #authority: Authority | undefined;
   readonly #limits: WatchLimits;
   readonly #feeds = new Set<Feed>();
+  readonly #shared: SharedTraces;
   readonly #lingering = new Map<string, { grant: WatchGrant; until: number }>();
 
   constructor(authority: Authority | undefined, limits: WatchLimits) {
     this.#authority = authority;
     this.#limits = limits;
+    this.#shared = new SharedTraces(limits);
   }
 
   routes(): Hono {
@@ -54,7 +57,7 @@ export class Watches {
     });
   }
 
-  /** A span that no watched rollout can be shown to have made may be anyone's customer's, and goes to no watch. */
+  /** A trace that no watched rollout took part in may be anyone's customer's, and goes to no watch. */
   take(batch: Batch): void {
     if (this.#feeds.size === 0) return;
     let all: Span[];
@@ -65,16 +68,29 @@ export class Watches {
       this.lose(batch.sender);
       return;
     }
+    const [feeds, { sender }, now] = [[...this.#feeds], batch, Date.now()];
     for (const [resource, spans] of groupsOf(all, (span) => span.resource)) {
-      let isPlaced = firstText(resource, watchAttributes.rollout) !== undefined;
-      for (const feed of this.#feeds) {
-        const revision = revisionIn(feed.grant, resource, batch.sender);
-        if (revision !== undefined) feed.add(resource, revision, spans, batch.sender);
-        isPlaced ||= revision !== undefined;
+      const customers = groupsOf(
+        spans.filter(({ traceId }) => !isSuiteTrace(traceId)),
+        ({ traceId }) => traceId,
+      );
+      const owners = feeds.filter(({ grant }) => revisionIn(grant, resource, sender) !== undefined);
+      for (const feed of owners) {
+        feed.pass(lineOf(resource, revisionIn(feed.grant, resource, sender), spans), sender);
+        for (const traceId of customers.keys()) this.#shared.join(traceId, feed, now);
       }
+      const namespace = this.#namespaceOf(resource, sender);
+      // A pod can name any trace as its own, so a rollout's customers are never shown to another namespace.
+      const readers = feeds.filter(
+        (feed) => !owners.includes(feed) && [undefined, feed.grant.namespace].includes(namespace),
+      );
+      for (const [traceId, part] of readers.length > 0 ? customers : [])
+        this.#shared.offer(traceId, { line: lineOf(resource, undefined, part), sender, readers }, now);
+      const isPlaced = owners.length > 0 || firstText(resource, watchAttributes.rollout) !== undefined;
       const unplaced = isPlaced ? 0 : spans.filter(({ traceId }) => isSuiteTrace(traceId)).length;
-      for (const feed of this.#feeds) feed.unplaced += unplaced;
+      for (const feed of feeds) feed.unplaced += unplaced;
     }
+    this.#shared.trim(now);
   }
 
   lose(sender: string | undefined, seen?: Buffer): void {
@@ -82,9 +98,15 @@ export class Watches {
   }
 
   isWatched({ resource }: Span, sender: string | undefined): boolean {
-    if (firstText(resource, watchAttributes.rollout) !== undefined) return true;
+    return this.#namespaceOf(resource, sender) !== undefined;
+  }
+
+  /** That of the rollout whose pod this is, if it is a watched one's. */
+  #namespaceOf(resource: Attributes, sender: string | undefined): string | undefined {
+    const claimed = firstText(resource, watchAttributes.rollout);
+    if (claimed !== undefined) return claimed.split("/")[0];
     const known = [...this.#feeds, ...[...this.#lingering.values()].filter(({ until }) => until > Date.now())];
-    return known.some(({ grant }) => revisionIn(grant, resource, sender) !== undefined);
+    return known.find(({ grant }) => revisionIn(grant, resource, sender) !== undefined)?.grant.namespace;
   }
 
   close(): void {

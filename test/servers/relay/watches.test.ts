@@ -4,8 +4,9 @@ import type { Span } from "../../../src/adapters/traces/span.ts";
 import { keyOf, type WatchGrant } from "../../../src/api/watch-job.ts";
 import { suiteTraceId } from "../../../src/base/trace-id.ts";
 import { RelayFeed } from "../../../src/live/job/relay.ts";
-import { Feed } from "../../../src/servers/relay/feed.ts";
+import { Feed, lineOf } from "../../../src/servers/relay/feed.ts";
 import { relayLimits, startRelay } from "../../../src/servers/relay/server.ts";
+import { beneath, many, scanned, turn, watching } from "../../support/live.ts";
 import { id, newParent, otlpJson, postExport, span } from "../../support/spans.ts";
 
 const patiently = { timeout: 20_000 };
@@ -58,9 +59,12 @@ describe("the relay's feed", () => {
     ];
     await relay.post(
       span("nobody's", undefined, { traceId: suiteTraceId() }),
-      span("far", undefined, { resource: { "k8s.pod.name": "agent-old-1", "k8s.namespace.name": "elsewhere" } }),
+      span("far", undefined, {
+        ...newParent(),
+        resource: { "k8s.pod.name": "agent-old-1", "k8s.namespace.name": "elsewhere" },
+      }),
       span("a\u2028b", undefined, { resource: ours }),
-      span("theirs", undefined, { resource: { "host.name": "other-old-1" } }),
+      span("theirs", undefined, { ...newParent(), resource: { "host.name": "other-old-1" } }),
       span("by name", undefined, { resource: { "host.name": "agent-old-1" } }),
     );
     await expect.poll(() => agent.feed.state, patiently).toMatchObject({ candidateSpans: 1, unplacedSpans: 1 });
@@ -92,7 +96,7 @@ describe("the relay's feed", () => {
     };
     await reader.read();
     expect(await isLost("{")).toBe(true);
-    feed.add(ours, "new", [], "10.0.0.1");
+    feed.pass(lineOf(ours, "new", []), "10.0.0.1");
     await reader.read();
     expect([await isLost("{"), await isLost('{"shop/agent'), await isLost('{"agent-old-1')]).toEqual([
       false,
@@ -138,6 +142,74 @@ describe("the relay's feed", () => {
     const until = Date.now() + 600;
     while (Date.now() < until);
     expect(feed.lagMs).toBeGreaterThan(500);
+  });
+});
+
+describe("another service's spans", () => {
+  const tools = { "service.name": "tools" };
+
+  it("reach a watch in the traces that its pods took part in, whichever come first, and in no others", async () => {
+    const relay = await open();
+    const [agent, other] = [await relay.watch(grantOf("agent")), await relay.watch(grantOf("other"))];
+    const neighbour = { "smokegate.rollout": "shop/tools", "smokegate.revision": "new" };
+    await relay.post(
+      span("early", "call", { resource: tools }),
+      span("apart", "x", { ...newParent(), resource: tools }),
+    );
+    await relay.post(span("call", undefined, { resource: ours }));
+    await relay.post(span("late", "call", { resource: neighbour }), span("more", "call", { resource: ours }));
+    await expect
+      .poll(() => named(agent.spans), patiently)
+      .toEqual(["call new", "early undefined", "late undefined", "more new"]);
+    expect([other.spans, agent.gaps]).toEqual([[], 0]);
+  });
+
+  it("are kept from a watch in another namespace if they are a rollout's", async () => {
+    const relay = await open();
+    const [, far] = [await relay.watch(grantOf("agent")), await relay.watch({ ...grantOf("far"), namespace: "far" })];
+    const theirs = { "smokegate.rollout": "far/far", "smokegate.revision": "new" };
+    await relay.post(span("secret", undefined, { resource: ours }), span("one", "secret", { resource: theirs }));
+    await relay.post(span("hidden", "secret", { resource: { "host.name": "agent-old-1" } }));
+    await relay.post(span("two", "secret", { resource: theirs }));
+    await expect.poll(() => named(far.spans), patiently).toEqual(["one new", "two new"]);
+  });
+
+  it.each([{ waitingBytes: 100 }, { waitingMs: 0 }])(
+    "are a loss if they were needed after %j had dropped them",
+    async (limits) => {
+      const relay = await open(limits);
+      const agent = await relay.watch(grantOf("agent"));
+      await relay.post(span("early", "call", { resource: tools }));
+      await relay.post(span("call", undefined, { resource: ours }));
+      await expect.poll(() => [named(agent.spans), agent.gaps], patiently).toEqual([["call new"], 1]);
+    },
+  );
+
+  it.each([
+    ["passed", 1],
+    ["failed", 2],
+  ])("give a rollout's watch the verdict of a scan: %s, where each call makes %i writes", async (verdict, writes) => {
+    const relay = await open();
+    const agent = await relay.watch(grantOf("agent"));
+    const post = { name: "POST", attributes: { "http.request.method": "POST" }, resource: tools };
+    const traces = many(60, (index) => {
+      const revision = index % 2 ? "v2" : "v1";
+      const resource = { "service.name": "agent", "smokegate.rollout": "shop/agent", "smokegate.revision": revision };
+      const own = turn({ calls: [{ args: { order: index } }] }).map((one) => ({ ...one, resource }));
+      const server = beneath(own[0]!, `s${index}`, post);
+      const theirs = [server, ...many(index % 2 ? writes : 1, (n) => beneath(server, `w${n}`, post))];
+      return index % 3 ? [theirs, own] : [own, theirs];
+    });
+    for (const side of [0, 1]) await relay.post(...traces.flatMap((sides) => sides[side]!));
+    await expect.poll(() => agent.spans.length, patiently).toBe(traces.flat(2).length);
+
+    const setting = { by: "smokegate.revision", compared: true };
+    const watch = watching(setting);
+    watch.send(agent.spans);
+    watch.wait(7000);
+    const [live, saved] = [watch.report(), scanned(traces.flat(), setting)];
+    expect([live.verdict, saved.verdict]).toEqual([verdict, verdict]);
+    expect(live.signals).toEqual(saved.signals);
   });
 });
 
