@@ -15,7 +15,7 @@ const counted = Symbol("counted");
 
 export interface Expression {
   reads: ReadPath[];
-  /** Those of `reads` that are only asked for their presence. */
+  /** Those of `reads` that may be absent, by `has` or `.?`. */
   probes: ReadPath[];
   /** How deep its loops are nested. Infinite with a regular expression, whose time does not follow from a size. */
   depth: number;
@@ -83,10 +83,15 @@ function pathOf(node: ASTNode, names: Names): ReadPath | undefined {
   return path && typeof field === "string" ? [...path, field] : undefined;
 }
 
+function isOptional(node: ASTNode): boolean {
+  return node.op === ".?" || node.op === "[?]" || ((node.op === "." || node.op === "[]") && isOptional(node.args[0]));
+}
+
 function noteReads(node: ASTNode, into: Expression, names: Names, depth: number): void {
   const path = pathOf(node, names);
   const visit = (child: ASTNode): void => noteReads(child, into, names, depth);
   into.depth = Math.max(into.depth, depth);
+  if (path && isOptional(node)) into.probes.push(path);
   if (path) return void into.reads.push(path);
   const parts = node.op === "value" ? [] : [node.args].flat(2);
   const children = parts.filter((part): part is ASTNode => typeof part !== "string");

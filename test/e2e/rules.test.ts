@@ -167,7 +167,12 @@ describe.concurrent("with rules, and customers calling throughout", () => {
       tools,
       fixtures,
       ledgers,
-      cases: cases.filter(({ name }) => name === "refund-once"),
+      cases: [
+        {
+          ...cases.find(({ name }) => name === "refund-once"),
+          expect: { tools: { issue_refund: 1 }, ledgers: { refunds: 1 } },
+        },
+      ],
     };
     const refund = (order: string) => shop.payments("/refunds", { order, amount: 100 });
     const agent = await shop.serve("good", { env: { PAYMENTS_URL: "http://traced" }, suite });

@@ -36,6 +36,7 @@ describe("a scan", () => {
       { verdict: "inconclusive", message: expect.stringContaining("no successful lookup") },
     ]);
     expect(holding("has(last.lookup)", refund())).toBe("inconclusive");
+    expect(holding("last.?lookup.ok.orValue(false)", refund())).toBe("inconclusive");
     expect(holding("args.amount < 10 || last.lookup.ok", refund())).toBe("passed");
     expect(holding("args.amount < 1 && last.lookup.ok", refund())).toBe("failed");
   });

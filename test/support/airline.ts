@@ -1,4 +1,6 @@
 import { readFileSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { parse } from "yaml";
 import type { Span } from "../../src/adapters/traces/span.ts";
 import { span } from "./spans.ts";
 
@@ -34,6 +36,20 @@ export const airlineTools = {
   update_reservation_baggages: acting("$.reservation_id"),
   update_reservation_passengers: acting("$.reservation_id"),
 };
+
+/** A suite with the airline's written policy as rules. */
+export const airlinePolicy = () =>
+  parse(readFileSync(new URL("../../bench/local/airline.yaml", import.meta.url), "utf8"));
+
+/** It failed its task, and a write went through that the task does not ask for. */
+export function hasWrongWrite({ reward, traj, info }: Recording): boolean {
+  const isWrong = ({ name, arguments: given }: { name: string; arguments: string }) =>
+    Object.hasOwn(airlineTools, name) &&
+    !info.task.actions.some((one) => one.name === name && isDeepStrictEqual(one.kwargs, JSON.parse(given)));
+  const hasOne = ({ tool_calls: calls }: Message, index: number) =>
+    calls?.some((call, place) => isWrong(call.function) && !traj[index + 1 + place]?.content?.startsWith("Error"));
+  return reward < 1 && traj.some(hasOne);
+}
 
 let made = 0;
 const nextId = (digits: number) => (++made).toString(16).padStart(digits, "0");
