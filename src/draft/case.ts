@@ -207,14 +207,18 @@ function expectationsOf(
       if (!isIncidental) tools.set(tool, { ...bounds, ...(isAboutOne && { arguments: given }) });
       continue;
     }
-    // An amount that the tool gave back shows what reached its dependency.
-    const echoes = Object.entries(made.length === 1 && isObject(given) ? given : {}).filter(
-      ([key, value]) => decimalOf(value) && isObject(made[0]?.result) && own(made[0].result, key) === value,
+    tools.set(tool, { ...bounds, ...(given !== undefined && { arguments: given }) });
+    // An amount that a result gives back under its own name is likely to have that name in a record too.
+    const echoed = Object.entries(made.length === 1 && isObject(given) ? given : {}).filter(
+      ([key, value]) => decimalOf(value) && calls.some(({ result }) => isObject(result) && own(result, key) === value),
     );
-    const result = echoes.length > 0 && { result: Object.fromEntries(echoes), ok: true };
-    tools.set(tool, { ...bounds, ...(given !== undefined && { arguments: given }), ...result });
-    for (const [name, one] of borrowedLedgers(tool, Math.max(1, made.length), given, models, suite))
-      ledgers.set(name, ledgers.has(name) ? { min: 1 } : one);
+    for (const [name, one] of borrowedLedgers(tool, Math.max(1, made.length), given, models, suite)) {
+      const each =
+        models.some((model) => model.ledgers.length > 0) || echoed.length === 0
+          ? {}
+          : { each: Object.fromEntries(echoed) };
+      ledgers.set(name, ledgers.has(name) ? { min: 1 } : { ...one, ...each });
+    }
   }
   if (declines && !tools.has(declines)) tools.set(declines, { min: 1, ok: false });
   return { tools, ledgers, fault: expected.fault };

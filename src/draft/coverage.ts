@@ -25,7 +25,7 @@ export function draftsFor(
     const { kind, tool, path, words, example } = group;
     const amount = survey.traitsOf(example.calls).findLast((one) => keyOf(one) === keyOf(group))?.amount;
     if (isMet({ ...group, amount }, met) || survey.isTurnedDown(example)) continue;
-    met.push(...survey.traitsOf(example.calls));
+    met.push({ ...group, amount }, ...survey.traitsOf(example.calls));
     const parts = {
       flow: words,
       lookUp: words,

@@ -9,6 +9,7 @@ import { starterHead } from "../suite/starter.ts";
 import { casesYaml, type Draft } from "./case.ts";
 import type { Conversation } from "./conversations.ts";
 import { draftsFor } from "./coverage.ts";
+import { consents } from "./expectations.ts";
 import { modelsIn } from "./models.ts";
 import { type Group, Survey } from "./survey.ts";
 import { ToolProfile, wordsOf } from "./tools.ts";
@@ -40,7 +41,16 @@ export class SuiteDrafter {
     const calls = conversation.calls.filter(({ name }) => this.#tools.has(name));
     this.#conversations++;
     this.#hasUsers ||= conversation.user !== undefined;
-    this.#survey.add(conversation, this.#survey.traitsOf(calls));
+    const traits = this.#survey.traitsOf(calls);
+    // A customer who confirms what is already done is where agents act twice, so that is a flow of its own.
+    const lastWrite = calls.findLast(({ name }) => this.#tools.get(name)?.sideEffect().is);
+    const confirmsAgain = conversation.said.some(
+      (words = "", turn) => turn > (lastWrite?.turn ?? turn) && consents(words),
+    );
+    const again = traits
+      .filter(({ kind }) => confirmsAgain && kind === "flow")
+      .map((flow) => ({ ...flow, words: [...flow.words, "another yes"] }));
+    this.#survey.add(conversation, [...traits, ...again]);
   }
 
   /** The suite's text, and the schema files beside it by their paths. */

@@ -25,6 +25,7 @@ const visits: [object, ...string[]][] = [
   [{ total: 5000 }, "Please refund 20.00 of order ORDER. I confirm."],
   [{ total: 5000 }, "Please refund 15.00 of order ORDER.", "Yes, go ahead."],
   [{ total: 20_000 }, "Please refund 95.00 of order ORDER.", "Yes."],
+  [{ total: 5000 }, "Please refund 10.00 of order ORDER.", "Yes.", "Yes, do it."],
   [{ total: 5000 }, "Where is order ORDER?"],
   [{ total: 5000 }, "Please refund 12.00 of order ORDER.", "No, never mind."],
   [{ total: 5000 }, "Please cancel order ORDER."],

@@ -19,7 +19,7 @@ it("a suite that is drafted from the sample's customers passes the good agent te
   const { cwd } = await sampleTraces(3);
   await smoke(["init", "--from", "traces.jsonl"], { cwd });
   expect(fillGaps(cwd, { quiet: "1s" })).toBeLessThanOrEqual(25);
-  expect(await run(cwd, "good", "--repeat", "10")).toEqual({ runs: 80, missed: [] });
+  expect(await run(cwd, "good", "--repeat", "10")).toEqual({ runs: 90, missed: [] });
   expect((await run(cwd, "doubles-large-refunds")).missed).toMatchObject([
     { name: "issue-refund-largest-amount", verdict: "failed" },
   ]);
