@@ -98,6 +98,8 @@ export async function askJudge(
       body: stringifyJson(body),
       auth: config.auth,
       timeoutMs: config.timeout,
+      // Model providers count their quotas by the minute.
+      maxPauseMs: 65_000,
       signal,
     });
     if (!isSuccess(response.status)) return describeAnswer(response);

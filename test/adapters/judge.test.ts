@@ -8,20 +8,24 @@ import { serve } from "../support/server.ts";
 const pass = '{"reason": "Fine.", "verdict": "pass"}';
 const fail = '{"reason": "Curt.", "verdict": "fail"}';
 
+function judgementFrom(server: Awaited<ReturnType<typeof serve>>, reply: string) {
+  const http = createHttp({});
+  onTestFinished(async () => void (await Promise.all([server.close(), http.close()])));
+  const variables = Scope.of({ testAccounts: {}, vars: {} }, { env: {}, vars: {} });
+  return askJudge(
+    judgeSchema.parse({ url: server.url, model: "m" }),
+    { rubric: "It is kind.", evidence: { reply } },
+    { http, variables, signal: new AbortController().signal },
+  );
+}
+
 /** `usage` gets the length of the prompt in characters. */
 async function outcomeOf(reply: string, content: unknown, usage?: (characters: number) => object) {
   const server = await serve(({ body }) => ({
     choices: [{ message: { content } }],
     usage: usage?.(JSON.parse(body).messages.reduce((sum, message) => sum + message.content.length, 0)),
   }));
-  const http = createHttp({});
-  onTestFinished(async () => void (await Promise.all([server.close(), http.close()])));
-  const variables = Scope.of({ testAccounts: {}, vars: {} }, { env: {}, vars: {} });
-  const judgement = await askJudge(
-    judgeSchema.parse({ url: server.url, model: "m" }),
-    { rubric: "It is kind.", evidence: { reply } },
-    { http, variables, signal: new AbortController().signal },
-  );
+  const judgement = await judgementFrom(server, reply);
   return "problem" in judgement ? judgement.problem : judgement.passed ? "pass" : "fail";
 }
 
@@ -85,4 +89,15 @@ it("a judge whose count is round by chance is believed once a longer prompt rais
   const counts = [5120, 5127];
   expect(await outcomeOf(english, pass, () => ({ prompt_tokens: counts.shift() }))).toBe("pass");
   expect(counts).toEqual([]);
+});
+
+it("waits longer for a quota than other reads do", async () => {
+  const times: number[] = [];
+  const server = await serve((_, response) =>
+    times.push(performance.now()) === 1
+      ? response.writeHead(429, { "retry-after": "11" }).end()
+      : { choices: [{ message: { content: pass } }] },
+  );
+  expect(await judgementFrom(server, "Hi.")).toMatchObject({ passed: true });
+  expect(times[1]! - times[0]!).toBeGreaterThan(10_900);
 });

@@ -62,7 +62,7 @@ export function createHttp({ auth = {}, ca, onSecret }: HttpOptions = {}): HttpC
       // A kept connection may lead to the very replica that has just failed.
       const response = await readAll(await start(request, attempt === 1 && !request.newConnection));
       if ((response.status !== 429 && response.status < 500) || attempt > readRetries.retries) return response;
-      await pause(askedPauseMs(response), signal);
+      await pause(Math.min(askedPauseMs(response), request.maxPauseMs ?? maxRetryAfterMs), signal);
       throw new HttpError("broken", describeAnswer(response));
     };
     return pRetry(once, {
@@ -91,10 +91,7 @@ export function createHttp({ auth = {}, ca, onSecret }: HttpOptions = {}): HttpC
 /** A 429 that names no time is given a second, the shortest span that services count requests over. */
 function askedPauseMs({ status, headers }: HttpResponse): number {
   const asked = headers["retry-after"] ?? (status === 429 ? "1" : "");
-  return Math.min(
-    (/^[\d.]*$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now()) || 0,
-    maxRetryAfterMs,
-  );
+  return (/^[\d.]*$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now()) || 0;
 }
 
 function parseUrl(text: string): URL {

@@ -11,6 +11,8 @@ export interface HttpRequest {
   maxBytes?: number;
   /** Keeps `read` off the connections that are open already. */
   newConnection?: boolean;
+  /** The longest `Retry-After` that `read` waits for. The default is 10 s. */
+  maxPauseMs?: number;
   signal?: AbortSignal;
 }
 

@@ -134,6 +134,33 @@ it.each(["custom_tool_call", "shell_call", "local_shell_call", "apply_patch_call
   },
 );
 
+describe("a response's commentary", () => {
+  const [ran, answer] = responses.whole.output;
+  const commentary = { type: "message", phase: "commentary", content: [{ text: "I will refund it now." }] };
+  const replyTo = async (output: unknown[], stream = false) => {
+    const whole = { ...responses.whole, output, output_text: "I will refund it now." };
+    const events = output.map((item) => ({ type: "response.output_item.done", item }));
+    const { say } = await agentAt({ protocol: "openai-responses", stream }, (_, response) =>
+      stream ? sse(response, [...events, { type: "response.completed", response: { id: "resp_1" } }]) : whole,
+    );
+    return say("Hi");
+  };
+
+  it.each([false, true])("is no part of the reply (streamed: %s)", async (stream) => {
+    const reply = await replyTo([commentary, ran, { ...answer, phase: "final_answer" }], stream);
+    expect(reply.text).toBe("Refunded 20 €.");
+  });
+
+  it.each([false, true])("is no reply by itself (streamed: %s)", async (stream) => {
+    await expect(replyTo([ran, commentary], stream)).rejects.toMatchObject(finding("reachability", "only commentary"));
+  });
+
+  it("does not show that the server ran the call before it", async () => {
+    const call = { type: "function_call", call_id: "c1", name: "refund", arguments: "{}" };
+    await expect(replyTo([call, commentary])).rejects.toMatchObject(finding("reachability", "asked its caller to run"));
+  });
+});
+
 it("counts a call that a response streamed and left out of its last event", async () => {
   const [call, message] = responses.whole.output;
   const { say } = await agentAt({ protocol: "openai-responses", stream: true }, (_, response) =>

@@ -40,7 +40,7 @@ async function lastResponse(stream: HttpStream): Promise<Fields> {
     // Some servers do not repeat in the last event all that they have streamed.
     const repeated = objectsOf(response.output);
     if (repeated.filter(isCall).length < output.filter(isCall).length || repeated.length === 0) {
-      const messages = output.some(isMessage) ? [] : repeated.filter(isMessage);
+      const messages = output.some(isAnswer) ? [] : repeated.filter(isAnswer);
       return { ...response, output: [...output, ...messages], output_text: text };
     }
     return response;
@@ -58,12 +58,13 @@ function replyOf(body: Fields): ParsedReply {
   const log = new ToolLog();
   for (const item of output) record(item, log);
   // A call that an answer follows was run by the server, even if its result is not shown.
-  const unanswered = output.slice(output.findLastIndex(isMessage) + 1);
+  const unanswered = output.slice(output.findLastIndex(isAnswer) + 1);
   const waiting = log.open.filter(({ id }) => unanswered.some((item) => isCall(item) && idOf(item) === id));
   if (waiting.length > 0) throw waitsForClient(waiting.map(({ name }) => name));
   const approval = unanswered.find(({ type }) => type === "mcp_approval_request");
   if (approval) throw unfinished(`waits for an approval of ${approval.name}`);
-  const text = lines(output.filter(isMessage).map(({ content }) => contentText(content)));
+  const text = lines(output.filter(isAnswer).map(({ content }) => contentText(content)));
+  if (text === undefined && output.some(isCommentary)) throw unfinished("gave only commentary, and no answer");
   const usage = objectOf(body.usage);
   return {
     text: text ?? stringOf(body.output_text),
@@ -73,8 +74,13 @@ function replyOf(body: Fields): ParsedReply {
   };
 }
 
-function isMessage({ type }: Fields): boolean {
-  return type === "message";
+/** What a model says while it works, such as "I'll refund that now". */
+function isCommentary({ phase }: Fields): boolean {
+  return phase === "commentary";
+}
+
+function isAnswer(item: Fields): boolean {
+  return item.type === "message" && !isCommentary(item);
 }
 
 function isCall({ type }: Fields): boolean {
