@@ -84,35 +84,48 @@ async function* bytesOf(texts: AsyncIterable<string>): Chunks {
   for await (const text of texts) yield Buffer.from(text);
 }
 
+/** The input, cut after each line feed. It ends with one. */
+async function* linePartsOf(chunks: Chunks): AsyncGenerator<Buffer> {
+  for await (const chunk of chunks) {
+    for (let from = 0, end = 0; from < chunk.length; from = end) {
+      end = chunk.indexOf(lineFeed, from) + 1 || chunk.length;
+      yield chunk.subarray(from, end);
+    }
+  }
+  yield Buffer.of(lineFeed);
+}
+
+/** A collector's batch of spans with prompts may be too long a line to hold, and is then read piece by piece. */
 async function readLines(chunks: Chunks, sink: PieceSink): Promise<void> {
-  let [number, size] = [0, 0];
-  const parts: Buffer[] = [];
-  const add = (part: Buffer): void => {
+  const parts = linePartsOf(chunks);
+  const held: Buffer[] = [];
+  let [number, size, hasEnded] = [0, 0, false];
+  const hold = (part: Buffer): void => {
+    held.push(part);
     size += part.length;
-    if (size <= limits.bodyBytes) parts.push(part);
+    hasEnded = part.at(-1) === lineFeed;
   };
-  const endLine = (): void => {
+  async function* restOfLine(): Chunks {
+    while (held.length > 0 || !hasEnded) {
+      if (held.length === 0) hold((await parts.next()).value);
+      yield* held.splice(0);
+    }
+  }
+  for await (const part of parts) {
+    hold(part);
+    if (!hasEnded && size <= limits.bodyBytes) continue;
     number++;
     try {
-      if (size > limits.bodyBytes) throw tooLarge("it");
-      const line = (parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts)).toString();
-      if (line.trim() !== "") sink.take(readDocument(parseDocument(line)));
+      const line = size > limits.bodyBytes ? undefined : (held.length === 1 ? part : Buffer.concat(held)).toString();
+      if (line === undefined) await readLarge(textOf(restOfLine(), "utf-8"), sink);
+      else if (line.trim() !== "") sink.take(readDocument(parseDocument(line)));
     } catch (error) {
       if (!(error instanceof TraceDataError)) throw error;
       sink.skip(error.message, number);
+      for await (const _ of restOfLine());
     }
-    size = parts.length = 0;
-  };
-  for await (const chunk of chunks) {
-    let from = 0;
-    for (let end = chunk.indexOf(lineFeed); end !== -1; end = chunk.indexOf(lineFeed, from)) {
-      add(chunk.subarray(from, end));
-      endLine();
-      from = end + 1;
-    }
-    add(chunk.subarray(from));
+    size = held.length = 0;
   }
-  endLine();
 }
 
 /** An export is a list of resources, each a tag, a length and that many bytes, so it can be cut between any two. */

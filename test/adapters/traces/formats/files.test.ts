@@ -55,8 +55,19 @@ describe("beside a file of traces", () => {
     const content = [line("one"), logs, '{"resourceSpans":[{\n', `"${"x".repeat(33 * 2 ** 20)}"\n`, line("two")];
     expect(await besideAGoodFile(content.join(""))).toEqual({
       names: ["good", "one", "two"],
-      losses: [expect.stringMatching(/^b, line 3: it is not valid JSON/), "b, line 4: it is larger than 32 MiB"],
+      losses: [
+        expect.stringMatching(/^b, line 3: it is not valid JSON/),
+        "b, line 4: one item of it is larger than 32 MiB",
+      ],
     });
+  });
+
+  it("a line that is long with many spans is read whole", async () => {
+    const large = span("large", undefined, { attributes: { prompt: "x".repeat(2 ** 20) } });
+    const { names, losses } = await besideAGoodFile(
+      `${logs}${JSON.stringify(otlpJson(Array(40).fill(large)))}\n${line("two")}`,
+    );
+    expect([names, losses]).toEqual([["good", ...Array(40).fill("large"), "two"], []]);
   });
 
   it("a broken link is a loss, and a link back to the folder is followed once", async () => {
