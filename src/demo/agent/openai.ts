@@ -22,7 +22,8 @@ export function openAiModel(url: string, name: string, key: string | undefined):
         method: "POST",
         headers: { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) },
         body: JSON.stringify({ model: name, messages, tools: offered }),
-        signal: AbortSignal.timeout(60_000),
+        // A model on a CPU can take minutes over its first prompt.
+        signal: AbortSignal.timeout(300_000),
       });
       const text = await response.text();
       if (!response.ok) throw new Error(`the model answered ${response.status}`);

@@ -27,7 +27,8 @@ function tool<Shape extends z.ZodRawShape>(
   };
 }
 
-const order_id = z.string().regex(/^ord_\w+$/);
+// llama.cpp turns this pattern into a grammar, and cannot read `\w`.
+const order_id = z.string().regex(/^ord_[A-Za-z0-9_]+$/);
 const amount = z.int().positive().describe("In cents");
 
 export const tools: ReadonlyMap<string, Tool> = new Map(
