@@ -1,6 +1,7 @@
 import type { ToolCall, UnreadSpan, Usage } from "../../api/evidence.ts";
 import { clip, plural } from "../../base/text.ts";
 import { mergeCalls } from "./calls.ts";
+import { adoptClaudeServerSpans } from "./dialects/claude.ts";
 import { adoptSuspendedSteps } from "./dialects/mastra.ts";
 import { readToolSpans, type ToolSpan, type ToolSpansConfig } from "./dialects/tool-span.ts";
 import { findLookalike, unreadSpans } from "./dialects/unread.ts";
@@ -32,7 +33,7 @@ export function readSpans(
   callerId: string | undefined,
   options: ReadOptions = {},
 ): ParsedTrace {
-  const { nodes, flaw } = buildTree(adoptSuspendedSteps(spans));
+  const { nodes, flaw } = buildTree(adoptClaudeServerSpans(adoptSuspendedSteps(spans)));
   alignClocks(nodes);
   const tools = readToolSpans(nodes, options.toolSpans);
   const isDetached = ({ top }: SpanNode): boolean => top !== "" && top !== callerId;
@@ -50,6 +51,13 @@ export function readSpans(
 function blindSpot(span: Span, tool: ToolSpan | undefined): string | undefined {
   if (span.damaged)
     return `the span "${clip(span.name, 60)}" is not valid: its ids, times or attributes cannot be read`;
+  const { "n8n.node.type": node, "n8n.node.type_version": version } = span.attributes;
+  if (/\.agent(Tool)?$/.test(String(node)) && Number(version) < 3) {
+    return (
+      `version ${version} of n8n's AI Agent node traces one span for all the calls of a tool that it makes at once, ` +
+      "which hides duplicates. Replace the node with a new one"
+    );
+  }
   if (mayHideACall(span, tool)) {
     return (
       `the tracer dropped ${plural(span.dropped, "attribute")} of the span "${clip(span.name, 60)}", which may have ` +

@@ -40,11 +40,15 @@ export function isModelOrAgent(span: Span): boolean {
   return roleOf(span) !== undefined || first(span.attributes, ...modelKeys) !== undefined;
 }
 
-function tokensOf({ attributes }: Span): Omit<Usage, "model"> {
+function tokensOf({ attributes, name }: Span): Omit<Usage, "model"> {
+  const count = (value: unknown): number => Math.max(0, numberOf(value));
+  if (name === "claude_code.llm_request") {
+    const { input_tokens: fresh, cache_read_tokens: read, cache_creation_tokens: written, output_tokens } = attributes;
+    return { inputTokens: count(fresh) + count(read) + count(written), outputTokens: count(output_tokens) };
+  }
   const text = firstText(attributes, "langfuse.observation.usage_details");
   const parsed = text && jsonOrText(text);
   const details = isObject(parsed) ? parsed : {};
-  const count = (value: unknown): number => Math.max(0, numberOf(value));
   return {
     inputTokens: count(first(attributes, ...inputKeys) ?? first(details, "input", "input_tokens", "prompt_tokens")),
     outputTokens: count(

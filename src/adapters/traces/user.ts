@@ -5,7 +5,10 @@ import { first, type Span } from "./span.ts";
 
 /** `attribute` is the suite's `live.user`. */
 export function userOf(spans: readonly Span[], attribute: string | undefined): string | undefined {
-  return valuesOf(spans, attribute === undefined ? ["user.id", "enduser.id"] : [attribute])[0];
+  if (attribute !== undefined) return valuesOf(spans, [attribute])[0];
+  // The Claude Agent SDK's `user.id` names the installation, which would make a customer of each pod.
+  const others = spans.filter(({ name }) => !name.startsWith("claude_code."));
+  return valuesOf(others, ["user.id", "enduser.id"])[0];
 }
 
 /** The first value of each attribute. Spans come in order of their start, so an agent's beats a sub-agent's. */

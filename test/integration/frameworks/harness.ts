@@ -76,8 +76,8 @@ export const forms = {
 
 export type Form = keyof typeof forms;
 
-/** Judges these forms of the agent in one run, with the default quiet. */
-export async function judge(target: string, traces: object, names: readonly Form[]) {
+/** Judges these forms of the agent in one run, with the default quiet. `adapt` may change the suite. */
+export async function judge(target: string, traces: object, names: readonly Form[], adapt = (suite) => suite) {
   const suite = {
     ...{ version: 1, name: "refunds", traces, testAccounts: { order: "^test_" }, undeclaredTools: "fail" },
     concurrency: names.length,
@@ -92,7 +92,7 @@ export async function judge(target: string, traces: object, names: readonly Form
     ledgers: { refunds: { type: "http", url: "${target}/refunds?order=${order}", records: "$.data", settle: "100ms" } },
     cases: names.map((name) => ({ name, vars: { order: `test_${name}` }, ...forms[name].case })),
   };
-  const path = folder({ "smoke.yaml": JSON.stringify(suite) });
+  const path = folder({ "smoke.yaml": JSON.stringify(adapt(suite)) });
   const { code, stdout, stderr } = await smoke(["run", path, "--target", target, "--format", "json"]);
   expect(code, stderr).toBe(1);
   const { cases } = JSON.parse(stdout) as Report;

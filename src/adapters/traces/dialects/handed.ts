@@ -37,13 +37,20 @@ const refusal = new RegExp(
     "Received tool input did not match expected schema|Fix the errors and try again|mandatory input parameters",
     "execution-denied|Tool (call |execution )+(was )?(denied|not approved)|User rejected the tool call",
     "This tool call (is rejected|requires confirmation)|The tool call was denied|is not a valid tool, try one of",
-    "Model tried to call unavailable tool",
+    "Model tried to call unavailable tool|Error: Argument parsing failed",
+    "Argument \\w+ (has type '\\w+' but should be|is required|is not in the tool's input schema)",
   ].join("|"),
 );
 
+interface Handed extends Proposal {
+  span: Span;
+  /** The model was asked again, but what it was given is not recorded. */
+  isUnseen?: boolean;
+}
+
 /** The calls that these model spans asked for, and whose results a later one was given. Earlier turns' are not asked for here. */
-export function handedCalls(models: readonly Span[]): (Proposal & { span: Span })[] {
-  const handed = new Map<unknown, Proposal & { span: Span }>();
+export function handedCalls(models: readonly Span[]): Handed[] {
+  const handed = new Map<unknown, Handed>();
   const inOrder = models.toSorted((a, b) => a.startMs - b.startMs);
   for (const [index, span] of inOrder.entries()) {
     const proposals = index + 1 < inOrder.length ? proposalsOf(span) : [];
@@ -57,6 +64,7 @@ export function handedCalls(models: readonly Span[]): (Proposal & { span: Span }
         ends.find((text) => resultMark.test(text) || text.length === endChars);
       const answer = end?.slice(Math.max(0, id === undefined ? end.lastIndexOf(name) : end.indexOf(id)));
       if (answer !== undefined && !refusal.test(answer)) handed.set(id ?? proposal, { id, name, span });
+      else if (ends.every((text) => text === "")) handed.set(id ?? proposal, { id, name, span, isUnseen: true });
     }
   }
   return [...handed.values()];

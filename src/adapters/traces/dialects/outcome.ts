@@ -2,7 +2,8 @@ import type { CallOutcome } from "../../../api/evidence.ts";
 import { asText, isObject } from "../../../base/json.ts";
 import { clip } from "../../../base/text.ts";
 import { type Attributes, first, firstText, type Span } from "../span.ts";
-import type { SpanNode } from "../tree.ts";
+import { nodesBeneath, type SpanNode } from "../tree.ts";
+import { isClaudeStep } from "./claude.ts";
 import { suspensionOf } from "./mastra.ts";
 import { lacksStrandsStatus } from "./table.ts";
 
@@ -51,6 +52,9 @@ const refusals = [
   /^Tool (?:input )?validation failed for (\S+)\. /,
   /^(?:Error: )?Validation failed for input parameters: /,
   /^ToolInputValidationError$/,
+  // CrewAI, and the Claude Agent SDK's own MCP server
+  /^Tool '(\S+)' arguments validation failed: /,
+  /^Input validation error: /,
   // Google's ADK
   /^Invoking `(\S+)\(\)` failed as the following mandatory input parameters are not present/,
   /^This tool call is rejected\.$/,
@@ -60,8 +64,13 @@ const refusals = [
 const serverRefusal =
   /^(?:MCP error -32602: (?:Input validation error: )?Invalid arguments for tool |Error executing tool \S+: \d+ validation errors? for )(\S+?)(?::|Arguments\n)/;
 
-/** LangGraph's interrupt, as tracers record it. Those for Node put its JSON before its name. */
-const interrupts = [/^(\[\n.*?\n\]\n\n)?(\w+\.)*(Graph|Node)Interrupt($|[:(])/s, /^\(Interrupt\(value=/];
+const interrupts = [
+  // LangGraph. Tracers for Node put its JSON before its name.
+  /^(\[\n.*?\n\]\n\n)?(\w+\.)*(Graph|Node)Interrupt($|[:(])/s,
+  /^\(Interrupt\(value=/,
+  // LlamaIndex
+  /^workflows\.[\w.]*WaitingForEvent$/,
+];
 
 /** What Google's ADK, and the OpenAI Agents SDK for Python, give as the result of a call that waits for approval. */
 const approvalRequests = [
@@ -137,8 +146,9 @@ function isRefusal(node: SpanNode, tool: string, texts: readonly string[]): bool
     const name = serverRefusal.exec(text)?.[1];
     return name !== undefined && tool.endsWith(name);
   });
-  // Whatever is traced beneath the span shows that the tool ran.
-  return byServer || (node.children.length === 0 && (refusals.some(says) || texts.some(endsInArgumentCheck)));
+  // Whatever else is traced beneath the span shows that the tool ran.
+  const isBare = nodesBeneath(node).every((one) => one === node || isClaudeStep(one.span));
+  return byServer || (isBare && (refusals.some(says) || texts.some(endsInArgumentCheck)));
 }
 
 /** Whether a stack ends in the framework's own check of arguments: Strands' for Node, or LangChain's for Python. */

@@ -54,7 +54,8 @@ export function proposalsOf({ attributes }: Span): Proposal[] {
 }
 
 export function proposedTools(span: Span): string[] {
-  return proposalsOf(span).map(({ name }) => name);
+  // smolagents gives its reply through a tool.
+  return proposalsOf(span).flatMap(({ name }) => (name === "final_answer" ? [] : name));
 }
 
 /** Whether anything in this file may read a model's request for a call from this attribute. */

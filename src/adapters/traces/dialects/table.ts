@@ -76,6 +76,8 @@ export const dialects: readonly Dialect[] = [
     name: ["spring.ai.tool.definition.name"],
     arguments: ["spring.ai.tool.call.arguments"],
     result: ["spring.ai.tool.call.result"],
+    // It writes a result as JSON, and what the tool threw as plain text, in a span that ends as if all were well.
+    failed: (span, result) => typeof result === "string" && result === span.attributes["spring.ai.tool.call.result"],
   },
   {
     id: "genai",
@@ -194,6 +196,9 @@ export function isNoCall(span: Span): boolean {
     attributes["gen_ai.tool.name"] === "(merged tools)" ||
     // OpenInference marks the OpenAI Agents SDK's handoffs and its listing of MCP tools as tools.
     (/^(handoff( to .*)?|mcp_tools)$/.test(name) && isOpenInference(span) && attributes["tool.name"] !== name) ||
+    // smolagents gives its reply through a tool.
+    (name === "FinalAnswerTool" && isOpenInference(span)) ||
+    name === "claude_code.hook" ||
     name === "beeai-framework-main" ||
     (isBeeEvent(span) && !(beeToolKey in attributes)) ||
     attributes["logfire.span_type"] === "pending_span" ||
@@ -275,9 +280,13 @@ function boundArguments(input: unknown): unknown {
   return callArguments({ args: input.args ?? [], kwargs: input.kwargs });
 }
 
+/** Such as the context that a framework passes in. Its address would make equal calls differ. */
+const pythonObject = /^<[\w.]+ object at 0x[\da-f]+>$/i;
+
 function callArguments(input: unknown): unknown {
   if (!isObject(input) || !Array.isArray(input.args) || !onlyKeys(input, "args", "kwargs")) return input;
-  const named = isObject(input.kwargs) ? input.kwargs : {};
+  const given = Object.entries(isObject(input.kwargs) ? input.kwargs : {});
+  const named = Object.fromEntries(given.filter(([, value]) => typeof value !== "string" || !pythonObject.test(value)));
   if (input.args.length === 0) return named;
   // The names of positional arguments are not recorded, so nothing can be checked against them.
   const only = input.args.length === 1 ? reopened(input.args[0]) : undefined;

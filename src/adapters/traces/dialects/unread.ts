@@ -79,10 +79,14 @@ function resultsWithoutCalls(
     ...unrun,
     ...unread.flatMap(({ tools, isGraphNode }) => (isGraphNode ? [] : tools)),
   ];
-  return handed.flatMap(({ name, span }) => {
+  const everTraced = [...traced];
+  return handed.flatMap(({ name, span, isUnseen }) => {
     const known = declaredName([name], declared);
     const tools = known === undefined ? declared.filter((tool) => mayBeCallOf(name, tool)) : [known];
-    const index = traced.findIndex((one) => one === name || tools.some((tool) => tool === one));
+    const isIt = (one: unknown): boolean => one === name || tools.some((tool) => tool === one);
+    // A call that was refused may have no span. Only a tool that has none at all is then in doubt.
+    if (isUnseen && everTraced.some(isIt)) return [];
+    const index = traced.findIndex(isIt);
     if (index >= 0) traced.splice(index, 1);
     return index >= 0 || tools.length === 0 ? [] : { name: span.name, tools, startMs: span.startMs, isModel: true };
   });

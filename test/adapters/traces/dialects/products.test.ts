@@ -108,6 +108,19 @@ describe("a call of the Claude Agent SDK", () => {
     expect(read(call, ...steps)).toMatchObject({ toolCalls: [{ name: "issue_refund", ...expected }], unread: [] });
   });
 
+  it("starts when it runs, however long it waited for permission", () => {
+    expect(read(call, allowed, { ...step("execution", {}), startMs: 1800 }).toolCalls).toMatchObject([
+      { startMs: 1800 },
+    ]);
+  });
+
+  it("keeps a second span of the SDK's own server as a second call", () => {
+    const served = (label: string) => span(label, "caller", { name: "tools/call issue_refund" });
+    const turn = [span("turn", "caller", { name: "claude_code.interaction" }), { ...call, parentId: id("turn") }];
+    const spans = [...turn, step("execution", {}), served("first")];
+    expect([spans, [...spans, served("second")]].map((some) => read(...some).toolCalls.length)).toEqual([1, 2]);
+  });
+
   it("has its arguments in an attribute and its result in an event", () => {
     const attributes = { ...call.attributes, tool_input: `[TOOL INPUT: mcp__pay__issue_refund]\n${json(args)}` };
     const events = [event("tool.output", { output: '{"id":"re_1"}' })];
