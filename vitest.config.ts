@@ -9,7 +9,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["test/**/*.test.ts"],
-          exclude: [...exclude, "test/integration/**", "test/e2e/**"],
+          exclude: [...exclude, "test/integration/**", "test/e2e/**", "test/compat/**"],
           globalSetup: "test/support/temporary-root.ts",
           // Loading the source anew for each file would take a third of the time.
           isolate: false,
@@ -30,6 +30,16 @@ export default defineConfig({
           maxWorkers: 2,
           testTimeout: 300_000,
           hookTimeout: 180_000,
+        },
+      },
+      {
+        test: {
+          name: "compat",
+          include: ["test/compat/**/*.test.ts"],
+          exclude,
+          fileParallelism: false,
+          maxConcurrency: 2,
+          testTimeout: 600_000,
         },
       },
       {
