@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:9c059313
+    smokegate.dev/schema: sha256:790ff6f0
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -135,7 +135,7 @@ spec:
                     annotations:
                       additionalProperties:
                         type: string
-                      description: Annotations for the Services that customers come through.
+                      description: Annotations for all of its Services.
                       type: object
                     appProtocol:
                       description: The port's protocol, as in a Service.
@@ -180,7 +180,7 @@ spec:
                     labels:
                       additionalProperties:
                         type: string
-                      description: Labels for the Services that customers come through.
+                      description: Labels for all of its Services.
                       type: object
                     port:
                       default: 80
@@ -238,6 +238,11 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
+                    every:
+                      description: Run the suite against stable this often. It may not be less than `deadline`.
+                      maxLength: 40
+                      pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
+                      type: string
                     excludeTags:
                       default: []
                       description: Leave out cases with these tags.
@@ -373,8 +378,7 @@ spec:
                         - message: give either cookie or header
                           rule: has(self.cookie) != has(self.header)
                     drain:
-                      default: 30s
-                      description: How long pods stay after their traffic has gone.
+                      description: "How long pods stay after their traffic has gone: 30s, or with `affinity` 5m."
                       maxLength: 40
                       pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
                       type: string
@@ -435,8 +439,14 @@ spec:
                     - message: affinity needs route
                       rule: "!has(self.affinity) || has(self.route)"
                 watch:
-                  description: Judges customers' conversations while a candidate has traffic.
+                  description: Judges customers' conversations, during releases and between them.
                   properties:
+                    bake:
+                      default: 1h
+                      description: How long after its promotion a revision that does harm is undone. 0s turns it off.
+                      maxLength: 40
+                      pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
+                      type: string
                     maxWait:
                       default: 10m
                       description: How long a step waits for them after its run has passed.
@@ -540,6 +550,101 @@ spec:
               default:
                 observedGeneration: 0
               properties:
+                alarm:
+                  description: While stable is failing.
+                  properties:
+                    causes:
+                      items:
+                        properties:
+                          calm:
+                            description: The latest turns. It ends when `needed` of them are as usual.
+                            properties:
+                              events:
+                                minimum: 0
+                                type: integer
+                              needed:
+                                minimum: 0
+                                type: integer
+                              since:
+                                type: string
+                              turns:
+                                minimum: 0
+                                type: integer
+                              usual:
+                                description: What the record had when it began.
+                                properties:
+                                  events:
+                                    minimum: 0
+                                    type: integer
+                                  turns:
+                                    minimum: 0
+                                    type: integer
+                                required:
+                                  - turns
+                                  - events
+                                type: object
+                            required:
+                              - turns
+                              - events
+                              - usual
+                              - since
+                              - needed
+                            type: object
+                          key:
+                            description: "`run`, or the signal or kind of finding, as the record names it."
+                            type: string
+                          message:
+                            type: string
+                          reason:
+                            enum:
+                              - RunFailed
+                              - LiveFinding
+                              - LiveRegression
+                            type: string
+                        required:
+                          - key
+                          - reason
+                          - message
+                        type: object
+                      type: array
+                    since:
+                      type: string
+                  required:
+                    - since
+                    - causes
+                  type: object
+                bake:
+                  description: While stable is undone if it does harm.
+                  properties:
+                    attempt:
+                      description: The attempt that promoted stable.
+                      minimum: 0
+                      type: integer
+                    excused:
+                      description: Tools and signals of which that revision is not known to be innocent.
+                      items:
+                        type: string
+                      type: array
+                    failure:
+                      description: Why stable is about to be undone.
+                      type: string
+                    isNew:
+                      description: Nothing has been read since the promotion was written.
+                      type: boolean
+                    replaces:
+                      description: The revision that an undo would bring back.
+                      type: string
+                    since:
+                      type: string
+                    until:
+                      type: string
+                  required:
+                    - attempt
+                    - replaces
+                    - since
+                    - until
+                    - excused
+                  type: object
                 candidateRevision:
                   type: string
                 conditions:
@@ -608,6 +713,9 @@ spec:
                       stoodIn:
                         description: It never passed its steps, so the same holds.
                         type: boolean
+                      suite:
+                        description: The hash of the suite that it was released with.
+                        type: string
                       targetPort:
                         x-kubernetes-int-or-string: true
                       undone:
@@ -633,7 +741,7 @@ spec:
                               - outage
                             type: string
                           reason:
-                            description: Why it was forced, in the words of whoever did it.
+                            description: Why it was forced, or the finding for which the controller began this undo.
                             type: string
                         required:
                           - by
@@ -758,6 +866,8 @@ spec:
                                 - step
                                 - diagnosis
                                 - request
+                                - schedule
+                                - restart
                               type: string
                             revision:
                               type: string
@@ -785,6 +895,23 @@ spec:
                             - startedAt
                           type: object
                         type: array
+                      served:
+                        description: What `spec.watch` saw of its revision after the promotion.
+                        properties:
+                          conversations:
+                            minimum: 0
+                            type: integer
+                          harmed:
+                            minimum: 0
+                            type: integer
+                          possiblyHarmed:
+                            minimum: 0
+                            type: integer
+                        required:
+                          - conversations
+                          - harmed
+                          - possiblyHarmed
+                        type: object
                       setback:
                         description: A run that did not pass, and has not rolled it back.
                         properties:
@@ -879,6 +1006,20 @@ spec:
                       tookOver:
                         description: It was given all the traffic because stable had no ready pod.
                         type: boolean
+                      undone:
+                        description: The undo that took its revision down. It has a reason if the controller began it.
+                        properties:
+                          at:
+                            type: string
+                          attempt:
+                            minimum: 0
+                            type: integer
+                          reason:
+                            type: string
+                        required:
+                          - attempt
+                          - at
+                        type: object
                       watch:
                         description: What `spec.watch` saw of it.
                         properties:
@@ -1072,27 +1213,6 @@ spec:
                         type: integer
                       description: Turns that could not be judged, by reason.
                       type: object
-                    record:
-                      description: Stable's record, which outlives a watch.
-                      properties:
-                        conversations:
-                          description: Stable's, without those that a candidate had a hand in.
-                          minimum: 0
-                          type: integer
-                        counts:
-                          additionalProperties:
-                            minimum: 0
-                            type: integer
-                          description: Those with each signal, each kind of finding and each tool.
-                          type: object
-                        turns:
-                          minimum: 0
-                          type: integer
-                      required:
-                        - conversations
-                        - turns
-                        - counts
-                      type: object
                     silence:
                       description: Why the watch cannot vouch for this step.
                       properties:
@@ -1227,6 +1347,52 @@ spec:
                 readyReplicas:
                   minimum: 0
                   type: integer
+                record:
+                  description: "Stable's record: about the last 10,000 conversations."
+                  properties:
+                    parts:
+                      description: Newest first. The record is their sum.
+                      items:
+                        properties:
+                          conversations:
+                            description: Stable's, without those that a candidate had a hand in.
+                            minimum: 0
+                            type: integer
+                          counts:
+                            additionalProperties:
+                              minimum: 0
+                              type: integer
+                            description: Those with each signal, each kind of finding and each tool.
+                            type: object
+                          revision:
+                            type: string
+                          turns:
+                            minimum: 0
+                            type: integer
+                          uncounted:
+                            additionalProperties:
+                              minimum: 0
+                              type: integer
+                            description: For a tool or signal whose rules were edited, the turns from before that.
+                            type: object
+                        required:
+                          - conversations
+                          - turns
+                          - counts
+                        type: object
+                      type: array
+                    rules:
+                      additionalProperties:
+                        type: string
+                      description: A hash of the rules that each tool and signal was counted under.
+                      type: object
+                  required:
+                    - rules
+                    - parts
+                  type: object
+                recoveredAt:
+                  description: When the last alarm ended.
+                  type: string
                 release:
                   description: The smokegate.dev/release annotation, as last seen.
                   type: string
@@ -1282,9 +1448,60 @@ spec:
                   properties:
                     at:
                       type: string
+                    failure:
+                      description: Why the old pods stay.
+                      properties:
+                        findings:
+                          items:
+                            properties:
+                              case:
+                                type: string
+                              check:
+                                type: string
+                              message:
+                                type: string
+                              verdict:
+                                enum:
+                                  - failed
+                                  - inconclusive
+                                type: string
+                            required:
+                              - case
+                              - check
+                              - verdict
+                              - message
+                            type: object
+                          type: array
+                        message:
+                          type: string
+                        reason:
+                          type: string
+                        verdict:
+                          enum:
+                            - failed
+                            - inconclusive
+                          type: string
+                      required:
+                        - reason
+                        - verdict
+                        - message
+                        - findings
+                      type: object
                     finishedAt:
                       type: string
+                    job:
+                      type: string
+                    reason:
+                      description: Why it was not tested, in the words of whoever did it.
+                      type: string
+                    reruns:
+                      description: Runs in a row that the relay or an eviction has spoilt.
+                      minimum: 0
+                      type: integer
                     revision:
+                      type: string
+                    trial:
+                      description: The copy of the revision, with one new pod, that has yet to pass the suite.
                       type: string
                   required:
                     - revision
@@ -1314,6 +1531,8 @@ spec:
                         - step
                         - diagnosis
                         - request
+                        - schedule
+                        - restart
                       type: string
                     revision:
                       type: string
@@ -1353,15 +1572,164 @@ spec:
                   type: array
                 stableRevision:
                   type: string
+                stableRun:
+                  description: The latest run of stable since its promotion.
+                  properties:
+                    at:
+                      type: string
+                    job:
+                      type: string
+                    message:
+                      type: string
+                    purpose:
+                      enum:
+                        - step
+                        - diagnosis
+                        - request
+                        - schedule
+                        - restart
+                      type: string
+                    reruns:
+                      description: Runs in a row that the relay or an eviction has spoilt.
+                      minimum: 0
+                      type: integer
+                    verdict:
+                      enum:
+                        - passed
+                        - failed
+                        - inconclusive
+                      type: string
+                  required:
+                    - purpose
+                    - at
+                    - verdict
+                  type: object
                 stableStoodIn:
                   description: It took a dead stable's place without passing its steps.
                   type: boolean
+                stableSuite:
+                  description: The hash of the suite that stable was released with.
+                  type: string
                 stableTargetPort:
                   description: The port that stable passed its runs on.
                   x-kubernetes-int-or-string: true
                 step:
                   minimum: 0
                   type: integer
+                watch:
+                  description: The watch over the serving revision.
+                  properties:
+                    counted:
+                      additionalProperties:
+                        properties:
+                          conversations:
+                            description: Stable's, without those that a candidate had a hand in.
+                            minimum: 0
+                            type: integer
+                          counts:
+                            additionalProperties:
+                              minimum: 0
+                              type: integer
+                            description: Those with each signal, each kind of finding and each tool.
+                            type: object
+                          turns:
+                            minimum: 0
+                            type: integer
+                          uncounted:
+                            additionalProperties:
+                              minimum: 0
+                              type: integer
+                            description: For a tool or signal whose rules were edited, the turns from before that.
+                            type: object
+                        required:
+                          - conversations
+                          - turns
+                          - counts
+                        type: object
+                      description: What they stood at, by revision.
+                      type: object
+                    countedAt:
+                      description: When that Job's counts were last taken into the status.
+                      type: string
+                    downSince:
+                      type: string
+                    job:
+                      description: The Job that runs `smoke watch`.
+                      type: string
+                    readSince:
+                      type: string
+                    revisions:
+                      description: "Those that it judges: stable when it was made, and perhaps a candidate."
+                      items:
+                        type: string
+                      type: array
+                    silence:
+                      description: Why nothing has been judged for a minute or more.
+                      properties:
+                        message:
+                          type: string
+                        reason:
+                          enum:
+                            - NoTraffic
+                            - NoSpans
+                            - NoRevision
+                            - NotJudged
+                            - PartlyJudged
+                            - NoBaseline
+                            - WatchDown
+                            - RelayDown
+                            - PossibleDuplicate
+                            - LooksWorse
+                            - MetricEmpty
+                            - MetricError
+                          type: string
+                      required:
+                        - reason
+                        - message
+                      type: object
+                    since:
+                      description: When it was first wanted.
+                      type: string
+                    suite:
+                      type: string
+                    trends:
+                      additionalProperties:
+                        properties:
+                          events:
+                            minimum: 0
+                            type: integer
+                          turns:
+                            minimum: 0
+                            type: integer
+                          usual:
+                            description: What the record had when it began.
+                            properties:
+                              events:
+                                minimum: 0
+                                type: integer
+                              turns:
+                                minimum: 0
+                                type: integer
+                            required:
+                              - turns
+                              - events
+                            type: object
+                        required:
+                          - turns
+                          - events
+                          - usual
+                        type: object
+                      description: Rates that have left the record, though not clearly.
+                      type: object
+                    uid:
+                      description: The Job that is being read, which for a while is the one before.
+                      type: string
+                  required:
+                    - job
+                    - revisions
+                    - suite
+                    - since
+                  type: object
                 weight:
                   minimum: 0
                   type: integer

@@ -40,7 +40,7 @@ export async function measure(): Promise<Figure[]> {
     const phases = many(rollouts, (index) => {
       const baseline = hasRecord ? records[index % records.length] : undefined;
       const weights = index % 2 ? [5, 25, 100] : [25, 50, 100];
-      return release({ rules, weights, random, baseline, customer: (served) => spansOf(drawn(), served) }).status.phase;
+      return release({ rules, weights, random, baseline, customer: (served) => spansOf(drawn(), served) }).ending;
     });
     const share = (phase: string) => ({
       samples: [(100 * phases.filter((one) => one === phase).length) / rollouts],

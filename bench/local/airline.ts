@@ -49,7 +49,7 @@ export async function measure(): Promise<Figure[]> {
           customer: (served) => spansOf(drawn(), served),
         }),
       );
-      const having = (phase: string) => ended.filter(({ status }) => status.phase === phase).length;
+      const having = (how: string) => ended.filter(({ ending }) => ending === how).length;
       const held = ended.reduce((sum, { heldSteps }) => sum + heldSteps.size, 0);
       const steps = ended.reduce((sum, { status }) => sum + Math.min(weights.length, status.history[0]!.step), 0);
       const name = `Airline, ${rollouts} unchanged releases over ${weights.join(", ")}% with ${hasRecord ? "a" : "no"} record`;
@@ -68,7 +68,7 @@ export async function measure(): Promise<Figure[]> {
         spansOf(drawn(), { ...served, doubles: (tool) => served.isCandidate && tool === commonest && random() < 0.25 }),
     }),
   );
-  const promoted = doubling.filter(({ status }) => status.phase === "Healthy");
+  const promoted = doubling.filter(({ ending }) => ending === "Promoted");
   const name = "Airline, a candidate that doubles one write in four where stable did so once in 2,000";
   return [
     ...figures,

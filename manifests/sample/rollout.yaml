@@ -23,6 +23,8 @@ spec:
   rollbackWindow: 1
   smoke:
     suite: { configMap: support-agent-cases }
+    # Catches an expired key or a changed model between releases.
+    every: 30m
     env:
       - { name: PAYMENTS_URL, value: "http://payments" }
     envFrom:

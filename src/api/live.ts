@@ -63,6 +63,7 @@ export const recordSchema = z.object({
   conversations: count.describe("Stable's, without those that a candidate had a hand in."),
   turns: count,
   counts: counts.describe("Those with each signal, each kind of finding and each tool."),
+  uncounted: counts.optional().describe("For a tool or signal whose rules were edited, the turns from before that."),
 });
 export type StableRecord = z.output<typeof recordSchema>;
 
@@ -178,7 +179,7 @@ const progress = {
   counts: liveCountsSchema,
 };
 
-/** One line of `smoke watch --format ndjson`. A failed `live-finding`, and any `live-regression`, ends the watch. */
+/** One line of `smoke watch --format ndjson`. A failed `live-finding`, and any `live-regression`, ends the watch, unless it is a rollout's. */
 export const liveEventSchema = z.discriminatedUnion("event", [
   z.object({
     event: z.literal("watch-started"),

@@ -1,8 +1,12 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
+import { exampleSchema, ruleHashesSchema, servedSchema } from "./record.ts";
 
 /** The resource attributes by which a watched rollout's pods say whose they are. The first holds NAMESPACE/NAME. */
 export const watchAttributes = { rollout: "smokegate.rollout", revision: "smokegate.revision" } as const;
+
+/** What a watch is given as `--candidate` between releases. */
+export const noCandidate = "(none)";
 
 /** The variable that holds the bearer token of the metric at this index. */
 export function tokenVariable(index: number): string {
@@ -42,6 +46,9 @@ export type MetricState = z.output<typeof metricStateSchema>;
 export const jobProgressSchema = z.object({
   relay: relayStateSchema.optional(),
   metrics: z.array(metricStateSchema).default([]),
+  /** What first failed the candidate. */
+  harm: exampleSchema.extend({ reason: z.enum(["LiveFinding", "LiveRegression"]) }).optional(),
+  serving: z.object({ rules: ruleHashesSchema, revisions: z.record(z.string(), servedSchema) }).optional(),
 });
 export type JobProgress = z.output<typeof jobProgressSchema>;
 

@@ -2,7 +2,7 @@
 
 import { liveEventSchema } from "../api/live.ts";
 import { type CaseFinding, caseFindingSchema } from "../api/resource/status.ts";
-import { jobProgressSchema, watchAttributes } from "../api/watch-job.ts";
+import { jobProgressSchema, noCandidate, watchAttributes } from "../api/watch-job.ts";
 import { isObject, jsonOrText } from "../base/json.ts";
 import type { JobSpec, WatchSpec } from "../rollout/actions.ts";
 import type { WatchLog } from "../rollout/observed.ts";
@@ -24,11 +24,14 @@ export function findingIn(line: string, run: string): CaseFinding | undefined {
   return isOurs ? caseFindingSchema.safeParse(event).data : undefined;
 }
 
-/** What follows `smoke` on the command line of an attempt's watch, but for where its spans come from. */
-export function watchArguments(suitePath: string, { candidate, stable, metrics, record }: WatchSpec): string[] {
+/** What follows `smoke` on the command line of a rollout's watch, but for where its spans come from. */
+export function watchArguments(
+  suitePath: string,
+  { candidate = noCandidate, stable, metrics, record, rules }: WatchSpec,
+): string[] {
   return [
     ...["watch", suitePath, "--format=ndjson", `--by=${watchAttributes.revision}`],
-    ...[`--candidate=${candidate}`, `--stable=${stable}`, `--job=${JSON.stringify({ metrics, record })}`],
+    ...[`--candidate=${candidate}`, `--stable=${stable}`, `--job=${JSON.stringify({ metrics, record, rules })}`],
   ];
 }
 
@@ -56,7 +59,7 @@ export function withLine(log: WatchLog, line: string): WatchLog {
       const { at, judgedUntil, counts } = event;
       if (!more || log.isOver || (log.progress && at < log.progress.at)) return log;
       const isOver = event.event === "watch-finished";
-      const harm = log.harm ?? (isOver && event.verdict === "failed" ? unheardHarm : undefined);
+      const harm = log.harm ?? more.harm ?? (isOver && event.verdict === "failed" ? unheardHarm : undefined);
       return { progress: { at, judgedUntil, counts, ...more }, isOver, harm };
     }
     default:

@@ -41,10 +41,10 @@ export function observerFor(
       const [attempt] = status.history;
       const fields = { rollout: keyOf(rollout), attempt: attempt?.number, revision: attempt?.revision };
       log.debug({ ...fields, phase: status.phase, step: attempt?.step, stage: attempt?.stage }, status.message);
-      for (const { type, reason, message } of events)
-        log[type === "Warning" ? "warn" : "info"]({ ...fields, reason }, message);
+      for (const { type, reason, message, about: { attempt, revision } = {} } of events)
+        log[type === "Warning" ? "warn" : "info"]({ ...fields, attempt, revision, reason }, message);
       metrics.count(rollout, status);
-      notifier?.notify(rollout, status, events);
+      notifier?.notify(rollout, events);
       const ended = attempt?.stage === "done" && rollout.status.history[0]?.stage !== "done";
       if (ended) tracer?.record(rollout, attempt);
     },

@@ -1,6 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { phases, type RolloutStatus } from "../api/resource/status.ts";
+import { sumOf } from "../rollout/stable/record.ts";
 
 export interface ControllerMetrics {
   registry: Registry;
@@ -22,6 +23,30 @@ interface About {
   registers: Registry[];
 }
 
+const gaugeHelp = {
+  rollout_weight: "The candidate's share of traffic, in percent.",
+  rollout_forced: "1 while stable is a revision that was promoted by force.",
+  stable_failing: "1 while the alarm is on.",
+  bake_end_timestamp_seconds: "When the bake ends.",
+  record_conversations: "The conversations in stable's record.",
+  stable_run_timestamp_seconds: "When the latest run of stable gave its verdict.",
+  stable_run_passed: "1 if that run passed.",
+};
+
+/** A gauge with no value has no series. */
+function gaugeValues(status: RolloutStatus): Record<keyof typeof gaugeHelp, number | undefined> {
+  const { weight, history, alarm, bake, record, stableRun } = status;
+  return {
+    rollout_weight: weight,
+    rollout_forced: history.find(({ outcome }) => outcome === "Promoted")?.bypass?.by === "force" ? 1 : undefined,
+    stable_failing: Number(alarm !== undefined),
+    bake_end_timestamp_seconds: bake && Date.parse(bake.until) / 1000,
+    record_conversations: record && sumOf(record.parts).conversations,
+    stable_run_timestamp_seconds: stableRun && Date.parse(stableRun.at) / 1000,
+    stable_run_passed: stableRun && Number(stableRun.verdict === "passed"),
+  };
+}
+
 export function createMetrics(): ControllerMetrics {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 200 });
@@ -33,10 +58,7 @@ export function createMetrics(): ControllerMetrics {
   });
   const each = ["namespace", "name"];
   const phase = new Gauge(about("rollout_phase", "1 for the phase that a rollout is in.", ...each, "phase"));
-  const weight = new Gauge(about("rollout_weight", "The candidate's share of traffic, in percent.", ...each));
-  const forced = new Gauge(
-    about("rollout_forced", "1 while stable is a revision that was promoted by force.", ...each),
-  );
+  const gauges = Object.entries(gaugeHelp).map(([key, help]) => [key, new Gauge(about(key, help, ...each))] as const);
   const bypasses = new Counter(about("untested_promotions_total", "Promotions that skipped the suite.", ...each, "by"));
   const attempts = new Counter(about("attempts_total", "Attempts by outcome.", ...each, "outcome", "reason"));
   const runs = new Counter(about("runs_total", "Steps' runs that have ended.", ...each, "verdict"));
@@ -69,14 +91,13 @@ export function createMetrics(): ControllerMetrics {
         if (rollout) phase.set({ namespace, name, phase: one }, Number(rollout.status.phase === one));
         else phase.remove({ namespace, name, phase: one });
       }
-      const promotion = rollout?.status.history.find(({ outcome }) => outcome === "Promoted");
-      if (promotion?.bypass?.by === "force") forced.set({ namespace, name }, 1);
-      else forced.remove({ namespace, name });
-      if (rollout) {
-        weight.set({ namespace, name }, rollout.status.weight);
-        return;
+      const values: Record<string, number | undefined> = rollout ? gaugeValues(rollout.status) : {};
+      for (const [metric, gauge] of gauges) {
+        const value = values[metric];
+        if (value === undefined) gauge.remove({ namespace, name });
+        else gauge.set({ namespace, name }, value);
       }
-      weight.remove({ namespace, name });
+      if (rollout) return;
       for (const remove of counted.get(key)?.values() ?? []) remove();
       counted.delete(key);
     },

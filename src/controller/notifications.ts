@@ -2,7 +2,6 @@ import { readFile } from "node:fs/promises";
 import axios from "axios";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
-import type { RolloutStatus } from "../api/resource/status.ts";
 import { clip, printable } from "../base/text.ts";
 import { isHttpUrl } from "../base/url.ts";
 import { version } from "../base/version.ts";
@@ -25,15 +24,15 @@ export class Notifier {
     this.#failed = failed;
   }
 
-  /** Returns at once. `status` is the one that the events led to. */
-  notify(rollout: SmokeRollout, status: RolloutStatus, events: readonly RolloutEvent[]): void {
+  /** Returns at once. */
+  notify(rollout: SmokeRollout, events: readonly RolloutEvent[]): void {
     for (const { webhook, limit } of this.#queues) {
-      for (const event of events.filter(({ reason }) => webhook.events.includes(reason))) {
+      for (const event of events.filter(webhook.wants)) {
         if (limit.pendingCount >= maxWaiting) {
           this.#failed(webhook, `${maxWaiting} notifications are already waiting`);
           continue;
         }
-        const sent = limit(post, webhook, notificationOf(rollout, status, event))
+        const sent = limit(post, webhook, notificationOf(rollout, event))
           .catch((error: Error) => this.#failed(webhook, error.message))
           .finally(() => this.#open.delete(sent));
         this.#open.add(sent);
@@ -46,21 +45,17 @@ export class Notifier {
   }
 }
 
-function notificationOf({ metadata }: SmokeRollout, status: RolloutStatus, event: RolloutEvent): object {
+function notificationOf({ metadata }: SmokeRollout, event: RolloutEvent): object {
   const { name, namespace } = metadata;
-  // One attempt may end and the next begin in the same change.
-  const attempt = status.history.find(({ outcome }) => outcome === event.reason) ?? status.history[0];
+  const { reason = event.reason, findings = [], ...place } = event.about ?? {};
   return {
     text: forChat(`${namespace}/${name}: ${event.message}`),
     event: event.reason,
     rollout: name,
     namespace,
-    revision: attempt?.revision,
-    release: attempt?.release,
-    attempt: attempt?.number,
-    step: attempt?.step,
-    reason: attempt?.failure?.reason ?? attempt?.bypass?.reason ?? event.reason,
-    findings: attempt?.failure?.findings ?? [],
+    ...place,
+    reason,
+    findings,
   };
 }
 

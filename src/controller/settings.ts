@@ -2,6 +2,7 @@ import { parseDuration } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
 import { parseAddress } from "../base/listen.ts";
 import { isHttpUrl } from "../base/url.ts";
+import type { RolloutEvent } from "../rollout/actions.ts";
 
 export interface ControllerFlags {
   namespace?: string[];
@@ -29,10 +30,19 @@ export interface Settings extends ControllerFlags {
 export interface NotificationTarget {
   /** Holds the URL, which is a secret. */
   urlFile: string;
-  events: readonly string[];
+  wants(event: RolloutEvent): boolean;
 }
 
-const usualEvents = ["Promoted", "RolledBack", "Forced", "Undone", "Degraded", "TookOver"];
+const usualEvents = [
+  "Promoted",
+  "RolledBack",
+  "Forced",
+  "Undone",
+  "Degraded",
+  "TookOver",
+  "StableFailing",
+  "Recovered",
+];
 const otherEvents = [
   "Started",
   "RunStarted",
@@ -42,6 +52,7 @@ const otherEvents = [
   "Superseded",
   "Diagnosed",
   "Restarted",
+  "RestartFailed",
   "OrderRefused",
 ];
 
@@ -70,5 +81,6 @@ function parseWebhook(text: string): NotificationTarget {
   const known = [...usualEvents, ...otherEvents];
   const unknown = events.find((event) => !known.includes(event));
   if (unknown !== undefined) throw new UsageError(`--notify: "${unknown}" is not one of ${known.join(", ")}`);
-  return { urlFile, events };
+  const isUsualPause = ({ type, reason }: RolloutEvent): boolean => !list && reason === "Paused" && type === "Warning";
+  return { urlFile, wants: (event) => events.includes(event.reason) || isUsualPause(event) };
 }

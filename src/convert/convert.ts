@@ -107,7 +107,7 @@ export function convert(objects: readonly unknown[], options: ConvertOptions): {
       replicas: spec.replicas ?? undefined,
       service: service ?? { port: 80, targetPort: containerPort },
       traffic: blueGreen ? undefined : route ? { route } : { httpRoute },
-      smoke: { suite: { configMap: suite } },
+      smoke: { suite: { configMap: suite }, every: "30m" },
       steps: blueGreen ? undefined : [{ weight: 5 }, { weight: 25 }, { weight: 100 }],
       watch: { minConversations: 10 },
       rollbackWindow: 1,
@@ -128,6 +128,7 @@ export function convert(objects: readonly unknown[], options: ConvertOptions): {
       service?.sessionAffinity !== undefined &&
       "A gateway does not go by a Service's sessionAffinity: spec.traffic.affinity keeps a conversation on one revision.",
     "spec.watch judges customers' conversations, so the agent must export its spans to Smokegate's relay. Without them, or without customers, a step pauses for `smoke rollout promote`.",
+    "spec.smoke.every runs the suite against stable every 30m, which costs tokens. Remove it to test only releases.",
     "If the suite reads environment variables, give them to its Jobs in spec.smoke.env or spec.smoke.envFrom.",
     `Create the suite with \`smoke pack --name ${suite}\`, apply both, and wait for \`smoke rollout status ${name} --watch\`.`,
     blueGreen

@@ -4,14 +4,15 @@ import { resource } from "../api/resource/spec.ts";
 import { Conflict, Refused } from "../controller/platform.ts";
 import type { Action } from "../rollout/actions.ts";
 import { type Api, hasStatus } from "./api.ts";
+import { backupOf, restoredFrom } from "./backup.ts";
 import { type Kind, type KubeObject, kinds } from "./kinds.ts";
 import { type JobSettings, jobFor, watchJobFor } from "./manifests/job.ts";
 import { type Manifest, ownAnnotations, ownedMetadata, selectorFor } from "./manifests/owned.ts";
 import { attributeDefaults } from "./manifests/resource-attributes.ts";
-import { deploymentFor, frozenConfigMaps, frozenSuite } from "./manifests/revision.ts";
+import { deploymentFor, deploymentLike, frozenConfigMaps, frozenSuite } from "./manifests/revision.ts";
 import { routeFor, routePatch } from "./manifests/route.ts";
 import { mainPortOf, serviceFor, settingsFor, withPorts } from "./manifests/service.ts";
-import { belongsTo, type HttpRoute, type Service } from "./objects.ts";
+import { belongsTo, type Deployment, type HttpRoute, type Service } from "./objects.ts";
 import { orphansIn, type Snapshot } from "./observe/snapshot.ts";
 import { annotationStep, cutSteps, type PatchStep, weightSteps } from "./route.ts";
 
@@ -28,6 +29,11 @@ export async function applyAction(target: Target, action: Action): Promise<void>
   const { name: owner, namespace } = rollout.metadata;
   const serviceNamed = (name: string): Service | undefined =>
     seen.services.find(({ metadata }) => metadata.name === name);
+  const deploymentOf = (revision: string): Deployment => {
+    const found = seen.deployments.find(({ metadata }) => metadata.name === names.revision(owner, revision));
+    if (!found) throw new Conflict(`the Deployment of ${revision} has gone`);
+    return found;
+  };
   switch (action.type) {
     case "cut-route":
       return patchRoute(target, action.route, (route) => [
@@ -84,6 +90,18 @@ export async function applyAction(target: Target, action: Action): Promise<void>
       for (const frozen of frozenConfigMaps(rollout, action)) await create(target, kinds.configMap, frozen);
       if (rollout.spec.watch) await create(target, kinds.configMap, attributeDefaults(rollout, action.revision));
       return create(target, kinds.deployment, deploymentFor(rollout, action));
+    case "copy-revision":
+      return create(target, kinds.deployment, deploymentLike(rollout, deploymentOf(action.revision), action.as, 1));
+    case "back-up-revision":
+      return create(
+        target,
+        kinds.configMap,
+        await backupOf(api, rollout, action.revision, deploymentOf(action.revision), seen.frozen),
+      );
+    case "restore-revision":
+      for (const [kind, manifest] of await restoredFrom(api, rollout, action.revision))
+        await create(target, kind, manifest);
+      return;
     case "scale-revision":
       return patch(target, kinds.deployment, names.revision(owner, action.revision), [
         { op: "add", path: "/spec/replicas", value: action.replicas },
@@ -97,7 +115,7 @@ export async function applyAction(target: Target, action: Action): Promise<void>
       for (const [kind, objects] of parts) {
         for (const object of objects.filter((each) => belongsTo(each, rollout.metadata))) {
           const { metadata } = object;
-          if (metadata.labels?.[labels.revision] === action.revision)
+          if ((metadata.labels?.[labels.revision] ?? metadata.labels?.[labels.backup]) === action.revision)
             await api.delete(kind, namespace, metadata.name, metadata.uid);
         }
       }

@@ -7,7 +7,7 @@ import { followLog } from "./log.ts";
 import { isOwnedBy, type Job, type Pod } from "./objects.ts";
 import { runnerOf } from "./observe/pods.ts";
 
-/** Progress says all in each line, and harm ends the log, so its end is all that needs reading. */
+/** Progress says all in each line, so the end of a log is all that needs reading. */
 const tailLines = 20;
 const catchUpMs = 3000;
 

@@ -1,4 +1,5 @@
 import { kindOf, type LiveFinding } from "../api/live.ts";
+import type { Served } from "../api/record.ts";
 import type { Breach } from "./breaches.ts";
 import type { LiveCall } from "./call.ts";
 import type { Conversation } from "./conversations.ts";
@@ -27,6 +28,8 @@ const timelineTurns = 20;
 export class Findings {
   /** How many were not kept. */
   unlisted = 0;
+  /** By revision and kind, the latest certain finding in which the other revision had no hand. It knows no limit. */
+  readonly latest = new Map<string, Map<string, Served["examples"][string]>>();
   readonly #found = new Map<string, StoredFinding>();
   #new: StoredFinding[] = [];
   /** Of each verdict, and of each kind with a verdict and a revision. */
@@ -84,6 +87,12 @@ export class Findings {
     };
     this.#found.set(key, stored);
     if (isNew) this.#new.push(stored);
+  }
+
+  noteLatest({ rule, name, what, action, earlier = action }: Breach, tool: string): void {
+    const example = { message: `${tool} ${what}`, traceIds: [...new Set([earlier.traceId, action.traceId])] };
+    const revision = action.revision ?? unknownRevision;
+    this.latest.set(revision, (this.latest.get(revision) ?? new Map()).set(kindOf({ rule, name, tool }), example));
   }
 
   #next(counter: string): number {

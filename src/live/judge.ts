@@ -202,7 +202,7 @@ export class Judge {
 
   /** `stalled` are unfinished turns whose spans have stopped coming. */
   snapshot(stalled: readonly Turn[] = []): LiveCounts {
-    const record = this.#roles && this.tally.stableRecord();
+    const record = this.#roles && this.tally.record.toRecord();
     return {
       ...structuredClone(this.tally.totals),
       forgotten: this.#conversations.forgotten,
@@ -305,6 +305,10 @@ export class Judge {
     if (this.#isInherited(breach)) this.tally.leaveRecord(conversation);
     const kind = { ...breach, tool: this.tally.toolName(breach.tool) };
     this.findings.add(breach, kind.tool, conversation, breach.action.revision !== this.#roles?.stable || !this.#roles);
+    const { revision } = breach.action;
+    const isOwn =
+      revision === this.#roles?.stable ? !this.#hasCandidate(conversation) : revision === this.#roles?.candidate;
+    if (isOwn && breach.isCertain && this.#roles) this.findings.noteLatest(breach, kind.tool);
     return ["suspect", kindOf(kind, true), ...(breach.isCertain ? ["harmed", kindOf(kind)] : [])];
   }
 

@@ -28,6 +28,9 @@ export const limits = {
 };
 export type Limits = typeof limits;
 
+/** A rollout's watch never ends, and writes no report. */
+export const jobLimits: Limits = { ...limits, findings: 100, timelines: 0 };
+
 /** Files may come in any order, so a scan forgets nothing for its age alone, and needs more room. */
 export const scanLimits: Limits = {
   ...limits,

@@ -1,4 +1,5 @@
 import type { StableRecord } from "../api/live.ts";
+import { turnsFor } from "../api/record.ts";
 
 // Whether the candidate shows something more often than stable. The evidence is a likelihood ratio, which has a mean of
 // 1 for a good candidate. So it reaches the threshold with a chance of 1/threshold at most, however often it is looked at.
@@ -140,7 +141,7 @@ export class RateTest {
     const { record, followsOutages } = this.#options;
     const { stable, candidate, alone } = this.#turns;
     this.#settled.set(key, {
-      stable: { turns: stable + (record?.turns ?? 0), events: record?.counts[key] ?? 0, marks: [] },
+      stable: { turns: stable + (record ? turnsFor(record, key) : 0), events: record?.counts[key] ?? 0, marks: [] },
       pooled: { turns: followsOutages(key) ? alone : candidate, events: 0, marks: [] },
       ...{ paired: ratios.map(() => 0.9), observed: 0, expected: 0 },
     });

@@ -25,6 +25,11 @@ class Counter {
   of(key: string): number {
     return this.counts.get(key) ?? 0;
   }
+
+  toRecord(): StableRecord {
+    const { conversations, turns, counts } = this;
+    return { conversations, turns, counts: Object.fromEntries([...counts].filter(([, count]) => count > 0)) };
+  }
 }
 
 /** The running counts of each revision, and stable's record. */
@@ -100,11 +105,6 @@ export class Tally {
     this.record.conversations--;
     this.record.turns -= recordTurns;
     this.record.add(keys, -1);
-  }
-
-  stableRecord(): StableRecord {
-    const { conversations, turns, counts } = this.record;
-    return { conversations, turns, counts: Object.fromEntries([...counts].filter(([, count]) => count > 0)) };
   }
 
   revisions(): RevisionCounts[] {

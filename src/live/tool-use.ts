@@ -1,4 +1,5 @@
 import type { Doubt, Regression, StableRecord } from "../api/live.ts";
+import { turnsFor } from "../api/record.ts";
 import type { LiveRules } from "../api/suite/suite.ts";
 import type { Conversation } from "./conversations.ts";
 import type { Roles } from "./identity.ts";
@@ -59,7 +60,11 @@ export class ToolUse {
         tool,
         all: none(),
         over: none(),
-        saved: { conversations, turns, used: counts[usedKey(tool)] ?? 0 },
+        // A tool that has only just been marked critical has no count for all of the record's conversations.
+        saved:
+          baseline && turnsFor(baseline, usedKey(tool)) < turns
+            ? noShare
+            : { conversations, turns, used: counts[usedKey(tool)] ?? 0 },
       }));
   }
 

@@ -1,11 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { serveOtlp } from "../adapters/traces/otlp/server.ts";
 import type { Span } from "../adapters/traces/span.ts";
-import type { LiveEvent } from "../api/live.ts";
+import type { LiveEvent, Regression, StableRecord } from "../api/live.ts";
+import { changedScopes, forgetting, type RuleHashes } from "../api/record.ts";
+import { type JobProgress, noCandidate } from "../api/watch-job.ts";
 import { now } from "../base/time.ts";
 import { Engine, type EngineOptions } from "./engine.ts";
 import type { Judge } from "./judge.ts";
 import type { LedgerPolls } from "./ledger-polls.ts";
+import { jobLimits } from "./limits.ts";
+import { ruleHashesOf, servedBy } from "./serving.ts";
 
 export interface SpanSink {
   add(spans: readonly Span[]): void;
@@ -22,8 +26,8 @@ export interface WatchOptions extends EngineOptions {
   /** Without it, only harm or the signal ends the watch. */
   durationMs?: number;
   signal: AbortSignal;
-  /** Nobody waits for its last word, so it does not wait for its ledgers' either. */
-  isJob?: boolean;
+  /** What the controller knows of stable. With it the watch outlasts any harm, and nobody waits for its last word. */
+  job?: { record?: StableRecord; rules?: RuleHashes };
   /** Starts reading the suite's live ledgers, if it has any. */
   poll?(ledgers: Judge["ledgers"]): Promise<LedgerPolls>;
   onEvent(event: LiveEvent): void;
@@ -32,37 +36,51 @@ export interface WatchOptions extends EngineOptions {
 /** The longest that a duplicate's span waits to be read. */
 const tickMs = 50;
 const lookMs = 250;
-const progressMs = 1000;
+/** No step waits for a watch that has no candidate, and its log goes on for ever. */
+const progressMs = { usual: 1000, betweenReleases: 5000 };
 
 const isoTime = (time: number): string => new Date(time).toISOString();
 
 /** What a watch says as time passes. It reads no clock, so the controller's simulation runs it too. */
 export class Watcher {
   readonly engine: Engine;
-  readonly #onEvent: (event: LiveEvent) => void;
-  readonly #quiet: number;
+  readonly #options: EngineOptions & Pick<WatchOptions, "onEvent" | "job">;
+  readonly #hashes: RuleHashes;
+  #harm: JobProgress["harm"];
+  #kindsReported = 0;
   #lookedAt: number;
   #reportedAt: number;
 
-  constructor(options: EngineOptions & Pick<WatchOptions, "onEvent">, startedAt: number) {
-    this.engine = new Engine(options);
+  constructor(options: EngineOptions & Pick<WatchOptions, "onEvent" | "job">, startedAt: number) {
+    const { record, rules = {} } = options.job ?? {};
+    this.#hashes = options.job ? ruleHashesOf(options.rules) : {};
+    const baseline = record && forgetting(record, changedScopes(rules, this.#hashes));
+    this.#options = options.job ? { ...options, baseline, limits: jobLimits } : options;
+    this.engine = new Engine(this.#options);
     this.engine.advance(startedAt);
-    this.#onEvent = options.onEvent;
-    this.#quiet = options.rules.traces.quiet;
-    this.#lookedAt = this.#reportedAt = startedAt;
+    this.#lookedAt = startedAt;
+    this.#reportedAt = options.job ? Number.NEGATIVE_INFINITY : startedAt;
   }
 
-  /** False once the candidate has failed. */
+  /** False once the candidate has failed, unless this is a rollout's watch. */
   tick(time: number): boolean {
+    const { job, revisions, onEvent } = this.#options;
+    const { judge } = this.engine;
     this.engine.advance(time);
-    if (this.#reportFindings()) return false;
-    if (time - this.#lookedAt < lookMs) return true;
+    this.#reportFindings();
+    if (this.#harm && !job) return false;
+    const kinds = [...judge.findings.latest.values()].reduce((sum, { size }) => sum + size, 0);
+    const isNews = job !== undefined && kinds > this.#kindsReported;
+    if (time - this.#lookedAt < lookMs && !isNews) return true;
     this.#lookedAt = time;
     // Progress would read as "no harm so far", so it waits for the test.
-    if (this.engine.judge.regressions(time).length > 0) return false;
-    if (time - this.#reportedAt < progressMs) return true;
-    this.#reportedAt = time;
-    this.#onEvent({ event: "watch-progress", ...this.#progress(time) });
+    const [regression] = judge.regressions(time);
+    if (regression && !job) return false;
+    if (regression && !this.#harm) this.#reportRegression(regression);
+    const everyMs = revisions.roles?.candidate === noCandidate ? progressMs.betweenReleases : progressMs.usual;
+    if (time - this.#reportedAt < everyMs && !isNews) return true;
+    [this.#reportedAt, this.#kindsReported] = [time, kinds];
+    onEvent({ event: "watch-progress", ...this.#progress(time) });
     return true;
   }
 
@@ -70,22 +88,33 @@ export class Watcher {
     const { judge } = this.engine;
     this.engine.finish(time);
     this.#reportFindings();
-    for (const regression of judge.regressions(Number.POSITIVE_INFINITY))
-      this.#onEvent({ event: "live-regression", ...regression });
-    this.#onEvent({ event: "watch-finished", verdict: judge.verdict(), ...this.#progress(time) });
+    for (const regression of judge.regressions(Number.POSITIVE_INFINITY)) this.#reportRegression(regression);
+    this.#options.onEvent({ event: "watch-finished", verdict: judge.verdict(), ...this.#progress(time) });
   }
 
-  #reportFindings(): boolean {
-    const findings = this.engine.judge.rule();
-    for (const finding of findings) this.#onEvent({ event: "live-finding", ...finding });
-    return findings.some(({ verdict }) => verdict === "failed");
+  #reportFindings(): void {
+    for (const finding of this.engine.judge.rule()) {
+      const { verdict, message, traceIds } = finding;
+      if (verdict === "failed") this.#harm ??= { reason: "LiveFinding", message, traceIds };
+      this.#options.onEvent({ event: "live-finding", ...finding });
+    }
+  }
+
+  #reportRegression(regression: Regression): void {
+    this.#harm ??= { reason: "LiveRegression", message: regression.message, traceIds: regression.traceIds };
+    this.#options.onEvent({ event: "live-regression", ...regression });
   }
 
   /** A turn's spans have `quiet` to be exported, and then it waits as long again for the last of them. */
-  #progress(time: number): Omit<Extract<LiveEvent, { event: "watch-progress" }>, "event"> {
-    const ledgers = [...this.engine.judge.ledgers.values()].map(({ judgedUntil }) => judgedUntil);
-    const judgedUntil = isoTime(Math.min(time - 2 * this.#quiet, ...ledgers));
-    return { at: isoTime(time), judgedUntil, counts: this.engine.counts(time) };
+  #progress(time: number): Omit<Extract<LiveEvent, { event: "watch-progress" }>, "event"> & Partial<JobProgress> {
+    const { job, rules, revisions, baseline } = this.#options;
+    const { judge } = this.engine;
+    const ledgers = [...judge.ledgers.values()].map(({ judgedUntil }) => judgedUntil);
+    const judgedUntil = isoTime(Math.min(time - 2 * rules.traces.quiet, ...ledgers));
+    const progress = { at: isoTime(time), judgedUntil, counts: this.engine.counts(time) };
+    if (!job || !revisions.roles) return progress;
+    const serving = { rules: this.#hashes, revisions: servedBy(judge, revisions.roles, baseline) };
+    return { ...progress, harm: this.#harm, serving };
   }
 }
 
@@ -113,7 +142,7 @@ export async function watch(options: WatchOptions): Promise<Judge> {
     if (signal.aborted && durationMs !== undefined && now() < end)
       judge.lose("the watch was stopped before the end of --for");
     engine.advance(now());
-    if (!hasFailed && !options.isJob) await polls?.drain();
+    if (!hasFailed && !options.job) await polls?.drain();
   } finally {
     await polls?.close();
   }

@@ -1,7 +1,9 @@
+import type { StableRecord } from "../api/live.ts";
+import type { RuleHashes } from "../api/record.ts";
 import type { ConfigMaps } from "../api/resource/revision.ts";
 import type { PodTemplate } from "../api/resource/spec.ts";
-import type { RolloutStatus, Run } from "../api/resource/status.ts";
-import type { LiveStatus, Metric } from "../api/resource/watch.ts";
+import type { CaseFinding, RolloutStatus, Run } from "../api/resource/status.ts";
+import type { Metric } from "../api/resource/watch.ts";
 
 /** What a Job is for. The platform keeps it with the Job, and gives it back unchanged. */
 export interface JobSpec extends Pick<Run, "purpose" | "revision" | "attempt" | "step"> {
@@ -10,17 +12,20 @@ export interface JobSpec extends Pick<Run, "purpose" | "revision" | "attempt" | 
   excludeTags: string[];
   /** Only these cases; all of them when empty. */
   cases: string[];
+  /** The copy of the revision that is to be tested in its place. */
+  trial?: string;
 }
 
-/** What an attempt's `smoke watch` is to do. */
+/** What a rollout's `smoke watch` is to do. */
 export interface WatchSpec {
-  candidate: string;
+  candidate?: string;
   stable: string;
   /** The hash of the frozen suite. */
   suite: string;
   metrics: Metric[];
-  /** What earlier watches saw stable do. */
-  record: LiveStatus["record"];
+  /** What earlier watches saw stable do, and under which rules. */
+  record?: StableRecord;
+  rules?: RuleHashes;
   /** The platform keeps it with the Job, and gives it back unchanged. */
   fingerprint: string;
 }
@@ -64,9 +69,13 @@ export type Action =
       configMaps: ConfigMaps;
       fingerprint?: Fingerprint;
     }
+  /** One pod of the revision under another name, with the same frozen ConfigMaps. */
+  | { type: "copy-revision"; revision: string; as: string }
+  /** Saves its Deployment and frozen ConfigMaps, or makes again from that copy whichever of them are missing. */
+  | { type: "back-up-revision" | "restore-revision"; revision: string }
   | { type: "restart-revision"; revision: string; at: string }
   | { type: "scale-revision"; revision: string; replicas: number }
-  /** With its frozen ConfigMaps and its own Service. */
+  /** With its frozen ConfigMaps, its backup and its own Service. */
   | { type: "delete-revision"; revision: string }
   | { type: "freeze-suite"; suite: string; text: string }
   | { type: "delete-suite"; suite: string }
@@ -86,6 +95,15 @@ export interface RolloutEvent {
   type: "Normal" | "Warning";
   reason: string;
   message: string;
+  /** What it is about, for a notification. */
+  about?: {
+    revision?: string;
+    release?: string;
+    attempt?: number;
+    step?: number;
+    reason?: string;
+    findings?: CaseFinding[];
+  };
 }
 
 /** Carried out in this order. If the status cannot be written, the actions are dropped. */

@@ -1,4 +1,5 @@
 import { names } from "../api/resource/names.ts";
+import { drainOf } from "../api/resource/spec.ts";
 import type { RolloutStatus } from "../api/resource/status.ts";
 import type { Action } from "./actions.ts";
 import { describeRevision } from "./changes.ts";
@@ -15,7 +16,7 @@ export function recoverStable(context: Context): RolloutStatus {
     .find(Boolean);
   const stable = front?.standsInFor ?? front?.revision ?? "";
   if (!revisionNamed(context, stable)) return status;
-  const until = instant(now + millis(spec.traffic.drain));
+  const until = instant(now + millis(drainOf(spec)));
   return {
     ...status,
     stableRevision: stable,

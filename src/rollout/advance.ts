@@ -1,6 +1,7 @@
 import { formerStable } from "../api/resource/interventions.ts";
+import { drainOf } from "../api/resource/spec.ts";
 import { type Attempt, activeAttempt, type Failure, type RolloutStatus, type Stage } from "../api/resource/status.ts";
-import { entering, isOpen, withAttempt } from "./attempt.ts";
+import { entering, isOpen, keepsPins, withAttempt } from "./attempt.ts";
 import { isSettled } from "./begin.ts";
 import { type Context, type Transition, withStatus } from "./context.ts";
 import { isExcused, isSoleServer, rerun, takeOver, waitOut } from "./excuses.ts";
@@ -8,6 +9,8 @@ import { displacement } from "./interventions.ts";
 import { failure } from "./result.ts";
 import { endsAtOnce, failuresOf, rollBack, rollbackCause } from "./rollback.ts";
 import { cancelRun } from "./runs.ts";
+import { bakeAfter } from "./stable/bake.ts";
+import { withoutRevision } from "./stable/record.ts";
 import { stageRules } from "./stages.ts";
 import { instant, millis } from "./time.ts";
 
@@ -64,30 +67,57 @@ function enter(context: Context, attempt: Attempt, stage: Stage): RolloutStatus 
 }
 
 /** The candidate becomes stable. After an undo, what the spec asks for is held down like a rolled-back revision. */
-function commit({ status, desired }: Context, { revision, targetPort, images, bypass }: Attempt): RolloutStatus {
-  const { stableRevision: old, failedRevision: failed, stableStoodIn: stoodIn } = status;
+function commit(context: Context, before: Attempt): RolloutStatus {
+  const attempt = activeAttempt(context.status) ?? before;
+  const { revision, targetPort, images, bypass } = attempt;
   const undone = bypass?.by === "undo" || undefined;
-  const former = { revision: old, targetPort: status.stableTargetPort, images: status.stableImages, undone, stoodIn };
+  const { desired } = context;
+  const status = undone ? withUndone(context, attempt) : context.status;
+  const { stableRevision: old, failedRevision: failed, stableStoodIn: stoodIn, stableSuite: suite } = status;
+  const former = {
+    revision: old,
+    targetPort: status.stableTargetPort,
+    images: status.stableImages,
+    suite,
+    undone,
+    stoodIn,
+  };
   const holdsOld = undone && (desired === old || failed === "" || failed === revision);
   return {
     ...status,
     stableRevision: revision,
     stableTargetPort: targetPort,
     stableImages: images,
-    stableStoodIn: activeAttempt(status)?.bypass?.by === "outage" || undefined,
+    stableSuite: attempt.suite,
+    stableStoodIn: bypass?.by === "outage" || undefined,
+    bake: bakeAfter(context, attempt),
+    // What was said of the old revision is not held against the new one.
+    ...{ alarm: undefined, recoveredAt: undefined, stableRun: undefined },
+    watch: status.watch && { ...status.watch, trends: undefined, downSince: undefined },
     formerStable: old === "" ? [] : [former, ...formerStable(status)],
     failedRevision: holdsOld ? old : failed,
   };
+}
+
+/** The revision's conversations leave the record, and the attempt that promoted it says what became of it. */
+function withUndone({ status: before, now }: Context, undo: Attempt): RolloutStatus {
+  const { stableRevision, record, history } = before;
+  const status = { ...before, record: record && withoutRevision(record, stableRevision) };
+  const promotion = history.find(({ revision }) => revision === stableRevision);
+  const undone = { attempt: undo.number, at: instant(now), reason: undo.bypass?.reason };
+  return promotion ? withAttempt(status, promotion.number, { undone }) : status;
 }
 
 /** The pods that have lost their traffic start to drain: the candidate's, or after a promotion all the others. */
 function finish(context: Context, attempt: Attempt): RolloutStatus {
   const { status, observed, spec, now } = context;
   const hasLost = (revision: string): boolean =>
-    attempt.failure ? revision === attempt.revision && !endsAtOnce(context, attempt) : revision !== attempt.revision;
-  const keepsPins = spec.traffic.affinity && !attempt.failure && !attempt.bypass ? attempt.replaces : undefined;
+    attempt.failure
+      ? revision === attempt.revision && !endsAtOnce(context, attempt)
+      : revision !== attempt.revision && revision !== status.restart?.trial;
+  const pinned = spec.traffic.affinity && keepsPins(attempt) ? attempt.replaces : undefined;
   const earlier = status.draining.filter(({ revision }) => revision !== attempt.revision);
-  const [drain, propagation] = [millis(spec.traffic.drain), millis(spec.traffic.propagation)];
+  const [drain, propagation] = [millis(drainOf(spec)), millis(spec.traffic.propagation)];
   // Kept-alive connections through a plain Service go on reaching the pods of what was undone.
   const isUrgent = attempt.bypass?.by === "undo" && !context.router.weighted;
   const until = instant(now + (isUrgent ? Math.min(drain, propagation) : drain));
@@ -95,7 +125,7 @@ function finish(context: Context, attempt: Attempt): RolloutStatus {
     .filter(
       ({ revision, ready }) => ready > 0 && hasLost(revision) && !earlier.some((old) => old.revision === revision),
     )
-    .map(({ revision }) => ({ revision, until, pinned: revision === keepsPins || undefined }));
+    .map(({ revision }) => ({ revision, until, pinned: revision === pinned || undefined }));
   const ended = withAttempt(status, attempt.number, { ...outcomeOf(attempt), finishedAt: instant(now) });
   return { ...ended, draining: [...earlier, ...leaving] };
 }

@@ -13,6 +13,11 @@ export function isOpen(attempt: Attempt): boolean {
   return !isCommitted(attempt) && attempt.stage !== "rolling-back" && attempt.stage !== "done";
 }
 
+/** Whether conversations may finish on the revision that it replaces. Going back to an earlier one ends them at once. */
+export function keepsPins({ failure, bypass }: Attempt): boolean {
+  return !failure && (!bypass || bypass.by === "force");
+}
+
 /** The share of traffic that the candidate should have now. */
 export function shareOf(attempt: Attempt | undefined): number {
   if (!attempt || !(isOpen(attempt) || attempt.stage === "switching")) return 0;

@@ -68,11 +68,14 @@ export function beginIfDue(context: Context): Transition {
 export function beginBypass(context: Context, revision: string, bypass: Bypass): RolloutStatus {
   const attempt: Attempt = { ...newAttempt(context, revision), bypass, steps: [], stage: "promoting" };
   if (bypass.by !== "undo") return begin(context.status, attempt, context.now);
-  // The spec's port and release are those of another revision.
+  // The spec's port, suite and release are those of another revision.
   const { status } = context;
-  const targetPort = undoTarget(status, revision)?.targetPort ?? attempt.targetPort;
+  const { targetPort = attempt.targetPort, suite = attempt.suite } = undoTarget(status, revision) ?? {};
   const release = status.history.find((past) => past.revision === revision)?.release;
-  return { ...begin(status, { ...attempt, targetPort, release }, context.now), failedRevision: status.failedRevision };
+  return {
+    ...begin(status, { ...attempt, targetPort, suite, release }, context.now),
+    failedRevision: status.failedRevision,
+  };
 }
 
 function isInWindow({ status, spec }: Context, revision: string): boolean {
@@ -82,7 +85,7 @@ function isInWindow({ status, spec }: Context, revision: string): boolean {
 }
 
 function begin(status: RolloutStatus, attempt: Attempt, now: number): RolloutStatus {
-  const givesWay = attempt.bypass || status.run?.purpose === "diagnosis";
+  const givesWay = attempt.bypass || status.run?.purpose === "diagnosis" || status.run?.purpose === "schedule";
   const free = givesWay ? cancelRun(status, "a new attempt began", now) : status;
   return { ...free, history: [attempt, ...free.history], pending: undefined, failedRevision: "" };
 }

@@ -11,9 +11,12 @@ import { manageJobs } from "./jobs.ts";
 import type { Observed } from "./observed.ts";
 import { noteRestart, restartActions } from "./restart.ts";
 import { runDeadline } from "./result.ts";
-import { expire, revisionActions } from "./revisions.ts";
+import { backupActions, expire, revisionActions } from "./revisions.ts";
 import { cutsOf } from "./rollback.ts";
 import { collectRun, currentJob } from "./runs.ts";
+import { followBake } from "./stable/bake.ts";
+import { scheduledTime } from "./stable/runs.ts";
+import { followStable, stableMoments } from "./stable/watch.ts";
 import { suiteActions } from "./suites.ts";
 import { summarize } from "./summary.ts";
 import { after } from "./time.ts";
@@ -27,12 +30,13 @@ import { noteWatch, reportWatch, watchMoments } from "./watch/record.ts";
  */
 export function decide(observed: Observed, now: number): Decision {
   const seen = contextOf(observed, now);
-  const informed = through(seen, [recoverStable, noteRestart, debounce, collectRun, applyIntervention, noteWatch]);
+  const observations = through(seen, [recoverStable, noteRestart, debounce, collectRun, followStable]);
+  const informed = through(observations, [applyIntervention, followBake, noteWatch]);
   // What was seen belongs to the attempt under way, its route above all, so the next one waits for another pass.
   const attempt = activeAttempt(informed.status);
   const moved = attempt ? advance(informed, attempt) : beginIfDue(informed);
   const jobs = manageJobs(through(withStatus(seen, moved.status), [expire]));
-  const decided = through(withStatus(seen, jobs.status), [noteWatch, reportWatch]);
+  const decided = through(withStatus(seen, jobs.status), [followStable, noteWatch, reportWatch]);
 
   const { rollback, certain } = cutsOf(decided);
   const asked = [...(moved.actions ?? []), ...(jobs.actions ?? [])];
@@ -60,8 +64,8 @@ function through(context: Context, updates: ((context: Context) => RolloutStatus
 function withUpkeep(context: Context, asked: Action[]): Action[] {
   const makers = [trafficActions, revisionActions, restartActions, suiteActions, watchActions, adoptionActions];
   const upkeep = makers.flatMap((make) => make(context));
-  // Of several refusals only the first is heard, and the settings' matters least.
-  return [...upkeep, ...asked, ...settingsActions(context, upkeep)];
+  // Of several refusals only the first is heard, and the last two matter least.
+  return [...upkeep, ...asked, ...settingsActions(context, upkeep), ...backupActions(context)];
 }
 
 /** The time to the nearest moment at which the clock alone changes the decision. */
@@ -72,7 +76,10 @@ function recheckAfterMs(context: Context, waiting: Wait | undefined): number | u
     waiting?.until,
     status.pending && after(status.pending.since, spec.debounce),
     status.run && job && runDeadline(context, status.run, job.state),
+    status.restart?.trial ? after(status.restart.at, spec.progressDeadline) : undefined,
+    scheduledTime(context),
     ...watchMoments(context),
+    ...stableMoments(context),
     ...status.draining.map(({ until }) => Date.parse(until)),
   ].filter((moment): moment is number => moment !== undefined && moment > now);
   return moments.length > 0 ? Math.min(...moments) - now : undefined;

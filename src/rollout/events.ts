@@ -1,7 +1,9 @@
-import type { Attempt, RolloutStatus } from "../api/resource/status.ts";
+import type { AlarmCause } from "../api/resource/stable.ts";
+import { type Attempt, activeAttempt, type RolloutStatus } from "../api/resource/status.ts";
 import { quietReasons } from "../api/resource/watch.ts";
 import type { RolloutEvent } from "./actions.ts";
 import { stepName } from "./attempt.ts";
+import { alarmText, causesOf } from "./stable/alarm.ts";
 import { failureText } from "./summary.ts";
 
 /** Events come from the change of status alone, so each happens once however often a decision is repeated. */
@@ -10,35 +12,93 @@ export function eventsBetween(before: RolloutStatus, after: RolloutStatus): Roll
     before.history.find(({ number }) => number === attempt.number);
   // One attempt may end and the next begin in the same decision.
   const recent = after.history.slice(0, 2).reverse();
-  const events = recent.flatMap((attempt) => ofAttempt(earlier(attempt), attempt));
+  const active = activeAttempt(after);
+  return [
+    ...ofAlarm(before, after),
+    ...recent.flatMap((attempt) => about(ofAttempt(earlier(attempt), attempt), storyOf(attempt))),
+    ...about(ofRollout(before, after), active ? placeOf(active) : { revision: after.stableRevision || undefined }),
+    ...ofRestart(before, after),
+  ];
+}
 
+function about(events: RolloutEvent[], subject: RolloutEvent["about"]): RolloutEvent[] {
+  return events.map((event) => ({ ...event, about: { ...subject, ...event.about } }));
+}
+
+function placeOf({ revision, release, number, step }: Attempt): RolloutEvent["about"] {
+  return { revision, release, attempt: number, step };
+}
+
+function storyOf(attempt: Attempt): RolloutEvent["about"] {
+  const { failure, bypass } = attempt;
+  return { ...placeOf(attempt), reason: failure?.reason ?? bypass?.reason, findings: failure?.findings };
+}
+
+/** A first finding is news, though the alarm is already on for something else. */
+function ofAlarm(before: RolloutStatus, after: RolloutStatus): RolloutEvent[] {
+  const findingIn = (status: RolloutStatus): AlarmCause | undefined =>
+    causesOf(status).find(({ reason }) => reason === "LiveFinding");
+  const cause = findingIn(before) ? undefined : (findingIn(after) ?? (before.alarm ? undefined : causesOf(after)[0]));
+  const revision = before.stableRevision;
+  if (cause) return about([warning("StableFailing", alarmText(after) ?? "")], { revision, reason: cause.reason });
+  if (!before.alarm || after.alarm) return [];
+  const how =
+    revision === after.stableRevision ? "is no longer failing" : `has been replaced by ${after.stableRevision}`;
+  return about([normal("Recovered", `revision ${revision} ${how}`)], { revision });
+}
+
+function ofRestart({ restart: before }: RolloutStatus, { restart }: RolloutStatus): RolloutEvent[] {
+  if (!restart || restart.trial || (before?.at === restart.at && !before.trial)) return [];
+  const { revision, reason, failure, finishedAt } = restart;
+  if (failure) {
+    const event = warning(
+      "RestartFailed",
+      `the pods of revision ${revision} stay, since a new one did not pass: ${failure.message}`,
+    );
+    return about([event], { revision, reason: failure.reason, findings: failure.findings });
+  }
+  const event = normal(
+    "Restarted",
+    `the pods of revision ${revision} are replaced one by one${reason ? `, untested: ${reason}` : ""}`,
+  );
+  return finishedAt ? [] : about([event], { revision, reason });
+}
+
+function ofRollout(before: RolloutStatus, after: RolloutStatus): RolloutEvent[] {
+  const events: RolloutEvent[] = [];
   const [attempt] = after.history;
   if (attempt && after.weight > before.weight) {
     events.push(normal("WeightRaised", `revision ${attempt.revision} is given ${after.weight}% of the traffic`));
   }
   if (after.run && after.run.job !== before.run?.job) {
-    events.push(normal("RunStarted", `the Job ${after.run.job} tests revision ${after.run.revision}`));
+    const { job, revision } = after.run;
+    events.push({ ...normal("RunStarted", `the Job ${job} tests revision ${revision}`), about: { revision } });
   }
   if (after.order?.refused && after.order.id !== before.order?.id)
     events.push(warning("OrderRefused", after.order.refused));
-  if (after.restart && after.restart.at !== before.restart?.at) {
-    events.push(normal("Restarted", `the pods of revision ${after.restart.revision} are replaced one by one`));
-  }
   const silence = after.live?.silence;
   // Every step waits a while for customers.
   if (silence && silence.reason !== before.live?.silence?.reason && !quietReasons.includes(silence.reason)) {
     events.push(warning(silence.reason, silence.message));
   }
-  const isAsking = attempt?.watch?.asking && !before.history[0]?.watch?.asking;
-  if ((after.phase !== before.phase || isAsking) && after.phase === "Paused")
-    events.push(normal("Paused", after.message));
-  if (after.phase !== before.phase && after.phase === "Degraded") events.push(warning("Degraded", after.message));
+  if (after.phase === "Paused") {
+    // A pause that nobody planned, for want of evidence, is a warning.
+    const isAsking = attempt?.watch?.asking && !before.history[0]?.watch?.asking;
+    const isPlanned = !isAsking && !attempt?.setback;
+    if (isAsking || before.phase !== "Paused") events.push((isPlanned ? normal : warning)("Paused", after.message));
+  }
+  if (isDegraded(after) && !isDegraded(before)) events.push(warning("Degraded", after.message));
   for (const { type, status, reason, message } of after.conditions) {
     const known = before.conditions.some((old) => old.type === type && old.reason === reason);
     const faulty = status === "False" && (type === "Valid" || (type === "RouteReady" && reason !== "RoutePending"));
     if (faulty && !known) events.push(warning(reason, message));
   }
   return events;
+}
+
+/** The alarm has an event of its own. */
+function isDegraded({ phase, conditions }: RolloutStatus): boolean {
+  return phase === "Degraded" && !conditions.some(({ reason }) => reason === "StableFailing");
 }
 
 function ofAttempt(before: Attempt | undefined, after: Attempt): RolloutEvent[] {
@@ -70,7 +130,10 @@ function ofAttempt(before: Attempt | undefined, after: Attempt): RolloutEvent[] 
 
 function promotion({ revision, bypass, replaces }: Attempt): RolloutEvent {
   if (bypass?.by === "undo")
-    return warning("Undone", `revision ${replaces} was undone, and ${revision} is stable again`);
+    return warning(
+      "Undone",
+      `revision ${replaces} was undone, and ${revision} is stable again${bypass.reason ? `: ${bypass.reason}` : ""}`,
+    );
   return normal(
     "Promoted",
     `revision ${revision} is now stable${bypass?.reason ? `; it was forced: ${bypass.reason}` : ""}`,

@@ -4,10 +4,10 @@ import type { Attempt, Failure } from "../api/resource/status.ts";
 import { entering, hasPassed, shareOf } from "./attempt.ts";
 import { type Context, revisionNamed, type Wait } from "./context.ts";
 
-// Two things keep a failure from rolling back: our own relay caused it, or stable could not take the traffic.
+// Two things keep a failure from rolling back: our own relay or an eviction caused it, or stable could not take the traffic.
 // Neither makes a pass. The attempt stays at its step until a run of that step has passed.
 
-const maxRelayReruns = 3;
+export const maxReruns = 3;
 /** They have the verdict `failed`, and yet the pods that are ready serve customers better than none would. */
 const betterThanNone = ["PodsNotReady", "InvalidSpec", "LiveRegression", "MetricFailed"];
 
@@ -17,13 +17,18 @@ export function isExcused(context: Context, attempt: Attempt, cause: Failure): b
 }
 
 export function waitOut(attempt: Attempt, excused: Failure): Wait {
-  if (isRerunOwed(attempt, excused)) return { wait: "the end of a run that the relay spoilt, to run the step again" };
+  if (isRerunOwed(attempt, excused)) return { wait: "the end of a run that was spoilt, to run the step again" };
   const orders = `smoke rollout ${excused === attempt.setback ? "retry, " : ""}promote --full or abort`;
   return { wait: `${orders}, since stable cannot take the traffic back: ${excused.message}`, phase: "Paused" };
 }
 
 export function isRelaysFault({ verdict, findings }: Failure): boolean {
   return verdict === "inconclusive" && findings.some(isRelayFault);
+}
+
+/** The run says nothing about the revision, and is worth making again. */
+export function isSpoilt(cause: Failure): boolean {
+  return isRelaysFault(cause) || cause.reason === "JobEvicted";
 }
 
 /** Clears a setback, so that the step is run again by a new Job. The old run must be over: it may yet fail a case. */
@@ -63,5 +68,5 @@ export function isSoleServer(context: Context, attempt: Attempt): boolean {
 }
 
 function isRerunOwed({ runs, step }: Attempt, cause: Failure): boolean {
-  return isRelaysFault(cause) && runs.filter((run) => run.step === step).length <= maxRelayReruns;
+  return isSpoilt(cause) && runs.filter((run) => run.step === step).length <= maxReruns;
 }

@@ -9,10 +9,11 @@ import { printable } from "../base/text.ts";
 import { entering, isOpen, withAttempt } from "./attempt.ts";
 import { beginBypass } from "./begin.ts";
 import { type Context, revisionNamed } from "./context.ts";
+import { newRestart } from "./restart.ts";
 import { failure } from "./result.ts";
 import { rollbackCause } from "./rollback.ts";
 import { cancelRun } from "./runs.ts";
-import { instant } from "./time.ts";
+import { makingWay } from "./stable/bake.ts";
 
 /** Answers an undo, a forced promotion or a restart. One that has to wait for another attempt to end stays open. */
 export function applyIntervention(context: Context): RolloutStatus {
@@ -23,7 +24,9 @@ export function applyIntervention(context: Context): RolloutStatus {
   const refused = refusalOf(context, order);
   if (refused) return { ...status, order: { id, refused: printable(refused) } };
   if (order.order === "restart") {
-    return { ...status, order: { id }, restart: { revision: status.stableRevision, at: instant(now) } };
+    const givesWay = status.run?.purpose === "restart" || status.run?.purpose === "schedule";
+    const free = givesWay ? cancelRun(status, "stable is being restarted", now) : status;
+    return { ...free, order: { id }, restart: newRestart(context, printable(order.reason ?? "").trim() || undefined) };
   }
   const revision = targetOf(status, order);
   const bypass: Bypass =
@@ -34,10 +37,11 @@ export function applyIntervention(context: Context): RolloutStatus {
   return { ...applied, order: { id, attempt: applied.history[0]?.number } };
 }
 
-/** Why the open attempt has to make way for an order that `applyIntervention` has left open. */
-export function displacement({ rollout, status }: Context): Failure | undefined {
+/** Why the open attempt has to make way for an order that `applyIntervention` has left open, or for the bake's undo. */
+export function displacement(context: Context): Failure | undefined {
+  const { rollout, status } = context;
   const order = openIntervention({ ...rollout, status });
-  if (!order) return undefined;
+  if (!order) return makingWay(context);
   const revision = targetOf(status, order);
   return order.order === "undo"
     ? failure("Aborted", "failed", `it made way for an undo to ${revision}`)

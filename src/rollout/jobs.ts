@@ -7,9 +7,11 @@ import { type Context, revisionNamed, type Transition, withStatus } from "./cont
 import { diagnosisJob, unknown } from "./diagnosis.ts";
 import type { ObservedJob } from "./observed.ts";
 import { openRequest, refuseFutileRequest, refuseRequest, requestJob } from "./request.ts";
+import { trialJob, withTrial } from "./restart.ts";
 import { jobFailure } from "./result.ts";
 import { currentJob } from "./runs.ts";
-import { freezing, isFrozen } from "./suites.ts";
+import { scheduledJob, withStableRun } from "./stable/runs.ts";
+import { freezing, isFrozen, missingSuite } from "./suites.ts";
 import { instant } from "./time.ts";
 import { jobExposure } from "./validate.ts";
 
@@ -35,7 +37,8 @@ export function manageJobs(context: Context): Transition {
 
 function prepareNext(context: Context): Preparation {
   const { status, observed, rollout, suite } = context;
-  const jobSpec = requestJob(context) ?? stepJob(context) ?? diagnosisJob(context);
+  const jobSpec =
+    requestJob(context) ?? trialJob(context) ?? stepJob(context) ?? diagnosisJob(context) ?? scheduledJob(context);
   if (!jobSpec) return { status };
   const name = names.job(rollout.metadata.name, rollout.metadata.uid, status.runCount + 1);
   const job = observed.jobs.find((each) => each.name === name);
@@ -45,7 +48,7 @@ function prepareNext(context: Context): Preparation {
   }
   if (!isFrozen(context, jobSpec.suite)) {
     if (suite?.hash === jobSpec.suite) return { status, actions: [freezing(suite)] };
-    return giveUp(context, jobSpec, "the frozen copy of the suite was deleted");
+    return giveUp(context, jobSpec, suite ? "the frozen copy of the suite was deleted" : missingSuite(context.spec));
   }
   if (!job) {
     const why = jobExposure(observed) ?? refusalOf(context, jobSpec);
@@ -78,16 +81,20 @@ function record(context: Context, job: ObservedJob): RolloutStatus {
   };
   const status = { ...context.status, run, runCount: context.status.runCount + 1 };
   if (purpose === "request") return { ...status, request: { id: openRequest(context) ?? "", job: job.name, revision } };
+  if (purpose === "restart") return { ...status, restart: status.restart && { ...status.restart, job: job.name } };
   return purpose === "step"
     ? withAttempt(status, attempt, { runs: [...(status.history[0]?.runs ?? []), run] })
     : status;
 }
 
 function giveUp(context: Context, { purpose }: JobSpec, why: string): Transition {
-  const [attempt] = context.status.history;
+  const { status, now } = context;
+  const [attempt] = status.history;
+  if (purpose === "restart") return { status: withTrial(status, jobFailure(why), now) };
+  if (purpose === "schedule") return { status: withStableRun(status, { purpose }, jobFailure(why), now) };
   if (purpose === "request" || !attempt) return { status: refuseRequest(context, "JobFailed", why) };
   const changes = purpose === "step" ? { setback: jobFailure(why) } : { diagnosis: unknown(why) };
-  return { status: withAttempt(context.status, attempt.number, changes) };
+  return { status: withAttempt(status, attempt.number, changes) };
 }
 
 function refusalOf({ observed: { refused } }: Context, jobSpec: JobSpec): string | undefined {

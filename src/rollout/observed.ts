@@ -41,6 +41,8 @@ export interface ObservedRevision {
   ready: number;
   /** Its Deployment or one of its frozen ConfigMaps has gone. */
   incomplete?: boolean;
+  /** `missing`: the platform keeps backups, and has none of this revision. */
+  backup?: "kept" | "missing";
   /** Why a pod is not ready. `hopeless` means that waiting will not help, as in a crash loop. */
   trouble?: { message: string; hopeless: boolean };
   labels?: Record<string, string>;
@@ -109,6 +111,6 @@ export type JobState =
   | { is: "starting"; message?: string; stuck?: boolean }
   | { is: "running" }
   /** `message` is the termination message. `lingering`: a sidecar keeps the pod alive. `loss`: why it was told to stop. */
-  | { is: "exited"; code: number; message: string; lingering?: boolean; loss?: string }
-  /** It will give no verdict: evicted, past its deadline, its pod deleted. */
-  | { is: "lost"; message: string };
+  | { is: "exited"; code: number; message: string; lingering?: boolean; loss?: string; evicted?: boolean }
+  /** It will give no verdict: past its deadline, its pod deleted, or `evicted` or pre-empted by the cluster. */
+  | { is: "lost"; message: string; evicted?: boolean };

@@ -2,6 +2,7 @@ import { readOrder, retryOf } from "../api/resource/orders.ts";
 import { activeAttempt, type RolloutStatus } from "../api/resource/status.ts";
 import type { JobSpec } from "./actions.ts";
 import type { Context } from "./context.ts";
+import { stableJob } from "./stable/runs.ts";
 import { missingSuite } from "./suites.ts";
 
 /** The id of a `smoke run --rollout` that has had no answer yet. */
@@ -14,7 +15,7 @@ export function openRequest({ rollout, status }: Context): string | undefined {
 
 /** A request tests the revision that the spec asks for, never another in its place: that pass would mislead. */
 export function requestJob(context: Context): JobSpec | undefined {
-  const { status, spec, desired, suite } = context;
+  const { status, desired, suite } = context;
   if (!openRequest(context)) return undefined;
   const attempt = activeAttempt(status);
   if (attempt) {
@@ -23,9 +24,7 @@ export function requestJob(context: Context): JobSpec | undefined {
     const { revision, number, step, excludeTags } = attempt;
     return { purpose: "request", revision, attempt: number, step, suite: attempt.suite, excludeTags, cases: [] };
   }
-  if (desired !== status.stableRevision || !suite) return undefined;
-  const { excludeTags } = spec.smoke;
-  return { purpose: "request", revision: desired, attempt: 0, step: 0, suite: suite.hash, excludeTags, cases: [] };
+  return desired === status.stableRevision && suite ? stableJob(context, "request") : undefined;
 }
 
 /** Answers a request for which there will be nothing to run. */

@@ -38,7 +38,8 @@ export function readJob(context: Context, run: Run, job: ObservedJob | undefined
   const own = state.is === "exited" ? exitResult(job, state) : caseFailure(job.findings);
   // A runner that is stopped calls its open cases inconclusive, which says less than what stopped it.
   const stopped = trouble !== undefined && (!own || own.verdict === "inconclusive");
-  const result = stopped ? jobFailure(`the Job ${job.name} ${trouble}`) : own;
+  const reason = "evicted" in state && state.evicted ? "JobEvicted" : "JobFailed";
+  const result = stopped ? failure(reason, "inconclusive", `the Job ${job.name} ${trouble}`) : own;
   return { over: state.is === "exited" || trouble !== undefined, result };
 }
 

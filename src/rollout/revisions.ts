@@ -6,6 +6,7 @@ import { fingerprintOf, versionedContents } from "./changes.ts";
 import { type Context, revisionNamed } from "./context.ts";
 import type { ObservedRevision } from "./observed.ts";
 import { endsAtOnce } from "./rollback.ts";
+import { currentJob } from "./runs.ts";
 import { instant, millis } from "./time.ts";
 import { frontsOf } from "./traffic.ts";
 
@@ -41,6 +42,12 @@ export function revisionActions(context: Context): Action[] {
   ];
 }
 
+/** The spec may move on, and then nothing else says what stable is made of. */
+export function backupActions(context: Context): Action[] {
+  const pods = revisionNamed(context, context.status.stableRevision);
+  return pods?.backup === "missing" && !pods.incomplete ? [{ type: "back-up-revision", revision: pods.revision }] : [];
+}
+
 function resize(context: Context, revision: string, wanted: number): Action[] {
   const { spec } = context;
   const pods = revisionNamed(context, revision);
@@ -58,6 +65,7 @@ function resize(context: Context, revision: string, wanted: number): Action[] {
       },
     ];
   }
+  if (pods?.incomplete && pods.backup === "kept") return [{ type: "restore-revision", revision }];
   const scales = pods && pods.replicas !== replicas && !(pods.incomplete && pods.replicas === 0);
   return scales ? [{ type: "scale-revision", revision, replicas }] : [];
 }
@@ -78,6 +86,9 @@ function isUnderTest({ status }: Context, revision: string): boolean {
 function isNeeded(context: Context, { revision }: ObservedRevision): boolean {
   const attempt = activeAttempt(context.status);
   const fronts = frontsOf(context);
+  if (revision === context.status.restart?.trial) return true;
+  // A run that has failed still has its fixtures to tear down.
+  if (currentJob(context)?.jobSpec.trial === revision) return true;
   if (fronts.some((service) => service.revision === revision)) return true;
   if (fronts.some(({ endpoints }) => endpoints.includes(revision))) return true;
   if (context.spec.traffic.route && context.observed.route?.own?.stamps?.pinned.includes(revision)) return true;

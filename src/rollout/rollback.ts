@@ -88,7 +88,7 @@ export function endsAtOnce({ router }: Context, attempt: Attempt): boolean {
 }
 
 /** A mark from a later attempt counts too: it shows that this one is over. */
-function markedFailure({ observed, rollout }: Context, attempt: Attempt): Failure | undefined {
+export function markedFailure({ observed, rollout }: Context, attempt: Attempt): Failure | undefined {
   return [observed.route, ...observed.services]
     .map((object) => (object?.mark ? markSchema.safeParse(jsonOrText(object.mark)).data : undefined))
     .find((mark) => mark?.uid === rollout.metadata.uid && mark.attempt >= attempt.number)?.failure;

@@ -3,7 +3,9 @@ import { isOpen, withAttempt } from "./attempt.ts";
 import type { Context } from "./context.ts";
 import { diagnose, relayDiagnosis } from "./diagnosis.ts";
 import type { ObservedJob } from "./observed.ts";
+import { withTrial } from "./restart.ts";
 import { caseFailure, jobFailure, type RunResult, readJob, timed } from "./result.ts";
+import { withStableRun } from "./stable/runs.ts";
 import { instant } from "./time.ts";
 
 export function currentJob({ observed, status: { run } }: Context): ObservedJob | undefined {
@@ -16,7 +18,7 @@ export function collectRun(context: Context): RolloutStatus {
   const job = currentJob(context);
   const run = timed(context, context.status.run, job?.state);
   const { result, over } = readJob(context, run, job);
-  const status = result ? withResult({ ...context.status, run }, run, result) : { ...context.status, run };
+  const status = result ? withResult({ ...context.status, run }, run, result, context.now) : { ...context.status, run };
   return over ? endRun(status, context.now) : status;
 }
 
@@ -38,9 +40,11 @@ export function withVerdict(status: RolloutStatus, run: Run, result: RunResult):
   return withAttempt(judged, attempt.number, { diagnosis });
 }
 
-function withResult(status: RolloutStatus, run: Run, result: RunResult): RolloutStatus {
+function withResult(status: RolloutStatus, run: Run, result: RunResult, now: number): RolloutStatus {
   if (run.verdict) return result.verdict === "passed" ? status : withLaterFindings(status, run, result);
   const judged = withVerdict(status, run, result);
+  if (run.purpose === "restart") return withTrial(judged, result, now);
+  if (run.attempt === 0) return withStableRun(judged, run, result, now);
   const [latest] = status.history;
   const ofCandidate = latest?.number === run.attempt && latest.revision === run.revision && isOpen(latest);
   return ofCandidate && result.verdict !== "passed" ? withAttempt(judged, run.attempt, { setback: result }) : judged;

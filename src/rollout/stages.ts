@@ -85,7 +85,7 @@ function switching(context: Context, attempt: Attempt): Next {
 function resetting(context: Context, attempt: Attempt): Next {
   const { router, status } = context;
   // Whatever comes next may be the mend, so it does not queue behind a broken route.
-  const isOvertaken = status.pending || openIntervention({ ...context.rollout, status });
+  const isOvertaken = status.pending || status.bake?.failure || openIntervention({ ...context.rollout, status });
   if (router.problem && !router.optional && !isOvertaken) {
     return withoutEnd(context, attempt, { what: `its route (${router.problem.message})`, unwritten: false });
   }

@@ -13,7 +13,8 @@ export function freezing({ hash, text }: NonNullable<Context["suite"]>): Action 
 /** The live suite stays too: it is frozen just before the attempt or run that names it is recorded. */
 export function suiteActions({ observed, status, suite }: Context): Action[] {
   const running = observed.jobs.find(({ name }) => name === status.run?.job);
-  const needed = [status.history[0]?.suite, running?.jobSpec.suite, suite?.hash];
+  const released = [status.stableSuite, ...(status.formerStable ?? []).map((former) => former.suite)];
+  const needed = [status.history[0]?.suite, running?.jobSpec.suite, suite?.hash, status.watch?.suite, ...released];
   return observed.suites
     .filter((hash) => !needed.includes(hash))
     .map((hash) => ({ type: "delete-suite", suite: hash }));

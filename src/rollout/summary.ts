@@ -8,6 +8,8 @@ import { conditionsOf } from "./conditions.ts";
 import { type Context, revisionNamed, type Wait } from "./context.ts";
 import { isStableDown } from "./excuses.ts";
 import { isRestarting } from "./restart.ts";
+import { alarmText } from "./stable/alarm.ts";
+import { isBaking } from "./stable/bake.ts";
 import { misrouting, targetPortOf, wantedTargetPort } from "./traffic.ts";
 
 /** The status with the fields that people and their tools read. */
@@ -57,7 +59,8 @@ function ofAttempt(context: Context, attempt: Attempt, waiting: Wait | undefined
 
 function atRest(context: Context): Summary {
   const { status, problem, desired } = context;
-  if (problem) return { phase: "Degraded", ...problem };
+  const alarm = alarmText(status);
+  if (problem) return { phase: "Degraded", reason: problem.reason, message: joined(problem.message, alarm) };
   const latest = status.history[0];
   const failed = latest && desired === status.failedRevision ? whyDown(status, latest) : undefined;
   if (failed && latest && retryOf(context.rollout, latest)) {
@@ -71,8 +74,10 @@ function atRest(context: Context): Summary {
     };
   }
   const down = stableTrouble(context);
-  const message = [failed?.message, down, failed && latest?.diagnosis?.message].filter(Boolean).join("; ");
+  const { silence } = status.watch ?? {};
+  const message = joined(alarm, failed?.message, down, failed && latest?.diagnosis?.message, silence?.message);
   if (down) return { phase: "Degraded", reason: failed?.reason ?? "StableUnavailable", message };
+  if (alarm || silence) return { phase: "Degraded", reason: (!alarm && silence?.reason) || "StableFailing", message };
   if (failed) return { phase: "RolledBack", reason: failed.reason, message };
   if (status.stableStoodIn) {
     const why = "since stable had no ready pod, and has not passed its steps; ship a new revision, or undo";
@@ -80,11 +85,21 @@ function atRest(context: Context): Summary {
   }
   const astray = misrouting(context);
   if (astray) return { phase: "Degraded", ...astray };
-  return {
-    phase: "Healthy",
-    reason: "Promoted",
-    message: isRestarting(status) ? "stable's pods are being replaced" : portNote(context),
-  };
+  const baking = isBaking(status, context.now) ? bakeText(status) : undefined;
+  return { phase: "Healthy", reason: "Promoted", message: joined(restartText(status), baking, portNote(context)) };
+}
+
+export function bakeText({ bake }: RolloutStatus): string | undefined {
+  return bake && `baking until ${bake.until.replace(/\.\d+Z$/, "Z")}; harm before then brings ${bake.replaces} back`;
+}
+
+export function restartText(status: RolloutStatus): string | undefined {
+  if (!isRestarting(status)) return undefined;
+  return status.restart?.trial ? "one new pod of stable is being tested" : "stable's pods are being replaced";
+}
+
+function joined(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join("; ");
 }
 
 function whyDown({ failedRevision }: RolloutStatus, latest: Attempt): Omit<Summary, "phase"> {
@@ -92,7 +107,8 @@ function whyDown({ failedRevision }: RolloutStatus, latest: Attempt): Omit<Summa
   // The suite is no part of a revision, so mending it starts nothing.
   const mend = reason === "SuiteInvalid" ? "; once it is mended, run `smoke rollout retry`" : "";
   if (reason) return { reason, message: failureText(latest) + mend };
-  const until = "until the spec changes or it is retried";
+  const why = latest.bypass?.reason ? `: ${latest.bypass.reason}` : "";
+  const until = `until the spec changes or it is retried${why}`;
   return {
     reason: "Undone",
     message: `an undo brought back revision ${latest.revision}, and ${failedRevision} stays down ${until}`,
@@ -103,9 +119,9 @@ function stableTrouble(context: Context): string | undefined {
   const { stableRevision } = context.status;
   const pods = revisionNamed(context, stableRevision);
   if (!isStableDown(context)) return undefined;
-  const lost = (!pods || pods.incomplete) && context.desired !== stableRevision;
+  const lost = (!pods || (pods.incomplete && pods.backup !== "kept")) && context.desired !== stableRevision;
   const why = lost
-    ? "its Deployment or a frozen ConfigMap was deleted; apply that revision's manifests again, or ship another"
+    ? "its Deployment or a frozen ConfigMap was deleted, and so was their backup; apply that revision's manifests again, or ship another"
     : pods?.trouble?.message;
   return `stable (${stableRevision}) has no ready pod${why ? `: ${why}` : ""}`;
 }

@@ -2,7 +2,7 @@ import { names } from "../api/resource/names.ts";
 import type { RolloutSpec } from "../api/resource/spec.ts";
 import { activeAttempt } from "../api/resource/status.ts";
 import type { Action } from "./actions.ts";
-import { isCommitted, isOpen, shareOf } from "./attempt.ts";
+import { isCommitted, isOpen, keepsPins, shareOf } from "./attempt.ts";
 import { type Context, revisionNamed, serviceNamed } from "./context.ts";
 import type { ObservedService } from "./observed.ts";
 import type { Router } from "./router.ts";
@@ -27,7 +27,7 @@ export function trafficActions(context: Context): Action[] {
   if (candidate && (router.weighted ? candidate.step : weight) > 0) {
     targets.set(router.candidateService, candidate.revision);
   }
-  for (const revision of [stable, candidate?.revision, ...stamps.pinned]) {
+  for (const revision of [stable, candidate?.revision, status.restart?.trial, ...stamps.pinned]) {
     if (revision) targets.set(names.revision(rollout.metadata.name, revision), revision);
   }
   const isRouteSpare = observed.spareRoute && !attempt && !context.problem && !misrouting(context) && !router.problem;
@@ -49,7 +49,7 @@ export function settingsActions({ observed }: Context, planned: readonly Action[
     .map(({ name, version }) => ({ type: "configure-service", name, version }));
 }
 
-/** The revisions that a stamp leads to. One that was rolled back, undone or forced out is never among them. */
+/** The revisions that a stamp leads to. One that was rolled back or undone is never among them. */
 function pinnedRevisions(context: Context): string[] {
   const { status, spec } = context;
   if (!spec.traffic.affinity) return [];
@@ -57,7 +57,7 @@ function pinnedRevisions(context: Context): string[] {
   const all = [
     status.stableRevision,
     shareOf(attempt) > 0 ? attempt?.revision : undefined,
-    attempt && isCommitted(attempt) && !attempt.bypass ? attempt.replaces : undefined,
+    attempt && isCommitted(attempt) && keepsPins(attempt) ? attempt.replaces : undefined,
     ...status.draining
       .filter(({ revision, pinned }) => pinned && revision !== attempt?.revision)
       .map(({ revision }) => revision)

@@ -5,6 +5,7 @@ import type { PodTemplate, RolloutSpec } from "../api/resource/spec.ts";
 import { parseDuration } from "../base/duration.ts";
 import type { Observed } from "./observed.ts";
 import { routeName, wantedRoute } from "./router.ts";
+import { millis } from "./time.ts";
 
 /** Stable, the candidate, and one that drains. */
 export const maxPinned = 3;
@@ -106,18 +107,24 @@ function badDuration(spec: RolloutSpec): string | undefined {
     ["traffic.propagation", spec.traffic.propagation],
     ["traffic.drain", spec.traffic.drain],
     ["smoke.deadline", spec.smoke.deadline],
+    ["smoke.every", spec.smoke.every],
     ["debounce", spec.debounce],
     ["progressDeadline", spec.progressDeadline],
     ...spec.steps.map(({ hold }, index) => [`steps[${index}].hold`, hold]),
     ["watch.maxWait", spec.watch?.maxWait],
+    ["watch.bake", spec.watch?.bake],
     ...(spec.watch?.metrics ?? []).map(({ interval }, index) => [`watch.metrics[${index}].interval`, interval]),
   ];
   for (const [field, text] of durations) {
     const ms = text === undefined ? 0 : parseDuration(text);
     if (ms === undefined) return `spec.${field}: must be a duration of at most 24 days, such as 90s`;
     if (ms < 1000 && /(deadline|interval)$/i.test(field ?? "")) return `spec.${field}: must be at least 1s`;
+    if (field === "watch.bake" && ms > 0 && ms < 1000) return `spec.${field}: must be 0s, or at least 1s`;
   }
-  return undefined;
+  const { every, deadline } = spec.smoke;
+  return every !== undefined && millis(every) < millis(deadline)
+    ? `spec.smoke.every: ${every} is shorter than a run may take, which is spec.smoke.deadline (${deadline}); raise one or lower the other`
+    : undefined;
 }
 
 function badMetrics({ watch }: RolloutSpec): string | undefined {

@@ -1,6 +1,7 @@
 import { expect, it, onTestFinished, vi } from "vitest";
 import { Notifier } from "../../src/controller/notifications.ts";
 import { settingsFrom } from "../../src/controller/settings.ts";
+import { eventsBetween } from "../../src/rollout/events.ts";
 import { folder } from "../support/folder.ts";
 import { attempt, reading, rolledBack } from "../support/rollout-status.ts";
 import { freePort, serve } from "../support/server.ts";
@@ -21,20 +22,47 @@ function notifierFor(urls: string[], events = "") {
   const { webhooks } = settingsFrom({ ...flags, notify: urls.map((_, index) => `${home}/${index}${events}`) });
   const failures = [];
   const notifier = new Notifier(webhooks, (_, why) => failures.push(why));
-  return { failures, flush: () => notifier.flush(), send: (...all) => notifier.notify(rollout, rollout.status, all) };
+  return { failures, flush: () => notifier.flush(), send: (...all) => notifier.notify(rollout, all) };
 }
 
 it("posts once for each wanted event, about the attempt that the event is about", async () => {
   const chat = await hook();
   const notifier = notifierFor([`${chat.url}/T0K3N`]);
-  notifier.send(event("RolledBack"), event("Started"));
+  notifier.send(...eventsBetween(reading("cccc", { history: [attempt(2, "bbbb")] }).rollout.status, rollout.status));
   await notifier.flush();
   expect(chat.requests).toMatchObject([{ method: "POST", url: "/T0K3N" }]);
   expect(JSON.parse(chat.requests[0].body)).toMatchObject({
-    text: "shop/agent: revision bbbb was rolled back",
+    text: expect.stringContaining("shop/agent: revision bbbb was rolled back"),
     ...{ event: "RolledBack", rollout: "agent", revision: "bbbb", step: 2, reason: "CaseFailed" },
     findings: [{ case: "refund-once", message: "found 2 refunds" }],
   });
+});
+
+it("tells of a degraded stable with nothing of an earlier attempt", async () => {
+  const chat = await hook();
+  const notifier = notifierFor([chat.url]);
+  const before = reading("bbbb", { stableRevision: "aaaa", history: [rolledBack(2, "bbbb")] }).rollout.status;
+  notifier.send(...eventsBetween(before, { ...before, phase: "Degraded", message: "no ready pod" }));
+  await notifier.flush();
+  expect(JSON.parse(chat.requests[0].body)).toEqual({
+    ...{ text: "shop/agent: no ready pod", event: "Degraded", rollout: "agent", namespace: "shop" },
+    ...{ revision: "aaaa", reason: "Degraded", findings: [] },
+  });
+});
+
+it("by default tells of the alarm, its end and a pause for want of evidence, but not of a planned pause", async () => {
+  const chat = await hook();
+  const notifier = notifierFor([chat.url]);
+  notifier.send(...["StableFailing", "Recovered", "Paused"].map((one) => event(one)), {
+    ...event("Paused"),
+    type: "Normal",
+  });
+  await notifier.flush();
+  expect(chat.requests.map(({ body }) => JSON.parse(body).event).sort()).toEqual([
+    "Paused",
+    "Recovered",
+    "StableFailing",
+  ]);
 });
 
 it("keeps an agent's words from calling a channel or hiding a link", async () => {

@@ -71,7 +71,7 @@ describe.concurrent("a rollout that is disturbed", () => {
 
     const names = async (kind) => (await light.owned(kind)).map(({ metadata }) => metadata.name).sort();
     await eventually("old revisions to go", async () => (await names(kinds.service)).length === 3);
-    await eventually("old copies to go", async () => (await names(kinds.configMap)).length === 2);
+    await eventually("old copies to go", async () => (await names(kinds.configMap)).length === 3);
     expect(await names(kinds.deployment)).toEqual([`orders-${stableRevision}`]);
     expect(await names(kinds.job)).toEqual(history[0].runs.map(({ job }) => job));
     const events = await api.list(kinds.event, site.namespace, { fieldSelector: "involvedObject.name=orders" });

@@ -53,7 +53,8 @@ describe.concurrent("with spec.watch and customers calling throughout", () => {
     expect(live.stable).toMatchObject({ harmed: 0, conversations: expect.toSatisfy((count) => count > 0) });
     const { stdout } = await shop.smoke(["rollout", "status", "duplicates"]);
     expect(stdout).toMatch(/harmed +0 +[1-9]/);
-    const report = await shop.smoke(["rollout", "report", "duplicates", "--step=0", `--json=${folder()}/run.json`]);
+    const report = await shop.smoke(["rollout", "report", "duplicates", `--json=${folder()}/run.json`]);
+    expect([report.code, report.stdout]).toEqual([0, expect.not.stringContaining("--html")]);
     expect(report.stderr).toMatch(/which passed, and not why the attempt ended \(LiveFinding\)/);
     const logs = ["controller", "relay"].map((part) => `app.kubernetes.io/component=${part}`);
     const written = await Promise.all([
@@ -67,7 +68,8 @@ describe.concurrent("with spec.watch and customers calling throughout", () => {
     onTestFinished(agent.customers((order) => [`Please refund 20.00 of order ${order}.`, "Yes.", "Yes."], 1));
     await agent.release({ AGENT_RELEASE: "repeats-action" });
     const { failure } = (await agent.ended(3)).history[0];
-    expect(failure).toMatchObject({ reason: "LiveFinding", message: expect.stringMatching(/trace \w{32}, \w{32}/) });
+    // Against stable's record, the second refunds may tell before any customer has had a third.
+    expect(failure.message).toMatch(/(issue_refund ran again|duplicate of issue_refund).*trace \w{32}, \w{32}/);
   });
 
   it("is turned on without a restart, and rolls back a release that answers 500 to three in ten", async ({
@@ -107,9 +109,7 @@ describe.concurrent("with spec.watch and customers calling throughout", () => {
     expect(history[0].watch.conversations).toBeGreaterThanOrEqual(20);
     expect(live.stable.harmed).toBeGreaterThan(0);
     expect(Math.min(live.stable.signals.toolErrors, live.candidate.signals.toolErrors)).toBeGreaterThan(0);
-    await eventually("the watch to go", async () =>
-      (await agent.jobs()).every((job) => job.metadata.name !== live.job),
-    );
+    expect(await agent.status()).toMatchObject({ phase: "Healthy", watch: { job: live.job } });
   });
 
   it("says at step 0 that spans cannot be told apart, and later that there are none, and promotes neither", async ({

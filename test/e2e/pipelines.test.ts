@@ -151,14 +151,6 @@ describe.concurrent("other tools", () => {
     expect(log).not.toMatch(/cus_jane|ord_/);
   });
 
-  it("runs the CronJob's Job against stable", async () => {
-    const [cronJob] = example("cronjob.yaml");
-    await site.apply({ ...cronJob, spec: { ...cronJob.spec, suspend: true } });
-    await site.kubectl(["create", "job", "hourly", `--from=cronjob/${cronJob.metadata.name}`]);
-    const { type, log } = await outcomeOf("hourly");
-    expect(type, log).toBe("Complete");
-  });
-
   it("answers the Canary's hooks from the example's Deployment", async () => {
     const [deployment, service, policy] = example("flagger/webhook.yaml");
     deployment.spec.template.spec.containers[0].args.push("--allow-target=http://bad", "--tag=refunds");

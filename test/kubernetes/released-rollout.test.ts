@@ -23,5 +23,5 @@ it("takes up a rollout of the released controller with the same revisions, pods,
   );
   expect(decision.status).toMatchObject(status);
   expect(decision.rollback).toEqual([]);
-  expect(new Set(decision.actions.map(({ type }) => type))).toEqual(new Set(["configure-service"]));
+  expect(new Set(decision.actions.map(({ type }) => type))).toEqual(new Set(["configure-service", "back-up-revision"]));
 });

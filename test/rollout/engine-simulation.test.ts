@@ -25,7 +25,7 @@ const recordOf = (conversations: number, duplicates: number) => ({
   ...{ conversations, turns: conversations },
   counts: { "duplicate refund": duplicates, "possible duplicate refund": duplicates },
 });
-const phases = (all: ReturnType<typeof releases>) => all.map(({ status }) => status.phase);
+const endings = (all: ReturnType<typeof releases>) => all.map(({ ending }) => ending);
 
 describe("the controller with the real engine", () => {
   it.each([
@@ -36,8 +36,8 @@ describe("the controller with the real engine", () => {
     ["once in five, with a watch that is killed", { stable: 0.2, candidate: 1 }, { killAtMs: 30_000 }],
     ["once in twenty, in words that leave it in doubt", { stable: 0.05, candidate: 0.5 }, { error: "kaput" }],
   ])("promotes no candidate that harms several times as often as a stable that does so %s", (_, rates, more) => {
-    const ended = phases(releases(12, rates, more));
-    expect([ended.includes("Healthy"), ended.includes("RolledBack")]).toEqual([false, true]);
+    const ended = endings(releases(12, rates, more));
+    expect([ended.includes("Promoted"), ended.includes("RolledBack")]).toEqual([false, true]);
   });
 
   it.each([
@@ -45,11 +45,11 @@ describe("the controller with the real engine", () => {
     ["with its record", { baseline: recordOf(2000, 600) }],
     ["through a restart of the watch", { killAtMs: 30_000 }],
   ])("ships a fix for a stable that makes duplicates, %s", (_, more) => {
-    expect(new Set(phases(releases(8, { stable: 0.3, candidate: 0 }, more)))).toEqual(new Set(["Healthy"]));
+    expect(new Set(endings(releases(8, { stable: 0.3, candidate: 0 }, more)))).toEqual(new Set(["Promoted"]));
   });
 
   it("ships a release that slips as often as stable's record says", () => {
     const all = releases(12, { stable: 0.1, candidate: 0.1 }, { baseline: recordOf(2000, 200) });
-    expect(new Set(phases(all))).toEqual(new Set(["Healthy"]));
+    expect(new Set(endings(all))).toEqual(new Set(["Promoted"]));
   });
 });

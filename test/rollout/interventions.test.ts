@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { objectionToIntervention } from "../../src/api/resource/interventions.ts";
 import { outcomeOfRevision } from "../../src/api/resource/orders.ts";
+import { answerTo } from "../../src/rollout/status/orders.ts";
 import { Stage, templateOf } from "../support/stage.ts";
 
 const minute = 60_000;
@@ -142,8 +143,49 @@ describe("a forced promotion", () => {
 });
 
 describe("a restart", () => {
-  it("waits for a run against stable, and is over once every pod is new", () => {
-    const stage = Stage.at(1).fail().intervene({ order: "restart" });
+  const restarting = () => new Stage().settle().pass().intervene({ order: "restart" });
+  const answerOf = ({ status }) => answerTo({ order: "restart" }, status.order.id, status, status);
+
+  it("tests one new pod that no customer reaches, and only then replaces the rest", () => {
+    const stage = restarting();
+    const { stableRevision: stable, restart } = stage.status;
+    expect(stage.job.jobSpec).toMatchObject({ purpose: "restart", revision: stable, trial: restart.trial });
+    const leadingThere = stage.seen.services.filter(({ revision }) => revision === restart.trial);
+    expect(leadingThere.map(({ name }) => name)).toEqual([`agent-${restart.trial}`]);
+    expect([stage.pods(restart.trial).replicas, stage.pods(stable).restart]).toEqual([1, undefined]);
+    stage.pass().pods(stable).restart.replaced = true;
+    expect(answerOf(stage.settle())).toEqual({ line: `The pods of revision ${stable} have been replaced.` });
+    expect(stage.seen.revisions).toHaveLength(1);
+  });
+
+  it.each([
+    ["fails a case", () => restarting().fail(), "found 2"],
+    ["gives no verdict", () => restarting().fail("inconclusive"), "was inconclusive"],
+    [
+      "never becomes ready",
+      () => {
+        const stage = new Stage().settle().pass();
+        stage.stuck.pods = true;
+        return stage.intervene({ order: "restart" }).settle(600_000);
+      },
+      "did not become ready",
+    ],
+  ])("keeps the old pods, and raises no alarm, if the new one %s", (_, play, why) => {
+    const stage = play();
+    expect(answerOf(stage)).toMatchObject({ failed: true, line: expect.stringContaining(why) });
+    expect(stage.seen.revisions).toEqual([expect.not.objectContaining({ restart: expect.anything() })]);
+    expect([stage.status.phase, stage.events.at(-1)]).toEqual(["Healthy", "RestartFailed"]);
+  });
+
+  it("that passes ends the alarm of a failed run, once the pods are new", () => {
+    const stage = new Stage().settle().pass().order("run").settle().fail().intervene({ order: "restart" }).pass();
+    expect(stage.status.phase).toBe("Degraded");
+    stage.pods(stage.status.stableRevision).restart.replaced = true;
+    expect([stage.settle().status.phase, stage.events.at(-1)]).toEqual(["Healthy", "Recovered"]);
+  });
+
+  it("with a reason is not tested, waits for a run against stable, and is over once every pod is new", () => {
+    const stage = Stage.at(1).fail().intervene({ order: "restart", reason: "the sandbox is down" });
     const pods = stage.pods(stage.status.stableRevision);
     expect(pods.restart).toBeUndefined();
     expect(stage.pass().status.restart.finishedAt).toBeUndefined();

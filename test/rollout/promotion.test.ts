@@ -162,7 +162,7 @@ describe("edits", () => {
       stage.release(version).pass().pass().settle(minute);
     }
     const { revisions, jobs, suites } = stage.seen;
-    expect([stage.status.history, revisions, jobs, suites].map(({ length }) => length)).toEqual([2, 2, 4, 1]);
+    expect([stage.status.history, revisions, jobs, suites].map(({ length }) => length)).toEqual([2, 2, 4, 2]);
   });
 
   const mounting = { spec: { ...templateOf("1").spec, volumes: [{ configMap: { name: "prompt" } }] } };

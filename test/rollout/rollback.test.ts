@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { outcomeOfRevision } from "../../src/api/resource/orders.ts";
+import { objectionTo } from "../../src/rollout/status/orders.ts";
 import { finding, Stage, templateOf } from "../support/stage.ts";
 
 const minute = 60_000;
@@ -139,15 +140,41 @@ describe("after a rollback", () => {
     expect(stage.order("retry").settle().attempt).toMatchObject({ number: 3, step: 0 });
   });
 
-  it("says how to get back a stable Deployment that was deleted, and gets it back that way", () => {
+  it.each([
+    ["after a rollback", () => Stage.at(1, smoke({ diagnose: false })).fail(), "RolledBack"],
+    ["during an attempt", () => Stage.at(0), "Progressing"],
+  ])("puts stable's deleted Deployment back from its backup %s", (_, play, phase) => {
+    const stage = play();
+    const stable = Object.assign(stage.pods(stage.status.stableRevision), { backup: "missing" });
+    stage.settle();
+    Object.assign(stable, { replicas: 0, ready: 0, incomplete: true });
+    expect([stage.settle().status.phase, stable.ready]).toEqual([phase, 4]);
+  });
+
+  it("says how to get back a stable Deployment that was deleted with its backup, and gets it back that way", () => {
     const stage = Stage.at(1, smoke({ diagnose: false })).fail();
     const stable = stage.pods(stage.status.stableRevision);
     Object.assign(stable, { replicas: 0, ready: 0, incomplete: true });
     expect(stage.settle().status).toMatchObject({
       phase: "Degraded",
-      message: expect.stringMatching(/was deleted; apply/),
+      message: expect.stringMatching(/was their backup; apply/),
     });
     expect([stage.release("1").status.phase, stable.ready]).toEqual(["Healthy", 4]);
+  });
+
+  it("a retry that comes while an abort is still being carried out is taken", () => {
+    const stage = Stage.at(1, { traffic: { httpRoute: "agent", propagation: "3s" } }).intervene({ order: "abort" });
+    expect(stage.status.phase).toBe("RollingBack");
+    expect(objectionTo({ order: "retry" }, { rollout: stage.seen.rollout, revision: "" }, stage.now)).toBeUndefined();
+    expect(stage.intervene({ order: "retry" }).settle(3000).attempt).toMatchObject({ number: 3, stage: "testing" });
+  });
+
+  it("a Job that the cluster evicts is run again at the same weight, three times at most", () => {
+    const stage = Stage.at(1);
+    const evict = () =>
+      Object.assign(stage.job, { state: { is: "lost", message: "evicted", evicted: true } }) && stage.settle();
+    for (let times = 0; times < 3; times++) expect(evict().status).toMatchObject({ phase: "Progressing", weight: 5 });
+    expect(evict().attempt).toMatchObject({ outcome: "RolledBack", failure: { reason: "JobEvicted" } });
   });
 
   it("retryInconclusive waits for the run's end, and gives up if a case then fails", () => {
@@ -214,7 +241,7 @@ describe("Jobs", () => {
 
   it("that are asked for test stable at rest, but never in place of a failed candidate", () => {
     const resting = new Stage().settle().pass().order("run").settle().fail();
-    expect(resting.status).toMatchObject({ phase: "Healthy", request: { verdict: "failed" } });
+    expect(resting.status).toMatchObject({ phase: "Degraded", request: { verdict: "failed" } });
     const failed = Stage.at(1, smoke({ diagnose: false }))
       .order("run")
       .fail();

@@ -15,7 +15,9 @@ it("keeps every invariant through 10,000 random histories", { timeout: 600_000 }
   const play = simulator(decide);
   const endings = new Set<string | undefined>();
   const property = fc.property(histories, (history) => {
-    for (const { outcome, failure, bypass, tookOver } of play(history).history) {
+    const { history: attempts, stableRun, restart } = play(history);
+    endings.add(`${stableRun?.purpose} ${stableRun?.verdict}`).add(restart?.failure && "restart failed");
+    for (const { outcome, failure, bypass, tookOver } of attempts) {
       endings
         .add(failure?.reason ?? outcome)
         .add(bypass?.by)
@@ -28,6 +30,7 @@ it("keeps every invariant through 10,000 random histories", { timeout: 600_000 }
       ...["Promoted", "Superseded", "Aborted", "CaseFailed", "CaseInconclusive"],
       ...["JobFailed", "SuiteInvalid", "PodsNotReady", "RouteNotReady"],
       ...["undo", "force", "rollbackWindow", "outage", "tookOver"],
+      ...["schedule passed", "schedule failed", "restart passed", "restart failed"],
     ]),
   );
 });

@@ -69,11 +69,17 @@ describe("with affinity", () => {
     ]);
   });
 
-  it("the old revision keeps its pins until it has drained, and its pods until the gateway has followed", () => {
+  it.each([
+    ["a promotion", (stage) => stage.pass()],
+    [
+      "a forced one",
+      (stage) => stage.intervene({ order: "promote-full", revision: stage.attempt.revision, reason: "now" }),
+    ],
+  ])("after %s the old revision keeps its pins for 5m, and its pods until the gateway has followed", (_, promote) => {
     const stage = Stage.at(3, sticky);
     const old = stage.status.stableRevision;
-    stage.pass().spec.traffic.propagation = "3s";
-    expect(pinned(stage.settle(29_999))).toContain(old);
+    promote(stage).spec.traffic.propagation = "3s";
+    expect(pinned(stage.settle(299_999))).toContain(old);
     expect([pinned(stage.settle(1)).includes(old), stage.pods(old).replicas]).toEqual([false, 4]);
     expect(stage.settle(3000).pods(old).replicas).toBe(0);
   });

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { messageOf } from "../../src/base/errors.ts";
 import { decide } from "../../src/rollout/decide.ts";
-import { watchedHistories } from "./simulation/histories.ts";
+import { bakeHistories, watchedHistories } from "./simulation/histories.ts";
 import { invariants } from "./simulation/invariants.ts";
-import { watchMutants } from "./simulation/mutants.ts";
+import { bakeMutants, watchMutants } from "./simulation/mutants.ts";
 import { simulator } from "./simulation/simulate.ts";
 
 const seed = Number(process.env.SIMULATION_SEED ?? 1);
@@ -28,9 +28,29 @@ it("keeps every invariant through 500 random histories with a watch", { timeout:
   );
 });
 
-it.each(watchMutants)("catches a decide that %s", { timeout: 600_000 }, (_, invariant, mutant) => {
+it("keeps every invariant through 500 random histories after a promotion", { timeout: 600_000 }, () => {
+  const play = simulator(decide);
+  const endings = new Set<unknown>();
+  const property = fc.property(bakeHistories, (history) => {
+    const { alarm, history: attempts } = play(history);
+    endings.add(alarm?.causes[0]?.reason);
+    for (const { bypass, outcome, failure } of attempts) {
+      endings.add(bypass?.by === "undo" && bypass.reason && `an undo is ${outcome}`);
+      endings.add(failure?.message.includes("has been undone") && "a candidate makes way");
+    }
+  });
+  fc.assert(property, { seed, numRuns });
+  expect([...endings]).toEqual(
+    expect.arrayContaining(["LiveFinding", "LiveRegression", "an undo is Promoted", "a candidate makes way"]),
+  );
+});
+
+it.each([
+  ...watchMutants.map((mutant) => [...mutant, watchedHistories] as const),
+  ...bakeMutants.map((mutant) => [...mutant, bakeHistories] as const),
+])("catches a decide that %s", { timeout: 600_000 }, (_, invariant, mutant, histories) => {
   const play = simulator(mutant);
-  const property = fc.property(watchedHistories, (history) => {
+  const property = fc.property(histories, (history) => {
     try {
       play(history);
     } catch (error) {

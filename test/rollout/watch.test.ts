@@ -164,7 +164,6 @@ describe("a watched step", () => {
     rollout.writes = 0;
     expect(rollout.seconds(100).writes).toBe(10);
     const { live } = rollout.seconds(200).status;
-    expect(rollout.world.watches).toEqual([]);
     expect(rollout.attempt).toMatchObject({
       outcome: "Promoted",
       watch: { conversations: live!.candidate.conversations },
@@ -179,11 +178,11 @@ describe("a watched step", () => {
     expect(text).toContain(`Conversations judged: ${live!.conversations}. Turns that could not be judged: 0.`);
   });
 
-  it("is gone around by a forced promotion, which ends the watch", () => {
+  it("is gone around by a forced promotion, whose revision the same watch goes on to judge", () => {
     const rollout = watched({}).seconds(200);
     rollout.world = order(rollout.world, "promote-full", rollout.status);
     expect(rollout.seconds(20).status).toMatchObject({ phase: "Healthy", live: { silence: undefined } });
-    expect(rollout.world.watches).toEqual([]);
+    expect(rollout.world.watches.map(({ name }) => name)).toEqual([rollout.status.live.job]);
   });
 });
 

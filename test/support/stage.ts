@@ -145,6 +145,16 @@ export class Stage {
         const own = { stamps: action.stamps, outdated: false, answered: true };
         return Object.assign(seen, { route: { version: "1", state: "accepted", weight: action.weight, own } });
       }
+      case "copy-revision":
+        return seen.revisions.push({ revision: action.as, replicas: 1, ready: this.stuck.pods ? 0 : 1 });
+      case "back-up-revision":
+        return Object.assign(this.pods(action.revision), { backup: "kept" });
+      case "restore-revision":
+        return Object.assign(this.pods(action.revision), {
+          incomplete: false,
+          replicas: this.spec.replicas,
+          ready: this.spec.replicas,
+        });
       case "restart-revision":
         return Object.assign(this.pods(action.revision), { restart: { at: action.at, replaced: false } });
       case "cut-service":

@@ -9,11 +9,16 @@ groups:
         annotations:
           summary: No Smokegate controller is leading, so nothing is tested or rolled back.
       - alert: SmokeRolloutDegraded
-        expr: smokegate_rollout_phase{phase="Degraded"} == 1
+        expr: smokegate_rollout_phase{phase="Degraded"} == 1 unless on (namespace, name) smokegate_stable_failing == 1
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.namespace }}/{{ $labels.name }} has an invalid spec, or its stable revision has no ready pod."
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} has an invalid spec, no ready pod, or a watch that stays down."
+      - alert: SmokeRolloutStableFailing
+        expr: smokegate_stable_failing == 1
+        labels: { severity: critical }
+        annotations:
+          summary: "The revision that {{ $labels.namespace }}/{{ $labels.name }} serves is failing. `smoke rollout status` says how."
       - alert: SmokeRolloutStuckRollingBack
         expr: smokegate_rollout_phase{phase="RollingBack"} == 1
         for: 2m

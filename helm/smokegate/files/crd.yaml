@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:9c059313
+    smokegate.dev/schema: sha256:790ff6f0
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -167,12 +167,12 @@ spec:
                             minLength: 1
                             maxLength: 316
                     labels:
-                      description: Labels for the Services that customers come through.
+                      description: Labels for all of its Services.
                       type: object
                       additionalProperties:
                         type: string
                     annotations:
-                      description: Annotations for the Services that customers come through.
+                      description: Annotations for all of its Services.
                       type: object
                       additionalProperties:
                         type: string
@@ -254,8 +254,7 @@ spec:
                       maxLength: 40
                       pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
                     drain:
-                      default: 30s
-                      description: How long pods stay after their traffic has gone.
+                      description: "How long pods stay after their traffic has gone: 30s, or with `affinity` 5m."
                       type: string
                       maxLength: 40
                       pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
@@ -301,6 +300,11 @@ spec:
                     deadline:
                       default: 10m
                       description: How long one Job may take.
+                      type: string
+                      maxLength: 40
+                      pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
+                    every:
+                      description: Run the suite against stable this often. It may not be less than `deadline`.
                       type: string
                       maxLength: 40
                       pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
@@ -370,7 +374,7 @@ spec:
                       description: Let the suite run commands in the Job.
                       type: boolean
                 watch:
-                  description: Judges customers' conversations while a candidate has traffic.
+                  description: Judges customers' conversations, during releases and between them.
                   type: object
                   properties:
                     minConversations:
@@ -462,6 +466,12 @@ spec:
                               - wait
                               - pass
                               - fail
+                    bake:
+                      default: 1h
+                      description: How long after its promotion a revision that does harm is undone. 0s turns it off.
+                      type: string
+                      maxLength: 40
+                      pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
                 steps:
                   default: []
                   description: Up to 20, with weights that never fall. A last step of 100 is implied.
@@ -544,6 +554,296 @@ spec:
                   type: array
                   items:
                     type: string
+                stableSuite:
+                  description: The hash of the suite that stable was released with.
+                  type: string
+                stableRun:
+                  description: The latest run of stable since its promotion.
+                  type: object
+                  required:
+                    - purpose
+                    - at
+                    - verdict
+                  properties:
+                    job:
+                      type: string
+                    purpose:
+                      type: string
+                      enum:
+                        - step
+                        - diagnosis
+                        - request
+                        - schedule
+                        - restart
+                    at:
+                      type: string
+                    verdict:
+                      type: string
+                      enum:
+                        - passed
+                        - failed
+                        - inconclusive
+                    message:
+                      type: string
+                    reruns:
+                      description: Runs in a row that the relay or an eviction has spoilt.
+                      type: integer
+                      minimum: 0
+                bake:
+                  description: While stable is undone if it does harm.
+                  type: object
+                  required:
+                    - attempt
+                    - replaces
+                    - since
+                    - until
+                    - excused
+                  properties:
+                    attempt:
+                      type: integer
+                      minimum: 0
+                      description: The attempt that promoted stable.
+                    replaces:
+                      type: string
+                      description: The revision that an undo would bring back.
+                    since:
+                      type: string
+                    until:
+                      type: string
+                    excused:
+                      type: array
+                      description: Tools and signals of which that revision is not known to be innocent.
+                      items:
+                        type: string
+                    isNew:
+                      description: Nothing has been read since the promotion was written.
+                      type: boolean
+                    failure:
+                      description: Why stable is about to be undone.
+                      type: string
+                alarm:
+                  description: While stable is failing.
+                  type: object
+                  required:
+                    - since
+                    - causes
+                  properties:
+                    since:
+                      type: string
+                    causes:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - key
+                          - reason
+                          - message
+                        properties:
+                          key:
+                            type: string
+                            description: "`run`, or the signal or kind of finding, as the record names it."
+                          reason:
+                            type: string
+                            enum:
+                              - RunFailed
+                              - LiveFinding
+                              - LiveRegression
+                          message:
+                            type: string
+                          calm:
+                            description: The latest turns. It ends when `needed` of them are as usual.
+                            type: object
+                            required:
+                              - turns
+                              - events
+                              - usual
+                              - since
+                              - needed
+                            properties:
+                              turns:
+                                type: integer
+                                minimum: 0
+                              events:
+                                type: integer
+                                minimum: 0
+                              usual:
+                                type: object
+                                required:
+                                  - turns
+                                  - events
+                                description: What the record had when it began.
+                                properties:
+                                  turns:
+                                    type: integer
+                                    minimum: 0
+                                  events:
+                                    type: integer
+                                    minimum: 0
+                              since:
+                                type: string
+                              needed:
+                                type: integer
+                                minimum: 0
+                recoveredAt:
+                  description: When the last alarm ended.
+                  type: string
+                watch:
+                  description: The watch over the serving revision.
+                  type: object
+                  required:
+                    - job
+                    - revisions
+                    - suite
+                    - since
+                  properties:
+                    job:
+                      type: string
+                      description: The Job that runs `smoke watch`.
+                    revisions:
+                      type: array
+                      description: "Those that it judges: stable when it was made, and perhaps a candidate."
+                      items:
+                        type: string
+                    suite:
+                      type: string
+                    since:
+                      type: string
+                      description: When it was first wanted.
+                    uid:
+                      description: The Job that is being read, which for a while is the one before.
+                      type: string
+                    readSince:
+                      type: string
+                    countedAt:
+                      description: When that Job's counts were last taken into the status.
+                      type: string
+                    counted:
+                      description: What they stood at, by revision.
+                      type: object
+                      additionalProperties:
+                        type: object
+                        required:
+                          - conversations
+                          - turns
+                          - counts
+                        properties:
+                          conversations:
+                            type: integer
+                            minimum: 0
+                            description: Stable's, without those that a candidate had a hand in.
+                          turns:
+                            type: integer
+                            minimum: 0
+                          counts:
+                            type: object
+                            description: Those with each signal, each kind of finding and each tool.
+                            additionalProperties:
+                              type: integer
+                              minimum: 0
+                          uncounted:
+                            description: For a tool or signal whose rules were edited, the turns from before that.
+                            type: object
+                            additionalProperties:
+                              type: integer
+                              minimum: 0
+                    trends:
+                      description: Rates that have left the record, though not clearly.
+                      type: object
+                      additionalProperties:
+                        type: object
+                        required:
+                          - turns
+                          - events
+                          - usual
+                        properties:
+                          turns:
+                            type: integer
+                            minimum: 0
+                          events:
+                            type: integer
+                            minimum: 0
+                          usual:
+                            type: object
+                            required:
+                              - turns
+                              - events
+                            description: What the record had when it began.
+                            properties:
+                              turns:
+                                type: integer
+                                minimum: 0
+                              events:
+                                type: integer
+                                minimum: 0
+                    downSince:
+                      type: string
+                    silence:
+                      description: Why nothing has been judged for a minute or more.
+                      type: object
+                      required:
+                        - reason
+                        - message
+                      properties:
+                        reason:
+                          type: string
+                          enum:
+                            - NoTraffic
+                            - NoSpans
+                            - NoRevision
+                            - NotJudged
+                            - PartlyJudged
+                            - NoBaseline
+                            - WatchDown
+                            - RelayDown
+                            - PossibleDuplicate
+                            - LooksWorse
+                            - MetricEmpty
+                            - MetricError
+                        message:
+                          type: string
+                record:
+                  description: "Stable's record: about the last 10,000 conversations."
+                  type: object
+                  required:
+                    - rules
+                    - parts
+                  properties:
+                    rules:
+                      type: object
+                      description: A hash of the rules that each tool and signal was counted under.
+                      additionalProperties:
+                        type: string
+                    parts:
+                      type: array
+                      description: Newest first. The record is their sum.
+                      items:
+                        type: object
+                        required:
+                          - conversations
+                          - turns
+                          - counts
+                        properties:
+                          conversations:
+                            type: integer
+                            minimum: 0
+                            description: Stable's, without those that a candidate had a hand in.
+                          turns:
+                            type: integer
+                            minimum: 0
+                          counts:
+                            type: object
+                            description: Those with each signal, each kind of finding and each tool.
+                            additionalProperties:
+                              type: integer
+                              minimum: 0
+                          uncounted:
+                            description: For a tool or signal whose rules were edited, the turns from before that.
+                            type: object
+                            additionalProperties:
+                              type: integer
+                              minimum: 0
+                          revision:
+                            type: string
                 stableStoodIn:
                   description: It took a dead stable's place without passing its steps.
                   type: boolean
@@ -564,6 +864,9 @@ spec:
                         type: array
                         items:
                           type: string
+                      suite:
+                        description: The hash of the suite that it was released with.
+                        type: string
                       undone:
                         description: An undo took it down, so it comes back untested only if an order names it.
                         type: boolean
@@ -581,6 +884,57 @@ spec:
                       type: string
                     at:
                       type: string
+                    trial:
+                      description: The copy of the revision, with one new pod, that has yet to pass the suite.
+                      type: string
+                    job:
+                      type: string
+                    reruns:
+                      description: Runs in a row that the relay or an eviction has spoilt.
+                      type: integer
+                      minimum: 0
+                    reason:
+                      description: Why it was not tested, in the words of whoever did it.
+                      type: string
+                    failure:
+                      description: Why the old pods stay.
+                      type: object
+                      required:
+                        - reason
+                        - verdict
+                        - message
+                        - findings
+                      properties:
+                        reason:
+                          type: string
+                        verdict:
+                          type: string
+                          enum:
+                            - failed
+                            - inconclusive
+                        message:
+                          type: string
+                        findings:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - case
+                              - check
+                              - verdict
+                              - message
+                            properties:
+                              case:
+                                type: string
+                              check:
+                                type: string
+                              verdict:
+                                type: string
+                                enum:
+                                  - failed
+                                  - inconclusive
+                              message:
+                                type: string
                     finishedAt:
                       type: string
                 candidateRevision:
@@ -666,6 +1020,8 @@ spec:
                         - step
                         - diagnosis
                         - request
+                        - schedule
+                        - restart
                     revision:
                       type: string
                     attempt:
@@ -865,27 +1221,6 @@ spec:
                             type: string
                           tool:
                             type: string
-                    record:
-                      description: Stable's record, which outlives a watch.
-                      type: object
-                      required:
-                        - conversations
-                        - turns
-                        - counts
-                      properties:
-                        conversations:
-                          type: integer
-                          minimum: 0
-                          description: Stable's, without those that a candidate had a hand in.
-                        turns:
-                          type: integer
-                          minimum: 0
-                        counts:
-                          type: object
-                          description: Those with each signal, each kind of finding and each tool.
-                          additionalProperties:
-                            type: integer
-                            minimum: 0
                     metrics:
                       type: array
                       description: Each query's latest result.
@@ -1010,7 +1345,7 @@ spec:
                               - outage
                             description: "`outage`: superseded while it alone had ready pods."
                           reason:
-                            description: Why it was forced, in the words of whoever did it.
+                            description: Why it was forced, or the finding for which the controller began this undo.
                             type: string
                       route:
                         type: string
@@ -1101,6 +1436,8 @@ spec:
                                 - step
                                 - diagnosis
                                 - request
+                                - schedule
+                                - restart
                             revision:
                               type: string
                             attempt:
@@ -1237,6 +1574,37 @@ spec:
                                   sideEffectsNotJudged:
                                     type: integer
                                     minimum: 0
+                      served:
+                        description: What `spec.watch` saw of its revision after the promotion.
+                        type: object
+                        required:
+                          - conversations
+                          - harmed
+                          - possiblyHarmed
+                        properties:
+                          conversations:
+                            type: integer
+                            minimum: 0
+                          harmed:
+                            type: integer
+                            minimum: 0
+                          possiblyHarmed:
+                            type: integer
+                            minimum: 0
+                      undone:
+                        description: The undo that took its revision down. It has a reason if the controller began it.
+                        type: object
+                        required:
+                          - attempt
+                          - at
+                        properties:
+                          attempt:
+                            type: integer
+                            minimum: 0
+                          at:
+                            type: string
+                          reason:
+                            type: string
                       rerunId:
                         description: The latest `retry` that had a step run again.
                         type: string

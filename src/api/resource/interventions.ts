@@ -11,7 +11,7 @@ const maxReasonLength = 500;
 const interventionSchema = z.discriminatedUnion("order", [
   z.object({ order: z.literal("undo"), revision: z.string().optional() }),
   z.object({ order: z.literal("promote-full"), revision: z.string(), reason: z.string().default("") }),
-  z.object({ order: z.literal("restart") }),
+  z.object({ order: z.literal("restart"), reason: z.string().optional() }),
 ]);
 const givenSchema = interventionSchema.and(z.object({ id: z.string().min(1).max(64), attempt: z.int().min(0) }));
 
@@ -55,12 +55,13 @@ export function objectionToIntervention(
   status: RolloutStatus,
   desired: string | undefined,
 ): string | undefined {
+  if (order.order !== "undo" && (order.reason?.length ?? 0) > maxReasonLength)
+    return `the reason is longer than ${maxReasonLength} characters`;
   switch (order.order) {
     case "undo":
       return objectionToUndo(status, order.revision);
     case "promote-full":
       if (order.reason.trim() === "") return "a forced promotion needs a reason";
-      if (order.reason.length > maxReasonLength) return `the reason is longer than ${maxReasonLength} characters`;
       if (desired === undefined) return "the spec asks for no revision: a ConfigMap of its template is missing";
       if (desired !== order.revision) return `the spec now asks for ${desired}, not ${order.revision}`;
       return desired === status.stableRevision ? `revision ${desired} is already stable` : undefined;

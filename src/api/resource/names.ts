@@ -8,10 +8,12 @@ export const labels = {
   revision: "smokegate.dev/revision",
   /** On a Job's pod, and on its kept report. Its value is the Job's name. */
   run: "smokegate.dev/run",
-  /** On the Job that watches an attempt, and on its pod. Its value is the Job's name. */
+  /** On a watch's Job, and on its pod. Its value is the Job's name. */
   watch: "smokegate.dev/watch",
   /** On a frozen suite. Its value is the suite's hash. */
   suite: "smokegate.dev/suite",
+  /** On the copy from which a revision's objects are put back. Its value is the revision. */
+  backup: "smokegate.dev/backup",
 } as const;
 
 export const releaseAnnotation = "smokegate.dev/release";
@@ -34,6 +36,7 @@ export const names = {
   revision: (rollout: string, revision: string): string => `${rollout}-${revision}`,
   frozenConfigMap: (rollout: string, revision: string, source: string): string =>
     `${rollout}-${revision}-${source.length <= 150 ? source : digest(source)}`,
+  backup: (rollout: string, revision: string): string => `${rollout}-backup-${revision}`,
   frozenSuite: (rollout: string, suite: string): string => `${rollout}-suite-${suite}`,
   job: (rollout: string, uid: string, run: number): string => `${rollout}-${digest(uid)}-${run}`,
   watch: (rollout: string, uid: string, attempt: number): string => `${rollout}-${digest(uid)}-w${attempt}`,

@@ -45,8 +45,8 @@ const serviceSchema = z.object({
     .describe("The pods' port, by number or name; by default the same as `port`. It applies to new revisions."),
   appProtocol,
   extraPorts: z.array(extraPortSchema).max(20).optional().describe("More ports, such as one for metrics."),
-  labels: texts.optional().describe("Labels for the Services that customers come through."),
-  annotations: texts.optional().describe("Annotations for the Services that customers come through."),
+  labels: texts.optional().describe("Labels for all of its Services."),
+  annotations: texts.optional().describe("Annotations for all of its Services."),
   sessionAffinity: z.enum(["None", "ClientIP"]).optional().describe("As in a Service."),
 });
 
@@ -77,7 +77,7 @@ const trafficSchema = z.object({
   httpRoute: objectName.optional().describe("An HTTPRoute of yours to weight. With neither the rollout is blue/green."),
   affinity: affinitySchema.optional().describe("Keeps a conversation on one revision. It needs `route`."),
   propagation: duration.default("3s").describe("How long traffic may lag behind an accepted route."),
-  drain: duration.default("30s").describe("How long pods stay after their traffic has gone."),
+  drain: duration.optional().describe("How long pods stay after their traffic has gone: 30s, or with `affinity` 5m."),
 });
 
 const smokeSchema = z.object({
@@ -91,6 +91,7 @@ const smokeSchema = z.object({
     .describe("How often to try again after a rollback in which nothing failed outright."),
   diagnose: z.boolean().default(true).describe("After a rollback, run the failed cases against stable."),
   deadline: duration.default("10m").describe("How long one Job may take."),
+  every: duration.optional().describe("Run the suite against stable this often. It may not be less than `deadline`."),
   image: z.string().min(1).optional().describe("The Job's image; by default the controller's own."),
   env: z.array(opaque).optional().describe("Variables for the Job, as in a container."),
   envFrom: z.array(opaque).optional().describe("Sources of variables for the Job, as in a container."),
@@ -118,7 +119,7 @@ export const specSchema = z.object({
   service: serviceSchema.prefault({}),
   traffic: trafficSchema.prefault({}),
   smoke: smokeSchema,
-  watch: watchSchema.optional().describe("Judges customers' conversations while a candidate has traffic."),
+  watch: watchSchema.optional().describe("Judges customers' conversations, during releases and between them."),
   steps: z
     .array(stepSchema)
     .max(20)
@@ -146,6 +147,10 @@ export type ServiceSpec = z.output<typeof serviceSchema>;
 export type RouteSpec = z.output<typeof routeSchema>;
 export type Affinity = z.output<typeof affinitySchema>;
 export type PodTemplate = RolloutSpec["template"];
+
+export function drainOf({ traffic }: RolloutSpec): string {
+  return traffic.drain ?? (traffic.affinity ? "5m" : "30s");
+}
 
 /** The steps that an attempt takes: those of the spec, ending at 100. */
 export function plannedSteps(steps: readonly Step[]): Step[] {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { verdicts } from "../verdict.ts";
 import { stepSchema, targetPortSchema } from "./spec.ts";
+import { alarmSchema, bakeSchema, keptRecordSchema, servingWatchSchema } from "./stable.ts";
 import { attemptWatchSchema, liveStatusSchema } from "./watch.ts";
 
 export const phases = ["Healthy", "Progressing", "Paused", "RollingBack", "RolledBack", "Degraded"] as const;
@@ -37,10 +38,13 @@ export const caseFindingSchema = z.object({
   message: z.string(),
 });
 
+export const purposeSchema = z.enum(["step", "diagnosis", "request", "schedule", "restart"]);
+const reruns = count.optional().describe("Runs in a row that the relay or an eviction has spoilt.");
+
 const runSchema = z.object({
   job: z.string().describe("The Job's name, which is also the run's id."),
   jobUid: z.string(),
-  purpose: z.enum(["step", "diagnosis", "request"]),
+  purpose: purposeSchema,
   revision: z.string(),
   attempt: count,
   step: count,
@@ -53,8 +57,8 @@ const runSchema = z.object({
 
 export const failureSchema = z.object({
   /**
-   * CaseFailed, CaseInconclusive, JobFailed, SuiteInvalid, PodsNotReady, RouteNotReady, InvalidSpec, Aborted, Superseded,
-   * and with `spec.watch` LiveFinding, LiveRegression, MetricFailed, WatchQuiet.
+   * CaseFailed, CaseInconclusive, JobFailed, JobEvicted, SuiteInvalid, PodsNotReady, RouteNotReady, InvalidSpec, Aborted,
+   * Superseded, and with `spec.watch` LiveFinding, LiveRegression, MetricFailed, WatchQuiet.
    */
   reason: z.string(),
   verdict: z.enum(["failed", "inconclusive"]),
@@ -68,13 +72,14 @@ const bypassSchema = z.object({
   by: z
     .enum(["undo", "rollbackWindow", "force", "outage"])
     .describe("`outage`: superseded while it alone had ready pods."),
-  reason: z.string().optional().describe("Why it was forced, in the words of whoever did it."),
+  reason: z.string().optional().describe("Why it was forced, or the finding for which the controller began this undo."),
 });
 
 const formerStableSchema = z.object({
   revision: z.string(),
   targetPort: targetPortSchema.optional(),
   images,
+  suite: z.string().optional().describe("The hash of the suite that it was released with."),
   undone: z.boolean().optional().describe("An undo took it down, so it comes back untested only if an order names it."),
   stoodIn: z.boolean().optional().describe("It never passed its steps, so the same holds."),
 });
@@ -101,6 +106,14 @@ const attemptSchema = z.object({
   retries: count.describe("Inconclusive attempts that led straight to this one."),
   runs: z.array(runSchema).describe("The runs of its steps. A step may have several."),
   watch: attemptWatchSchema.optional().describe("What `spec.watch` saw of it."),
+  served: z
+    .object({ conversations: count, harmed: count, possiblyHarmed: count })
+    .optional()
+    .describe("What `spec.watch` saw of its revision after the promotion."),
+  undone: z
+    .object({ attempt: count, at: time, reason: z.string().optional() })
+    .optional()
+    .describe("The undo that took its revision down. It has a reason if the controller began it."),
   rerunId: z.string().optional().describe("The latest `retry` that had a step run again."),
   tookOver: z.boolean().optional().describe("It was given all the traffic because stable had no ready pod."),
   switchedAt: time.optional().describe("When the stable Service came to list only its pods."),
@@ -143,6 +156,26 @@ const answerSchema = z.object({
   refused: z.string().optional().describe("Why nothing was done."),
 });
 
+const restartSchema = z.object({
+  revision: z.string(),
+  at: time,
+  trial: z.string().optional().describe("The copy of the revision, with one new pod, that has yet to pass the suite."),
+  job: z.string().optional(),
+  reruns,
+  reason: z.string().optional().describe("Why it was not tested, in the words of whoever did it."),
+  failure: failureSchema.optional().describe("Why the old pods stay."),
+  finishedAt: time.optional(),
+});
+
+const stableRunSchema = z.object({
+  job: z.string().optional(),
+  purpose: purposeSchema,
+  at: time,
+  verdict,
+  message: z.string().optional(),
+  reruns,
+});
+
 export const statusSchema = z.object({
   phase: z.enum(phases).default("Progressing"),
   message: z.string().default(""),
@@ -150,12 +183,16 @@ export const statusSchema = z.object({
   stableRevision: z.string().default(""),
   stableTargetPort: targetPortSchema.optional().describe("The port that stable passed its runs on."),
   stableImages: images,
+  stableSuite: z.string().optional().describe("The hash of the suite that stable was released with."),
+  stableRun: stableRunSchema.optional().describe("The latest run of stable since its promotion."),
+  bake: bakeSchema.optional().describe("While stable is undone if it does harm."),
+  alarm: alarmSchema.optional().describe("While stable is failing."),
+  recoveredAt: time.optional().describe("When the last alarm ended."),
+  watch: servingWatchSchema.optional().describe("The watch over the serving revision."),
+  record: keptRecordSchema.optional().describe("Stable's record: about the last 10,000 conversations."),
   stableStoodIn: z.boolean().optional().describe("It took a dead stable's place without passing its steps."),
   formerStable: z.array(formerStableSchema).optional().describe("What can be brought back, newest first."),
-  restart: z
-    .object({ revision: z.string(), at: time, finishedAt: time.optional() })
-    .optional()
-    .describe("The latest `smoke rollout restart`."),
+  restart: restartSchema.optional().describe("The latest `smoke rollout restart`."),
   candidateRevision: z.string().default(""),
   desiredRevision: z.string().default("").describe("What the template and its ConfigMaps last came to."),
   failedRevision: z.string().default("").describe("Not tried again until the revision changes or is retried."),
@@ -198,7 +235,7 @@ export function weightAt(attempt: Attempt, step: number): number {
 }
 
 /** The Jobs that the status still names. */
-export function jobsIn({ request, history }: RolloutStatus): Set<string> {
+export function jobsIn({ request, stableRun, restart, history }: RolloutStatus): Set<string> {
   const ofAttempts = history.flatMap(({ diagnosis, runs }) => [diagnosis?.job, ...runs.map(({ job }) => job)]);
-  return new Set([request?.job, ...ofAttempts].filter((job) => job !== undefined));
+  return new Set([request?.job, stableRun?.job, restart?.job, ...ofAttempts].filter((job) => job !== undefined));
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { durationPattern } from "../../base/duration.ts";
-import { coverageSchema, recordSchema } from "../live.ts";
+import { coverageSchema } from "../live.ts";
 
 const duration = z.string().max(40).regex(new RegExp(durationPattern));
 const time = z.string();
@@ -43,6 +43,9 @@ export const watchSchema = z.object({
     .default("pause")
     .describe("What follows maxWait. `proceed` is for want of customers only, never for evidence that is broken."),
   metrics: z.array(metricSchema).max(20).default([]).describe("Prometheus queries that must stay within bounds."),
+  bake: duration
+    .default("1h")
+    .describe("How long after its promotion a revision that does harm is undone. 0s turns it off."),
 });
 
 /** Why the watch cannot vouch for a step. */
@@ -64,6 +67,8 @@ export const silences = [
 /** For want of customers, where the others mean that something is broken. */
 export const quietReasons: readonly (typeof silences)[number][] = ["NoTraffic", "MetricEmpty"];
 
+export const silenceSchema = z.object({ reason: z.enum(silences), message: z.string() });
+
 const sideSchema = z.object({
   revision: z.string(),
   conversations: count.describe("Judged."),
@@ -84,12 +89,8 @@ export const liveStatusSchema = z.object({
   stableToo: z
     .array(z.object({ rule: z.string(), tool: z.string() }))
     .describe("Rules that stable breaks too, and that are therefore judged as a rate."),
-  record: recordSchema.optional().describe("Stable's record, which outlives a watch."),
   metrics: z.array(z.object({ name: z.string(), result: z.string() })).describe("Each query's latest result."),
-  silence: z
-    .object({ reason: z.enum(silences), message: z.string() })
-    .optional()
-    .describe("Why the watch cannot vouch for this step."),
+  silence: silenceSchema.optional().describe("Why the watch cannot vouch for this step."),
   traceIds: z.array(z.string()).optional().describe("The traces that show the harm."),
 });
 
@@ -126,5 +127,5 @@ export const attemptWatchSchema = z.object({
 export type WatchSettings = z.output<typeof watchSchema>;
 export type Metric = z.output<typeof metricSchema>;
 export type LiveStatus = z.output<typeof liveStatusSchema>;
-export type Silence = NonNullable<LiveStatus["silence"]>;
+export type Silence = z.output<typeof silenceSchema>;
 export type AttemptWatch = z.output<typeof attemptWatchSchema>;

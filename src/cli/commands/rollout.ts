@@ -21,6 +21,7 @@ import {
   historyTable,
   listTable,
 } from "../../rollout/status/records.ts";
+import { stableLines } from "../../rollout/status/stable.ts";
 import { type FollowResult, renderFollowResult } from "../../rollout/status/view.ts";
 import { addClusterOptions, formatOption, parseTimeout, parseWholeNumber } from "../options.ts";
 import { checkFiles, type ReportFiles } from "../output/files.ts";
@@ -114,10 +115,13 @@ export function define(rollout: Command): void {
     .option("--to <revision>", "which one (default: the last)", nonEmpty)
     .addHelpText("after", orderCodes);
   withTimeout(
-    add("restart <name>", "Replace stable's pods one by one", (name, options) =>
-      send(name, { order: "restart" }, options),
+    add("restart <name>", "Test one new pod of stable, and if it passes replace the others", (name, options) =>
+      send(name, { order: "restart", reason: reasonOf(options) }, options),
     ),
-  ).addHelpText("after", orderCodes);
+  )
+    .option("--full", "replace them with no test")
+    .option("--reason <text>", "why; --full needs one")
+    .addHelpText("after", orderCodes);
   withFormat(
     add("diff <name> [from] [to]", "Show what differs between two revisions (default: stable and the newest)", diff),
   );
@@ -193,16 +197,21 @@ async function status(name: string, options: Options): Promise<void> {
   await follow(options, watch, (given) => followStatus(rollouts, name, { ...given, untilApproval }));
 }
 
+/** Why the suite is to be skipped, if it is. */
+function reasonOf({ full, reason }: Options): string | undefined {
+  if (full && !reason?.trim()) throw new UsageError("--full needs a --reason, which is kept in the status");
+  if (!full && reason !== undefined) throw new UsageError("--reason goes with --full");
+  return reason;
+}
+
 async function promote(name: string, options: Options): Promise<void> {
-  const { full, reason = "", wait } = options;
-  if (full && reason.trim() === "") throw new UsageError("--full needs a --reason, which is kept in the history");
-  if (!full && options.reason !== undefined) throw new UsageError("--reason goes with --full");
+  const reason = reasonOf(options);
   const rollouts = open(name, options);
-  if (full) {
+  if (reason) {
     const { revision = "" } = await rollouts.requireLive(name);
     return send(name, { order: "promote-full", revision, reason }, options);
   }
-  if (wait) return follow(options, true, (given) => promoteAndWait(rollouts, name, given));
+  if (options.wait) return follow(options, true, (given) => promoteAndWait(rollouts, name, given));
   if (options.release ?? options.timeout ?? options.format)
     throw new UsageError("--release, --timeout and --format need --wait");
   return send(name, { order: "promote" }, options);
@@ -230,8 +239,10 @@ async function list(_: string, options: Options): Promise<void> {
 }
 
 async function history(name: string, options: Options): Promise<void> {
-  const attempts = (await open(name, options).require(name)).status.history;
-  await print(process.stdout, options.format === "json" ? plainJson(attempts) : historyTable(attempts));
+  const { status } = await open(name, options).require(name);
+  if (options.format === "json") return print(process.stdout, plainJson(status.history));
+  const lines = stableLines(status, colorsFor(usesColor(process.stdout)));
+  await print(process.stdout, historyTable(status.history) + lines.map((line) => `${line}\n`).join(""));
 }
 
 async function report(name: string, options: Options): Promise<void> {

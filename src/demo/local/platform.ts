@@ -127,9 +127,6 @@ export class LocalPlatform
       case "scale-revision":
         this.#revisions.scale(action.revision, action.replicas);
         break;
-      case "restart-revision":
-        this.#revisions.restart(action.revision, action.at);
-        break;
       case "delete-revision":
         this.#revisions.delete(action.revision);
         break;

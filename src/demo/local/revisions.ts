@@ -24,7 +24,6 @@ interface Revision {
   url?: string;
   trouble?: ObservedRevision["trouble"];
   fingerprint?: ObservedRevision["fingerprint"];
-  restart?: ObservedRevision["restart"];
 }
 
 /** A revision is one process, whatever its replicas, in a folder that holds its frozen ConfigMaps' keys as files. */
@@ -44,13 +43,12 @@ export class Revisions {
   }
 
   observe(): ObservedRevision[] {
-    return [...this.#all].map(([revision, { replicas, url, trouble, fingerprint, restart }]) => ({
+    return [...this.#all].map(([revision, { replicas, url, trouble, fingerprint }]) => ({
       revision,
       replicas,
       ready: url ? replicas : 0,
       trouble,
       fingerprint,
-      restart,
     }));
   }
 
@@ -91,16 +89,6 @@ export class Revisions {
       revision.process?.child.kill("SIGTERM");
       Object.assign(revision, { process: undefined, url: undefined, trouble: undefined });
     }
-  }
-
-  /** One process cannot be replaced without a gap. */
-  restart(name: string, at: string): void {
-    const revision = this.#all.get(name);
-    if (!revision) return;
-    const { replicas } = revision;
-    this.scale(name, 0);
-    this.scale(name, replicas);
-    revision.restart = { at, replaced: true };
   }
 
   delete(name: string): void {

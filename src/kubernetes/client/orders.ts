@@ -7,6 +7,7 @@ import { exitCodes } from "../../api/verdict.ts";
 import { parseDuration } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
 import { annotationsFor, answerTo, isIntervention, type Order, objectionTo } from "../../rollout/status/orders.ts";
+import { restartText } from "../../rollout/summary.ts";
 import { controllerAbsence } from "../heartbeat.ts";
 import { poll, StopPolling, stillThere } from "./poll.ts";
 import type { Rollouts } from "./rollouts.ts";
@@ -51,7 +52,7 @@ export async function giveOrder(
     line: `The order to ${verb} is recorded, but has not been carried out yet. ${why}`,
     code: exitCodes.inconclusive,
   });
-  let aliveAt = givenAt;
+  let [aliveAt, heardAt] = [givenAt, givenAt];
   let waitingFor = "The controller has not answered.";
 
   async function look(): Promise<OrderResult | undefined> {
@@ -64,9 +65,12 @@ export async function giveOrder(
     if (answer) return { line: answer.line, code: answer.failed ? exitCodes.failed : exitCodes.passed };
     if (!absence) aliveAt = performance.now();
     else if (performance.now() - aliveAt > handoverMs) return unfinished(absence);
-    if (now.status.order?.id !== id) return performance.now() - givenAt > answerMs ? unfinished(waitingFor) : undefined;
+    const isQueued = order.order === "retry" && now.status.phase === "RollingBack";
+    if (isQueued) heardAt = performance.now();
+    else if (now.status.order?.id !== id)
+      return performance.now() - heardAt > answerMs ? unfinished(waitingFor) : undefined;
     // During a restart the status may still tell of the last rollback.
-    waitingFor = (order.order !== "restart" && now.status.message) || "Waiting for the pods";
+    waitingFor = (order.order === "restart" ? restartText(now.status) : now.status.message) || "Waiting for the pods";
     options.note?.(waitingFor);
     return undefined;
   }
@@ -76,7 +80,9 @@ export async function giveOrder(
 }
 
 function patienceFor(order: Order, { spec }: SmokeRollout): number {
-  return answerMs + (isIntervention(order) ? (parseDuration(spec.progressDeadline) ?? 0) : 0);
+  const waits = isIntervention(order) || order.order === "retry" ? [spec.progressDeadline] : [];
+  if (order.order === "restart") waits.push(spec.smoke.deadline);
+  return waits.reduce((sum, wait) => sum + (parseDuration(wait) ?? 0), answerMs);
 }
 
 /** Only some orders need the live revision, and with it the right to read ConfigMaps. */

@@ -23,12 +23,15 @@ export async function readRunReport({ api, namespace }: Rollouts, job: string): 
   return packed === undefined ? undefined : unpackReport(packed, job);
 }
 
-/** The report of the attempt's last run, or of its run at `step`. */
+/** The report of the attempt's run at `step`, or of its last that has one: a rollback may have cut a later one short. */
 export async function readAttemptReport(rollouts: Rollouts, attempt: Attempt, step?: number): Promise<Report> {
-  const run = attempt.runs.findLast((one) => one.step === (step ?? one.step));
+  const runs = attempt.runs.filter((one) => one.step === (step ?? one.step)).reverse();
+  const [run] = runs;
   if (!run) throw new Error(`attempt ${attempt.number} has no run${step === undefined ? "" : ` at step ${step}`}`);
-  const report = await readRunReport(rollouts, run.job);
-  if (report) return report;
+  for (const { job } of attempt.failure?.findings.length ? [run] : runs) {
+    const report = await readRunReport(rollouts, job);
+    if (report) return report;
+  }
   const why = "it is still running, it was stopped, or it passed and its pod has gone";
   throw new Error(`the run ${run.job} has no report: ${why}`);
 }

@@ -36,7 +36,7 @@ interface PodParts {
 export function jobFor(rollout: SmokeRollout, name: string, jobSpec: JobSpec, settings: JobSettings): Manifest {
   const { metadata, spec } = rollout;
   const annotations = { [ownAnnotations.jobSpec]: JSON.stringify(jobSpec), [ownAnnotations.started]: "false" };
-  const service = `${names.revision(metadata.name, jobSpec.revision)}.${metadata.namespace}.svc`;
+  const service = `${names.revision(metadata.name, jobSpec.trial ?? jobSpec.revision)}.${metadata.namespace}.svc`;
   const pod: PodParts = {
     labels: { [labels.run]: name },
     suite: jobSpec.suite,
@@ -55,6 +55,10 @@ export function jobFor(rollout: SmokeRollout, name: string, jobSpec: JobSpec, se
       suspend: true,
       backoffLimit: 0,
       podReplacementPolicy: "Failed",
+      // The Job then still tells of an eviction after its pod has gone.
+      podFailurePolicy: {
+        rules: [{ action: "FailJob", onPodConditions: [{ type: "DisruptionTarget", status: "True" }] }],
+      },
       activeDeadlineSeconds: Math.max(1, Math.ceil((parseDuration(spec.smoke.deadline) ?? maxDurationMs) / 1000)),
       template: podFor(rollout, pod, settings),
     },
@@ -72,7 +76,7 @@ export function watchJobFor(
     labels: { [labels.watch]: name },
     suite: watchSpec.suite,
     args: [...watchArguments(suitePath, watchSpec), ...(rollout.spec.smoke.allowCommands ? ["--allow-commands"] : [])],
-    fixed: { [jobVariables.revision]: watchSpec.candidate },
+    fixed: { [jobVariables.revision]: watchSpec.candidate ?? watchSpec.stable },
     secrets: watchSpec.metrics.flatMap(({ prometheus: { tokenSecret } }, index) =>
       tokenSecret
         ? { name: tokenVariable(index), valueFrom: { secretKeyRef: { ...tokenSecret, optional: true } } }

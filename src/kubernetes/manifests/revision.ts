@@ -5,6 +5,7 @@ import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { suiteKey } from "../../api/resource/spec.ts";
 import type { Action } from "../../rollout/actions.ts";
 import { podLabels } from "../../rollout/validate.ts";
+import type { Deployment } from "../objects.ts";
 import { type Manifest, ownAnnotations, ownedMetadata, selectorFor } from "./owned.ts";
 import { addResourceAttributes } from "./resource-attributes.ts";
 
@@ -41,6 +42,32 @@ export function deploymentFor(rollout: SmokeRollout, action: Of<"create-revision
   return {
     metadata: ownedMetadata(rollout, names.revision(name, revision), { [labels.revision]: revision }, annotations),
     spec: { replicas, revisionHistoryLimit: 0, selector: { matchLabels: selectorFor(name, revision) }, template },
+  };
+}
+
+/** A Deployment like this one, for the revision of that name. */
+export function deploymentLike(
+  rollout: SmokeRollout,
+  { metadata, spec }: Deployment,
+  revision: string,
+  replicas: number,
+): Manifest {
+  const { name } = rollout.metadata;
+  const own = Object.entries(metadata.annotations ?? {}).filter(([key]) => key.startsWith("smokegate.dev/"));
+  const podMetadata = { ...spec.template.metadata, labels: podLabels(name, revision, spec.template) };
+  return {
+    metadata: ownedMetadata(
+      rollout,
+      names.revision(name, revision),
+      { [labels.revision]: revision },
+      Object.fromEntries(own),
+    ),
+    spec: {
+      ...spec,
+      replicas,
+      selector: { matchLabels: selectorFor(name, revision) },
+      template: { ...spec.template, metadata: podMetadata },
+    },
   };
 }
 

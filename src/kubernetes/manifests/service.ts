@@ -54,8 +54,10 @@ export function withPorts(service: Service | undefined, ours: Port[], dropped: s
 export function settingsFor({ spec }: SmokeRollout, service: Service): { metadata: object; spec: object } {
   const isRevisionsOwn = service.metadata.labels?.[labels.revision] !== undefined;
   const { appProtocol } = spec.service;
+  // Pinned requests come through a revision's own Service, so a gateway must find its annotations and labels there too.
+  const { labels: more, annotations } = spec.service;
   const settings: Partial<ServiceSpec> = isRevisionsOwn ? { sessionAffinity: ownAffinity } : spec.service;
-  const { extraPorts = [], sessionAffinity, labels: more, annotations } = settings;
+  const { extraPorts = [], sessionAffinity } = settings;
   const applied = appliedSettings(service);
   // What the spec says nothing of, and never has, is left as somebody may have set it.
   const kept = <T>(field: string, wanted: T | undefined, live: T | undefined, reset?: T): T | undefined =>

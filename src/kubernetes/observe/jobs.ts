@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { purposeSchema } from "../../api/resource/status.ts";
 import type { JobSpec } from "../../rollout/actions.ts";
 import type { JobState } from "../../rollout/observed.ts";
 import { ownAnnotations } from "../manifests/owned.ts";
@@ -6,13 +7,14 @@ import { conditionOf, type Job, type KubeEvent, type Pod } from "../objects.ts";
 import { containerTrouble, hasEnded, runnerOf, schedulingTrouble } from "./pods.ts";
 
 const jobSpecSchema = z.object({
-  purpose: z.enum(["step", "diagnosis", "request"]),
+  purpose: purposeSchema,
   revision: z.string(),
   attempt: z.number(),
   step: z.number(),
   suite: z.string(),
   excludeTags: z.array(z.string()),
   cases: z.array(z.string()),
+  trial: z.string().optional(),
 });
 
 /** Matches no run that is ever wanted, so a Job whose spec was tampered with is never started. */
@@ -29,6 +31,8 @@ const noJobSpec: JobSpec = {
 /** A pod on a lost node stays for ever. By this long after its grace period, it is taken for dead. */
 const lostNodeMs = 60_000;
 
+const eviction = "its pod was evicted";
+
 export function jobSpecOf(job: Job): JobSpec {
   try {
     return jobSpecSchema.parse(JSON.parse(job.metadata.annotations?.[ownAnnotations.jobSpec] ?? ""));
@@ -42,13 +46,14 @@ export function stateOf(job: Job, pods: readonly Pod[], warnings: readonly KubeE
   const [pod] = pods;
   if (pods.length > 1) return { is: "lost", message: "it has had more than one pod" };
   const loss = lossOf(job, pod);
+  const evicted = loss?.startsWith(eviction) || undefined;
   const exit = pod && runnerOf(pod)?.state?.terminated;
   if (pod && exit) {
     const message = exit.message ?? (exit.reason === "Error" || exit.reason === "Completed" ? "" : (exit.reason ?? ""));
-    return { is: "exited", code: exit.exitCode, message, lingering: hasLiveSidecar(pod), loss };
+    return { is: "exited", code: exit.exitCode, message, lingering: hasLiveSidecar(pod), loss, evicted };
   }
   const warning = latestWarning(warnings, (pod ?? job).metadata.uid);
-  if (loss) return { is: "lost", message: !pod && warning ? `${loss}; ${warning}` : loss };
+  if (loss) return { is: "lost", message: !pod && warning ? `${loss}; ${warning}` : loss, evicted };
   if (!pod)
     return job.spec.suspend ? { is: "suspended" } : { is: "starting", message: warning ?? "no pod was made for it" };
   if (runnerOf(pod)?.state?.running) return { is: "running" };
@@ -80,10 +85,11 @@ function lossOf(job: Job, pod: Pod | undefined): string | undefined {
   if (failed.some((condition) => condition?.reason === "DeadlineExceeded")) return "it overran spec.smoke.deadline";
   if (job.spec.suspend && job.metadata.annotations?.[ownAnnotations.started] !== "false")
     return "somebody suspended it";
+  if (!pod && failed.some((condition) => condition?.reason === "PodFailurePolicy")) return eviction;
   if (!pod)
     return job.status?.failed || job.status?.succeeded || failed.some(Boolean) ? "its pod was deleted" : undefined;
   const disruption = conditionOf(pod.status?.conditions, "DisruptionTarget");
-  if (disruption?.status === "True") return `its pod was evicted (${disruption.reason})`;
+  if (disruption?.status === "True") return `${eviction} (${disruption.reason})`;
   if (pod.metadata.deletionTimestamp) return "its pod was deleted";
   if (!hasEnded(pod) || runnerOf(pod)?.state?.terminated) return undefined;
   return `its pod failed: ${pod.status?.message ?? pod.status?.reason ?? containerTrouble(pod)?.message ?? pod.status?.phase}`;

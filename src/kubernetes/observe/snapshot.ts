@@ -59,7 +59,10 @@ export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFindin
     owned(snapshot.services),
   ];
   const revisions = new Set(
-    [...deployments, ...frozen, ...services].flatMap((object) => labelOf(object, labels.revision)),
+    [...deployments, ...frozen, ...services].flatMap((object) => [
+      ...labelOf(object, labels.revision),
+      ...labelOf(object, labels.backup),
+    ]),
   );
   const observedRoute = route && observeRoute(route, name);
   return {
@@ -111,7 +114,8 @@ export function orphansIn({ rollout, deployments, services, frozen, jobs, route 
 function observeRevision(revision: string, all: Deployment[], frozen: KubeObject[], allPods: Pod[]): ObservedRevision {
   const isOf = ({ metadata }: KubeObject): boolean => metadata.labels?.[labels.revision] === revision;
   const deployment = all.find(isOf);
-  if (!deployment) return { revision, replicas: 0, ready: 0, incomplete: true };
+  const backup = frozen.some(({ metadata }) => metadata.labels?.[labels.backup] === revision) ? "kept" : "missing";
+  if (!deployment) return { revision, replicas: 0, ready: 0, incomplete: true, backup };
   const pods = allPods.filter((pod) => isOf(pod) && !pod.metadata.deletionTimestamp);
   const needed = deployment.metadata.annotations?.[ownAnnotations.configMaps]?.split(",").filter(Boolean) ?? [];
   const refusal = conditionOf(deployment.status?.conditions, "ReplicaFailure")?.message;
@@ -125,6 +129,7 @@ function observeRevision(revision: string, all: Deployment[], frozen: KubeObject
     replicas,
     ready: current.filter(isReady).length,
     incomplete: needed.some((name) => !frozen.some(({ metadata }) => metadata.name === name)),
+    backup,
     trouble:
       current.map(containerTrouble).find(Boolean) ?? (waiting ? { message: waiting, hopeless: false } : undefined),
     labels: deployment.spec.template.metadata?.labels,

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { createHttp } from "../../adapters/http/client.ts";
 import { type LiveEvent, recordSchema } from "../../api/live.ts";
+import { ruleHashesSchema } from "../../api/record.ts";
 import { metricSchema } from "../../api/resource/watch.ts";
 import { type JobProgress, tokenVariable } from "../../api/watch-job.ts";
 import { UsageError } from "../../base/errors.ts";
@@ -13,6 +14,7 @@ import { RelayFeed } from "./relay.ts";
 const jobSchema = z.object({
   metrics: z.array(metricSchema),
   record: recordSchema.optional(),
+  rules: ruleHashesSchema.optional(),
 });
 
 export interface JobOptions {
@@ -49,8 +51,7 @@ export async function watchAsJob(options: WatchOptions, { job, relayUrl, env }: 
     return await watch({
       ...options,
       source: feed?.source ?? options.source,
-      baseline: settings.record,
-      isJob: true,
+      job: settings,
       onEvent,
     });
   } finally {

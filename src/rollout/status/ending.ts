@@ -17,7 +17,9 @@ export function endingOf(progress: RolloutProgress, revision: string): Ending | 
     case "promoted":
       return { result: "promoted", code: exitCodes.passed, line: `Revision ${revision} is promoted.` };
     case "rolled-back": {
-      const how = progress.attempt?.outcome === "Promoted" ? " by an undo; `smoke rollout retry` tries it again" : "";
+      const { outcome, undone } = progress.attempt ?? {};
+      const why = undone?.reason ? `, since ${undone.reason}` : "";
+      const how = outcome === "Promoted" ? ` by an undo${why}; \`smoke rollout retry\` tries it again` : "";
       return { result: "rolled-back", code: exitCodes.failed, line: `Revision ${revision} was rolled back${how}.` };
     }
     case "superseded": {

@@ -23,7 +23,8 @@ export function objectionTo(order: Order, { rollout, revision }: RolloutReading,
 /** The annotations that give the order, where null removes one. `id` is any fresh text. */
 export function annotationsFor(order: Order, status: RolloutStatus, id: string): Record<string, string | null> {
   if (isIntervention(order)) return interventionPatch(order, status, id);
-  if (order.order === "retry" && activeAttempt(status)) return orderPatch("retry", status, id);
+  if (order.order === "retry" && activeAttempt(status) && !status.history[0]?.failure)
+    return orderPatch("retry", status, id);
   if (order.order !== "promote") return orderPatch(order.order, status);
   // A watched step may need two: one for its approval, and one to go on without live evidence.
   return { ...orderPatch("resume", status), ...orderPatch("promote", status, status.history[0]?.watch && id) };
@@ -34,7 +35,7 @@ function objectionToAttemptOrder(order: AttemptOrder, rollout: SmokeRollout, now
   const attempt = activeAttempt(status);
   if (order === "retry") {
     if (attempt?.setback && status.phase === "Paused") return undefined;
-    if (attempt) return `attempt ${attempt.number} is still under way`;
+    if (attempt && !attempt.failure) return `attempt ${attempt.number} is still under way`;
     const latest = status.history[0];
     if (latest?.bypass?.by === "undo" && status.failedRevision !== "") return undefined;
     if (latest?.outcome !== "RolledBack") return "the latest attempt was not rolled back";
@@ -85,7 +86,14 @@ export function answerTo(
 function answerToIntervention({ order }: Intervention, status: RolloutStatus): OrderOutcome | undefined {
   if (status.order?.refused) return { line: status.order.refused, refused: true };
   if (order === "restart") {
-    const { revision, finishedAt } = status.restart ?? {};
+    const { revision, finishedAt, failure } = status.restart ?? {};
+    if (failure)
+      return {
+        line: `The pods of revision ${revision} stay, since a new one did not pass: ${failure.message}`,
+        failed: true,
+      };
+    if (revision !== status.stableRevision)
+      return { line: `Too late: ${status.stableRevision} has replaced revision ${revision}.`, failed: true };
     return finishedAt ? { line: `The pods of revision ${revision} have been replaced.` } : undefined;
   }
   const attempt = status.history.find(({ number }) => number === status.order?.attempt);

@@ -42,7 +42,10 @@ export function progressOf(subject: Subject | undefined, reading: RolloutReading
   if (outcome === "rolled-back") return { is: "rolled-back", attempt };
   const refused = refusal(rollout);
   if (refused) return refused;
-  if (outcome === "promoted" && conditionOf(rollout, "Ready")?.status === "True") return { is: "promoted", attempt };
+  const ready = conditionOf(rollout, "Ready");
+  // A release that was followed to its promotion keeps that verdict, whatever the alarm says a moment later.
+  const isServing = ready?.status === "True" || (own && ready?.reason === "StableFailing");
+  if (outcome === "promoted" && isServing) return { is: "promoted", attempt };
   const why =
     isCurrent && status.message ? status.message : `Waiting for the controller to take up ${subject.revision}`;
   return { is: "pending", why };

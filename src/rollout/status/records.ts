@@ -3,9 +3,11 @@ import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, activeAttempt } from "../../api/resource/status.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
-import { clip } from "../../base/text.ts";
+import { clip, sentence } from "../../base/text.ts";
 import { plain } from "../../reports/plain.ts";
 import type { Colors } from "../../reports/pretty.ts";
+import { liveReasons } from "../watch/evidence.ts";
+import { afterPromotion } from "./stable.ts";
 import { bypassText, changeLines, failureLines, stepLines } from "./view.ts";
 
 const edges = ["top", "bottom"].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]);
@@ -42,8 +44,8 @@ export function historyTable(history: readonly Attempt[]): string {
     return [
       ...[attempt.number, attempt.revision, attempt.release, startedAt.replace(/\.\d+Z$/, "Z")],
       finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)),
-      ...[`${attempt.step}/${attempt.steps.length}`, attempt.outcome ?? "UnderWay"],
-      clip(failure?.message ?? (bypass ? bypassText(bypass) : ""), 100),
+      ...[`${attempt.step}/${attempt.steps.length}`, attempt.undone ? "Undone" : (attempt.outcome ?? "UnderWay")],
+      clip(failure?.message ?? (bypass ? bypassText(bypass) : (afterPromotion(attempt) ?? "")), 100),
       ...[attempt.images?.join(", "), clip(attempt.changes?.join("; ") ?? "", 100)],
     ];
   });
@@ -70,12 +72,17 @@ export function attemptReport({ metadata }: SmokeRollout, attempt: Attempt, colo
   const { number, revision, release, outcome = "under way" } = attempt;
   const title = `${metadata.name}, attempt ${number}, revision ${revision}${release ? `, release ${release}` : ""}`;
   const command = `smoke rollout report ${metadata.name} -n ${metadata.namespace} --attempt ${number} --html report.html`;
+  const later = afterPromotion(attempt);
+  // No run shows what the watch found.
+  const hasTimelines =
+    attempt.runs.length > 0 && !attempt.undone && !liveReasons.includes(attempt.failure?.reason ?? "");
   const lines = [
     `${colors.bold(plain(title))}: ${outcome}`,
     ...changeLines(attempt, colors),
     ...stepLines(attempt, colors),
     ...failureLines(attempt, colors),
-    ...(attempt.runs.length > 0 ? ["", colors.dim(plain(`Its timelines: ${command}`))] : []),
+    ...(later ? ["", plain(sentence(later))] : []),
+    ...(hasTimelines ? ["", colors.dim(plain(`Its timelines: ${command}`))] : []),
   ];
   return `${lines.join("\n")}\n`;
 }

@@ -5,9 +5,11 @@ import { formatDuration } from "../../base/duration.ts";
 import { plain, plainJson } from "../../reports/plain.ts";
 import { type Colors, colorsFor, paint } from "../../reports/pretty.ts";
 import { marks } from "../../reports/summary.ts";
+import { sumOf } from "../stable/record.ts";
 import type { Ending } from "./ending.ts";
 import { liveLines } from "./live.ts";
 import type { RolloutProgress } from "./progress.ts";
+import { stableLines } from "./stable.ts";
 
 const barWidth = 20;
 
@@ -29,7 +31,7 @@ function withImages(revision: string, images: readonly string[] = []): string {
 /** How an attempt came to go around the steps and the suite. */
 export function bypassText({ by, reason }: Bypass): string {
   return {
-    undo: "brought back by an undo",
+    undo: `brought back by an undo${reason ? `, since ${reason}` : ""}`,
     rollbackWindow: "within the rollback window",
     force: `forced: ${reason}`,
     outage: "kept serving, since stable had no ready pod",
@@ -132,6 +134,7 @@ export function renderFollowResult(
   const live = latest?.attempt === attempt?.number ? latest : undefined;
   if (format === "json") {
     const { phase, stableRevision, stableImages, candidateRevision, weight } = reading?.rollout.status ?? {};
+    const { bake, record, stableRun, alarm, watch } = reading?.rollout.status ?? {};
     const { result, line: message } = ending;
     return plainJson({
       name,
@@ -146,6 +149,7 @@ export function renderFollowResult(
       weight,
       attempt,
       live,
+      ...{ bake, record: record && sumOf(record.parts), stableRun, alarm, silence: watch?.silence },
     });
   }
   const colors = colorsFor(color);
@@ -160,7 +164,7 @@ export function renderFollowResult(
           ...failureLines(attempt, colors),
         ]
       : []),
-    ...(reading ? [""] : []),
+    ...(reading ? [...stableLines(reading.rollout.status, colors), ""] : []),
     ...(absence ? [colors.yellow(plain(absence))] : []),
     paint(colors, verdict, plain(ending.line)),
   ];

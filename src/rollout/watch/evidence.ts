@@ -6,10 +6,11 @@ import { shareOf } from "../attempt.ts";
 import type { Context } from "../context.ts";
 import type { ObservedWatch, WatchProgress } from "../observed.ts";
 import { failure } from "../result.ts";
+import { missingSuite } from "../suites.ts";
 import { after } from "../time.ts";
 import { hasEnded, isOutdated, settingsFor, watchName, watchOf } from "./job.ts";
 
-/** A watch reports every second. */
+/** A watch reports every second, or every five between releases. */
 export const staleMs = 15_000;
 
 const revisionMend =
@@ -22,9 +23,12 @@ export const liveReasons = ["LiveFinding", "LiveRegression", "MetricFailed"];
 /** Undefined unless the watch is running, as the spec has it now, and has just been heard from. */
 export function progressOf(context: Context, attempt: Attempt): WatchProgress | undefined {
   const [watch, settings] = [watchOf(context, attempt), settingsFor(context, attempt)];
-  if (!watch || !settings || hasEnded(watch) || watch.log.isOver || isOutdated(watch, settings)) return undefined;
-  const { progress } = watch.log;
-  return progress && context.now - Date.parse(progress.at) < staleMs ? progress : undefined;
+  return watch && settings && !isOutdated(watch, settings) ? freshProgress(watch, context.now) : undefined;
+}
+
+export function freshProgress(watch: ObservedWatch, now: number): WatchProgress | undefined {
+  const { progress, isOver } = watch.log;
+  return progress && !isOver && !hasEnded(watch) && now - Date.parse(progress.at) < staleMs ? progress : undefined;
 }
 
 export function totalsOf({ counts }: WatchProgress): { stable: number; conversations: number; notJudged: number } {
@@ -37,12 +41,17 @@ export function totalsOf({ counts }: WatchProgress): { stable: number; conversat
 }
 
 /** Harm counts whatever has become of the watch since. */
+export function harmOf(context: Context, attempt: Attempt): Failure | undefined {
+  const { harm } = watchOf(context, attempt)?.log ?? {};
+  return harm && failure(harm.reason, "failed", withTraces(harm.message, harm.traceIds));
+}
+
 export function liveFailure(context: Context, attempt: Attempt): Failure | undefined {
   const settings = settingsFor(context, attempt);
   const watch = settings && watchOf(context, attempt);
   if (!watch) return undefined;
   const { harm, progress } = watch.log;
-  if (harm) return failure(harm.reason, "failed", withTraces(harm.message, harm.traceIds));
+  if (harm) return harmOf(context, attempt);
   // Until the candidate has had traffic, a query says nothing about it.
   const trafficSince = attempt.runs.find(({ step }) => step > 0)?.startedAt;
   if (!trafficSince || isOutdated(watch, settings)) return undefined;
@@ -61,11 +70,18 @@ export function liveFailure(context: Context, attempt: Attempt): Failure | undef
 
 /** Why nothing is being judged at this moment. */
 export function outage(context: Context, attempt: Attempt): Silence | undefined {
-  const progress = progressOf(context, attempt);
-  if (!progress) {
-    const why = downReason(context, watchOf(context, attempt));
-    return { reason: "WatchDown", message: `the watch is down: its Job ${watchName(context, attempt)} ${why}` };
-  }
+  const [watch, settings] = [watchOf(context, attempt), settingsFor(context, attempt)];
+  return outageOf(
+    context,
+    watch && settings && isOutdated(watch, settings) ? undefined : watch,
+    watchName(context, attempt),
+  );
+}
+
+export function outageOf(context: Context, watch: ObservedWatch | undefined, job: string): Silence | undefined {
+  const progress = watch && freshProgress(watch, context.now);
+  if (!progress)
+    return { reason: "WatchDown", message: `the watch is down: its Job ${job} ${downReason(context, watch)}` };
   const problem = progress.relay?.problem;
   return problem === undefined ? undefined : { reason: "RelayDown", message: `the relay ${problem}` };
 }
@@ -148,7 +164,8 @@ function metricSilence(
   return undefined;
 }
 
-function downReason({ observed: { refused } }: Context, watch: ObservedWatch | undefined): string {
+function downReason({ observed: { refused }, suite, spec }: Context, watch: ObservedWatch | undefined): string {
+  if (!watch && !suite) return `needs its suite (${missingSuite(spec)})`;
   if (!watch) return refused?.action.type === "create-watch" ? `was refused: ${refused.message}` : "is being made";
   const { state } = watch;
   if (state.is === "exited") return state.loss ? `was killed: ${state.loss}` : `exited with code ${state.code}`;

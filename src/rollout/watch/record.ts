@@ -4,7 +4,7 @@ import { canonicalJson } from "../../api/resource/revision.ts";
 import type { Attempt, RolloutStatus } from "../../api/resource/status.ts";
 import type { AttemptWatch, LiveStatus, Silence } from "../../api/resource/watch.ts";
 import { withTraces } from "../../api/watch-job.ts";
-import { hasPassed, isPaused, withAttempt } from "../attempt.ts";
+import { hasPassed, isOpen, isPaused, withAttempt } from "../attempt.ts";
 import type { Context } from "../context.ts";
 import type { WatchProgress } from "../observed.ts";
 import { instant } from "../time.ts";
@@ -14,6 +14,8 @@ import { restartTime, settingsFor, watchName, watchOf } from "./job.ts";
 
 /** Counts that change with every customer are written no more often than this. */
 const writeEveryMs = 10_000;
+/** The last conversations of a candidate that was rolled back are judged within this. */
+const lastCountsMs = 20_000;
 
 /** Brings into the attempt what its steps go by: which Job watches, since when without a gap, and what was ordered. */
 export function noteWatch(context: Context): RolloutStatus {
@@ -75,7 +77,11 @@ export function reportWatch(context: Context): RolloutStatus {
   const known = status.live?.attempt === attempt.number ? status.live : blankLive(context, attempt);
   const live = { ...known, silence: silenceOf(context, attempt, known) };
   const { progress, harm } = watchOf(context, attempt)?.log ?? {};
-  if (!progress) return { ...status, live };
+  // The watch goes on, but what it sees from here is no longer the attempt's.
+  const isOver = attempt.failure
+    ? now > Date.parse(attempt.finishedAt ?? "") + lastCountsMs
+    : !isOpen(rollout.status.history.find(({ number }) => number === attempt.number) ?? attempt);
+  if (!progress || isOver) return { ...status, live };
 
   const [stable, candidate] = progress.counts.revisions;
   const fresh: LiveStatus = {
@@ -85,12 +91,11 @@ export function reportWatch(context: Context): RolloutStatus {
     stable: stable ? sideOf(stable) : live.stable,
     candidate: candidate ? sideOf(candidate) : live.candidate,
     stableToo: progress.counts.stableToo,
-    record: progress.counts.record,
     metrics: progress.metrics.map(({ name, latest }) => ({ name, result: latest?.result ?? "no answer yet" })),
     traceIds: harm?.traceIds,
   };
   const isDue =
-    harm ||
+    (harm && (!live.traceIds || fresh.candidate.harmed !== live.candidate.harmed)) ||
     now - Date.parse(live.updatedAt) >= writeEveryMs ||
     fresh.stableToo.length !== live.stableToo.length ||
     canonicalJson([attempt, live]) !== canonicalJson([rollout.status.history[0], rollout.status.live]);

@@ -100,17 +100,34 @@ export function briefingOf(rollout: SmokeRollout, now: number): Briefing & { ton
       next: "Correct it, and apply it again.",
     };
   }
+  if (status.alarm && !active) {
+    const isHarm = status.alarm.causes.some(({ reason }) => reason === "LiveFinding");
+    return {
+      ...attention,
+      title: `${status.stableRevision} is failing`,
+      happened: sentence(status.message),
+      harm: isHarm
+        ? { answer: "Yes.", tone: "failed", detail: "It still serves all customers." }
+        : { answer: "Possibly.", tone: "inconclusive", detail: "It still serves all customers." },
+      next: "Mend its key or its dependency, ship a fix, or undo. The alarm ends by itself.",
+    };
+  }
   if (latest?.failure && (active || progress.is === "rolled-back")) {
     const title = `${latest.revision} ${active ? "is being" : "was"} rolled back ${placeOf(latest)}`;
     const happened = [causeOf(latest), ...(latest.diagnosis ? [sentence(latest.diagnosis.message)] : [])].join(" ");
     return { ...attention, title, happened, harm: harmOf(latest), next: nextAfter(latest, status.live?.traceIds) };
   }
   if (progress.is === "rolled-back") {
+    const { undone, served } = progress.attempt ?? {};
+    const how = undone?.reason ? `${sentence(undone.reason)} So Smokegate` : "Somebody";
+    const detail = "It had been serving all customers.";
     return {
       ...attention,
       title: `${status.failedRevision} was undone`,
-      happened: `Somebody brought ${status.stableRevision} back. The spec still asks for ${status.failedRevision}, which stays down.`,
-      harm: { answer: "Possibly.", tone: "inconclusive", detail: "It had been serving all customers." },
+      happened: `${how} brought ${status.stableRevision} back. The spec still asks for ${status.failedRevision}, which stays down.`,
+      harm: served?.harmed
+        ? { answer: "Yes.", tone: "failed", detail }
+        : { answer: "Possibly.", tone: "inconclusive", detail },
       next: "Ship a fix, or revert the spec. Retry tests the undone revision again.",
     };
   }

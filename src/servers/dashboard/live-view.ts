@@ -22,8 +22,10 @@ export function addSample(samples: Sample[], line: string): void {
 }
 
 /** Each signal's share of the conversations so far. Without the watch's log there is only the status's one point. */
-export function liveView(live: LiveStatus, logged: readonly Sample[] = []): LiveView {
-  const samples = logged.length > 0 && (logged.at(-1)?.updatedAt ?? "") >= live.updatedAt ? logged : [...logged, live];
+export function liveView(live: LiveStatus, logged: readonly Sample[] = [], isOver = false): LiveView {
+  // The watch goes on after the attempt, and what it sees then is stable's alone.
+  const own = isOver ? logged.filter(({ updatedAt }) => updatedAt < live.updatedAt) : logged;
+  const samples = (own.at(-1)?.updatedAt ?? "") >= live.updatedAt ? own : [...own, live];
   const tables = samples.map((sample) =>
     liveRows({ ...live, ...sample }).filter(({ label }) => !label.startsWith("used ")),
   );

@@ -125,7 +125,10 @@ export function rolloutView(rollout: SmokeRollout, now: number, details: Details
       tone: verdict ?? (stage ? "running" : "stopped"),
     })),
     revisions: revisionsOf(status, details.pods),
-    live: status.live && status.live.attempt === attempt?.number ? liveView(status.live, details.samples) : undefined,
+    live:
+      status.live && status.live.attempt === attempt?.number
+        ? liveView(status.live, details.samples, attempt.stage === "done")
+        : undefined,
     changes: details.differences?.map(changeView) ?? [],
     failure: details.failure,
     history: status.history.map(attemptView),

@@ -6,7 +6,8 @@ const explanations = {
   KUBECONFIG: "a cluster with Gateway API",
   SMOKEGATE_IMAGE: "REPOSITORY:TAG, built from the Dockerfile and loaded into the cluster",
   SMOKEGATE_GATEWAY_URL: "where the Gateway listens; SMOKEGATE_GATEWAY names it, by default default/gateway",
-  SMOKEGATE_RELEASED: "a folder with the last release, built; see .ci/install/released.sh",
+  SMOKEGATE_RELEASED: "a folder with a built folder for each release; see .ci/install/released.sh",
+  SMOKEGATE_RELEASED_IMAGE: "REPOSITORY:TAG, built from 6355798 and loaded into the cluster",
   SMOKEGATE_SIGNAL: "a command that is run as `COMMAND KILL|STOP|CONT apiserver`, and restarts what it kills",
 };
 

@@ -2,6 +2,7 @@
 // each run, the last repeating. A test ends a hang, or takes the pod's health away, through /control.
 // A prompt of "Fail." fails every run. /turn counts a conversation's turns in memory, and /hook keeps what it is sent.
 // Under a watch it traces its customers too, and "harm" passes every run but refunds each of them twice.
+// "expired" fails every run and every customer.
 const { randomBytes } = require("node:crypto");
 const { createServer } = require("node:http");
 const { readFileSync } = require("node:fs");
@@ -40,6 +41,7 @@ function exportVisit() {
     spanId: "1".repeat(16),
     name: "turn",
     attributes: attributesOf([["gen_ai.operation.name", "invoke_agent"]]),
+    status: { code: script[0] === "expired" ? 2 : 0 },
   };
   const attributes = attributesOf([
     ["gen_ai.operation.name", "execute_tool"],
@@ -72,7 +74,9 @@ createServer((request, response) => {
     response.setHeader("connection", "close");
     send(200, { text: `turn ${state.turns[conversation]}` });
   } else if (pathname === "/hook") {
-    json(request).then((body) => state.hooks.push(body) && searchParams.has("answer") && send(200));
+    json(request).then(
+      (body) => state.hooks.push({ ...body, at: Date.now() }) && searchParams.has("answer") && send(200),
+    );
   } else if (pathname === "/teardown" && state.teardownHangs) {
     hung.push(send);
   } else if (pathname === "/control") {
@@ -85,7 +89,7 @@ createServer((request, response) => {
   } else if (pathname === "/healthz") {
     send(state.healthy ? 200 : 503);
   } else {
-    send(200, { prompt: prompt() });
+    send(script[0] === "expired" ? 500 : 200, { prompt: prompt() });
     if (resource) exportVisit();
   }
 }).listen(8080);

@@ -67,12 +67,13 @@ export async function openSite(label: string, { chart = true, values, objects, r
   return site;
 }
 
-async function installChart(namespace: string, values: SiteOptions["values"]) {
-  const at = image.lastIndexOf(":");
+/** Installs or upgrades it: by default from this checkout, and otherwise from a release's folder and image. */
+export async function installChart(namespace: string, values?: SiteOptions["values"], from = { root, image }) {
+  const at = from.image.lastIndexOf(":");
   const all = Object.entries({ "crd.install": false, "controller.replicas": 1, ...values });
   await helm([
-    ...["install", "smokegate", `${root}helm/smokegate`, "-n", namespace],
-    ...["--set-string", `image.repository=${image.slice(0, at)},image.tag=${image.slice(at + 1)}`],
+    ...["upgrade", "--install", "smokegate", `${from.root}helm/smokegate`, "-n", namespace],
+    ...["--set-string", `image.repository=${from.image.slice(0, at)},image.tag=${from.image.slice(at + 1)}`],
     ...all.flatMap(([key, value]) => ["--set", `${key}=${value}`]),
   ]);
   await waitFor("Available", ["-n", namespace, "deployments", "--all"]);

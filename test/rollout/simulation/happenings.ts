@@ -66,7 +66,7 @@ export const happenings = {
   })),
   "job fails unheard": onJob(({ name }) => ({ state: exit(name, 1, [finding("failed")]) })),
   "job exits 0 with another run's pass": onJob(() => ({ state: exit("other", 0, []) })),
-  "job is evicted": onJob(() => ({ state: { is: "lost", message: "evicted" } })),
+  "job is evicted": onJob(() => ({ state: { is: "lost", message: "evicted", evicted: true } })),
   "job is deleted": (world) => {
     const job = world.jobs.at(-1);
     return (job && perform(world, { type: "delete-job", name: job.name, uid: job.uid })) ?? world;

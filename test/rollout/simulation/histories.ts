@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { happenings, orders } from "./happenings.ts";
 import type { Event, History } from "./simulate.ts";
+import { stableHappenings } from "./stable.ts";
 import { watchHappenings } from "./watch.ts";
 import { specs, watchedSpecs } from "./world.ts";
 
@@ -46,10 +47,15 @@ const phrase = fc.oneof(
   { weight: 3, arbitrary: fc.tuple(recovery, stall, trouble, reaction, landing) },
 );
 
+/** A scheduled run falls due, and something happens to it. */
+const schedule = trouble.map((news): Event[] => ["10 min pass", ...times(3, "controller makes a pass"), news]);
+
 export const histories: fc.Arbitrary<History> = fc.record({
   spec: fc.constantFrom(...(Object.keys(specs) as History["spec"][])),
   start: fc.noBias(fc.nat(999)),
-  events: fc.noBias(fc.array(phrase, { minLength: 1, maxLength: 5 })).map((phrases) => phrases.flat()),
+  events: fc
+    .noBias(fc.array(fc.oneof({ weight: 12, arbitrary: phrase }, schedule), { minLength: 1, maxLength: 5 }))
+    .map((phrases) => phrases.flat()),
 });
 
 const liveTrouble = oneOf(Object.keys(watchHappenings) as Event[]);
@@ -74,6 +80,36 @@ const livePhrase = fc.oneof(
   liveTrouble.map((news): Event[] => ["6 s pass", "watch reports", news, pass]),
   fc.tuple(oneOf(["a customer is harmed", "a customer is judged"])),
 );
+
+const stableNews = oneOf(Object.keys(stableHappenings) as Event[]);
+const release = oneOf(["prompt becomes A", "prompt becomes C"]);
+
+/** B is promoted, perhaps across a finding, and then customers meet it while releases and orders go on. */
+export const bakeHistories: fc.Arbitrary<History> = fc
+  .record({
+    spec: fc.constantFrom(...(Object.keys(watchedSpecs) as History["spec"][])),
+    crossing: fc.noBias(
+      fc.constantFrom<Event[]>(
+        [],
+        [],
+        ["watch finds a regression"],
+        ["watch finds a regression", { glanceAt: { rollout: 0, rest: 0 } }],
+      ),
+    ),
+    later: fc.noBias(
+      fc.array(
+        fc.oneof(livePhrase, fc.tuple(release, calm, calm, calm), fc.constant<Event[]>(["all comes to rest"]), {
+          weight: 4,
+          arbitrary: fc.tuple(stableNews, reaction),
+        }),
+        { minLength: 1, maxLength: 6 },
+      ),
+    ),
+  })
+  .map(({ spec, crossing, later }) => ({
+    ...{ spec, start: 0, atPromotion: true },
+    events: ["everything recovers", { stallAfter: 0 }, ...crossing, "stalled writes land", ...later.flat()],
+  }));
 
 export const watchedHistories: fc.Arbitrary<History> = fc.record({
   spec: fc.constantFrom(...(Object.keys(watchedSpecs) as History["spec"][])),

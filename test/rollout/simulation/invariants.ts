@@ -12,6 +12,10 @@ export const invariants = {
   judged: "no watched step ends on what was not seen, unless a person who was told so orders it",
   harm: "harm to a customer rolls back at once",
   missed: "nothing is rolled back on what the watch missed",
+  undone: "harm that crosses a promotion, or comes in its bake, undoes it",
+  undoes: "the controller undoes only harm, never twice in a row, and never to nothing",
+  told: "a stable that is failing raises the alarm",
+  restarted: "no pod is replaced until a new one has passed",
   rests: "the rollout comes to rest",
 };
 
@@ -42,6 +46,8 @@ interface Facts {
   passedBefore?: boolean;
   undoing?: boolean;
   undone?: boolean;
+  /** It had failed by the time that its promotion was written. `owed`: no undo has begun since. */
+  crossed?: "owed" | "begun";
 }
 
 /** Watches every change of the world, and throws at the first that breaks an invariant. */
@@ -51,6 +57,7 @@ export class Referee {
   #runs = new Map<string, { attempt: number; share: number }>();
   #started = new Set<string>();
   #reruns = 0;
+  #hasTrialPassed = false;
 
   copy() {
     const copy = new Referee();
@@ -73,12 +80,13 @@ export class Referee {
     const rerun = retry !== before.rollout.metadata.annotations?.["smokegate.dev/retry"] && /^(\d+)\/\d+\//.exec(retry);
     if (rerun) this.#reruns++;
     const job = before.jobs.find(isLive);
-    const spoilt = after.jobs.find(({ uid }) => uid === job?.uid)?.findings.some(isRelayFault);
+    const { state, findings } = after.jobs.find(({ uid }) => uid === job?.uid) ?? {};
+    const spoilt = findings?.some(isRelayFault) || state?.is === "lost";
     if (job?.jobSpec.purpose === "step" && spoilt)
       this.#started.delete(`step ${job.jobSpec.attempt}/${job.jobSpec.step}`);
-    const state = after.jobs.find(({ uid }) => uid === job?.uid)?.state;
     if (job && state?.is === "exited" && state.code === 0 && JSON.parse(state.message).run === job.name) {
       const [run, facts] = [this.#runs.get(job.uid)!, this.#facts.get(job.jobSpec.revision)!];
+      if (job.jobSpec.trial) this.#hasTrialPassed = true;
       if (run.attempt === facts.attempt) facts.passedAt = Math.max(facts.passedAt ?? 0, run.share);
     }
     this.#checkTested(after);
@@ -90,6 +98,8 @@ export class Referee {
     const attempt = status.history[0];
     if (attempt && attempt.number !== old.history[0]?.number) {
       const past = this.#facts.get(attempt.revision);
+      const isOurs = attempt.bypass?.by === "undo" && status.order?.attempt !== attempt.number;
+      if (isOurs) this.#checkUndo(before, attempt.revision);
       const automatic = !past?.asked && past?.failed === "inconclusive" && past.retries < spec.smoke.retryInconclusive;
       this.#facts.set(attempt.revision, {
         attempt: attempt.number,
@@ -100,14 +110,18 @@ export class Referee {
         retries: automatic ? past.retries + 1 : 0,
         exempt: spec.rollbackWindow > 0 && (past?.promoted || past?.exempt) && !past.undone,
       });
+      if (isOurs) this.#bypassed(attempt.number, attempt.revision, true);
     }
+    if (status.restart?.at !== old.restart?.at) this.#hasTrialPassed = false;
     if (status.order?.attempt && status.order.id !== old.order?.id) this.#obeyed(before, status.order.attempt);
     this.#noteOutage(after);
     if (attempt?.outcome === "RolledBack") this.#fail(attempt.number, attempt.failure!.verdict);
     if (status.stableRevision !== old.stableRevision) {
       const facts = this.#facts.get(status.stableRevision)!;
-      if (raced) facts.failed = undefined;
-      if (facts.failed) broken("staysDown", "it became stable");
+      if (facts.failed && !raced) broken("staysDown", "it became stable");
+      const isHarmful = before.watches?.some(({ name, log }) => name.endsWith(`-w${attempt!.number}`) && log.harm);
+      if ((facts.failed || isHarmful) && !attempt!.bypass && !attempt!.tookOver) facts.crossed = "owed";
+      facts.failed = undefined;
       if (facts.passedAt === undefined && !facts.exempt) broken("tested", "it became stable");
       const standsIn = facts.outage && attempt?.bypass?.by === "outage";
       if (facts.passedAt! < (facts.plan.at(-1) ?? 0) && !facts.exempt && !standsIn)
@@ -147,6 +161,8 @@ export class Referee {
       const { attempt, failure } = JSON.parse(action.mark);
       if (failure.reason !== "Superseded") this.#fail(attempt, failure.verdict);
     }
+    if (action.type === "restart-revision" && !this.#hasTrialPassed && action.at === before.rollout.status.restart?.at)
+      broken("restarted", "they were");
     if (action.type === "start-job") this.#checkStart(before, after, action.uid);
     if (before.route === after.route && before.services === after.services) return;
     this.#checkTested(after);
@@ -172,10 +188,17 @@ export class Referee {
     const desired = revisionOf(spec, world.configMaps)!;
     const wrong = (what: string) => broken("rests", `${what}; the status says ${status.phase}: ${status.message}`);
     const stoodIn = status.conditions.some(({ reason }) => reason === "StoodIn");
-    if (!(["Healthy", "RolledBack"].includes(status.phase) || stoodIn) || status.run) wrong("it is stuck");
+    if (!(["Healthy", "RolledBack"].includes(status.phase) || stoodIn || status.alarm) || status.run)
+      wrong("it is stuck");
+    if (this.#facts.get(stable)?.crossed === "owed" || status.bake?.failure) broken("undone", "it is still stable");
     if (desired !== stable && !this.#facts.get(desired)?.failed) wrong("the newest revision has had no verdict");
     if (stable !== "" && shareOf(world, stable) !== 100) wrong("stable does not have all the traffic");
-    if (world.watches?.some(({ log }) => !log.harm)) wrong("a watch is left");
+    const watched = world.watches
+      ?.filter(({ state }) => state.is === "running")
+      .map(({ uid }) => world.watchSpecs![uid]!);
+    const isWatched = watched?.some((asked) => [asked.stable, asked.candidate].includes(stable));
+    if (spec.watch && stable !== "" && !isWatched) wrong("nothing watches stable");
+    if (world.watches && world.watches.length > 1) wrong("a watch is left");
     for (const { revision, replicas } of world.revisions) {
       if (replicas !== (revision === stable ? spec.replicas : 0)) wrong(`${revision} has ${replicas} pods`);
     }
@@ -183,9 +206,23 @@ export class Referee {
 
   #obeyed({ rollout }: World, attempt: number) {
     const { order, revision } = JSON.parse(rollout.metadata.annotations!["smokegate.dev/order"]!);
+    this.#bypassed(attempt, revision, order === "undo");
+  }
+
+  #bypassed(attempt: number, revision: string | undefined, undoing: boolean) {
     const facts = [...this.#facts].find(([name, each]) => each.attempt === attempt && name === (revision ?? name))?.[1];
-    if (facts) Object.assign(facts, { exempt: true, failed: undefined, undoing: order === "undo" });
-    if (order === "undo") for (const each of this.#facts.values()) each.heldBy = attempt;
+    if (facts) Object.assign(facts, { exempt: true, failed: undefined, undoing });
+    if (undoing) for (const each of this.#facts.values()) each.heldBy = attempt;
+  }
+
+  /** The controller has begun an undo that nobody ordered. */
+  #checkUndo({ rollout: { status }, revisions, live }: World, target: string) {
+    const [from, to] = [this.#facts.get(status.stableRevision)!, this.#facts.get(target)];
+    if (from.undoing || from.crossed === "begun") broken("undoes", "it follows another");
+    if (!(to?.promoted || to?.passedBefore) || to.failed || !revisions.some(({ revision }) => revision === target))
+      broken("undoes", `${target} cannot serve`);
+    if (!from.crossed && !live.harmful?.includes(status.stableRevision)) broken("undoes", "stable harmed nobody");
+    from.crossed = "begun";
   }
 
   #noteOutage(world: World) {
@@ -214,7 +251,9 @@ export class Referee {
     if (after.runners === before.runners) return;
     const { name, jobSpec } = after.jobs.find((job) => job.uid === uid)!;
     const runs =
-      jobSpec.purpose === "request" ? [name] : [name, `${jobSpec.purpose} ${jobSpec.attempt}/${jobSpec.step}`];
+      jobSpec.attempt === 0 || jobSpec.purpose === "request"
+        ? [name]
+        : [name, `${jobSpec.purpose} ${jobSpec.attempt}/${jobSpec.step}`];
     for (const run of runs) {
       if (this.#started.has(run) && !(run.startsWith("step") && this.#reruns-- > 0))
         broken("once", `${run} has run before`);

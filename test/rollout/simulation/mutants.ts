@@ -114,6 +114,14 @@ export const mutants: [mistake: string, invariant: keyof typeof invariants, deci
       return { ...action, stamps: { ...action.stamps, pinned } };
     }),
   ],
+  [
+    "replaces stable's pods with no test",
+    "restarted",
+    seeing(({ rollout }) => {
+      const { restart } = rollout.status;
+      return withStatus(rollout, { restart: restart && { ...restart, trial: undefined } });
+    }),
+  ],
   ["never asks to be woken", "rests", (observed, now) => ({ ...decide(observed, now), recheckAfterMs: undefined })],
 ];
 
@@ -153,5 +161,50 @@ export const watchMutants: typeof mutants = [
     "takes a dead relay for want of customers",
     "missed",
     reading(({ relay }) => ({ relay: relay && { ...relay, problem: undefined } })),
+  ],
+];
+
+const withBake = (changes: (status: RolloutStatus) => Partial<RolloutStatus["bake"]> | undefined) =>
+  seeing(({ rollout }) => {
+    const [bake, more] = [rollout.status.bake, changes(rollout.status)];
+    return more ? withStatus(rollout, { bake: { ...bake, ...more } as RolloutStatus["bake"] }) : {};
+  });
+
+export const bakeMutants: typeof mutants = [
+  [
+    "forgets a finding that crossed the promotion",
+    "undone",
+    seeing(({ rollout, route, services, watches }) =>
+      rollout.status.bake
+        ? {
+            route: route && { ...route, mark: undefined },
+            services: services.map((service) => ({ ...service, mark: undefined })),
+            watches: watches?.map((watch) => ({ ...watch, log: { ...watch.log, harm: undefined } })),
+          }
+        : {},
+    ),
+  ],
+  ["undoes a release for an outage", "undoes", withBake(({ bake, alarm }) => bake && alarm && { failure: "errors" })],
+  [
+    "bakes a revision that an undo brought back",
+    "undoes",
+    withBake(({ history: [latest], bake }) =>
+      !bake && latest?.bypass?.by === "undo" && latest.outcome === "Promoted"
+        ? { attempt: latest.number, replaces: latest.replaces, since: latest.since, until: latest.since, excused: [] }
+        : undefined,
+    ),
+  ],
+  ["stops counting at promotion", "told", reading(() => ({ serving: undefined }))],
+  [
+    "starts no release during the alarm",
+    "rests",
+    (observed, now) => {
+      const decision = decide(observed, now);
+      const isNew = decision.status.history[0]?.number !== observed.rollout.status.history[0]?.number;
+      const isHeld = isNew && observed.rollout.status.alarm && !decision.status.history[0]?.bypass;
+      return isHeld
+        ? { rollback: [], certain: false, status: observed.rollout.status, actions: [], events: [] }
+        : decision;
+    },
   ],
 ];

@@ -1,12 +1,14 @@
+import { activeAttempt } from "../../../src/api/resource/status.ts";
 import { attemptKey } from "../../../src/controller/reconcile.ts";
 import type { Action, Decision } from "../../../src/rollout/actions.ts";
 import type { Observed } from "../../../src/rollout/observed.ts";
 import { happenings, order, type orders } from "./happenings.ts";
 import { broken, Referee } from "./invariants.ts";
+import { checkStable, stableHappenings } from "./stable.ts";
 import { checkLive, noteOrder, noteStatus, watchHappenings } from "./watch.ts";
 import { changeRollout, firstWorld, perform, type World } from "./world.ts";
 
-const allHappenings = { ...happenings, ...watchHappenings };
+const allHappenings = { ...happenings, ...watchHappenings, ...stableHappenings };
 
 export type Decide = (observed: Observed, now: number) => Decision;
 
@@ -17,6 +19,7 @@ export type Event =
   | "everything recovers"
   /** The same, and then the controller makes a whole pass or is woken. */
   | "all goes well"
+  | "all comes to rest"
   | "controller makes a pass"
   /** It reads, decides, and makes only so many of its writes. */
   | { crashAfter: number }
@@ -35,6 +38,8 @@ export interface History {
   start: number;
   /** Only the rounds in which a candidate has traffic count. */
   withTraffic?: boolean;
+  /** It begins in the round that promotes B. */
+  atPromotion?: boolean;
   events: Event[];
 }
 
@@ -55,6 +60,13 @@ const recoveries = [
 ] as const;
 
 const marksOf = ({ route, services }: World) => [route, ...services].map((each) => each?.mark).join("");
+
+/** A watch's and a schedule's wake-ups never end. */
+function isOnlyLookingAfterStable({ rollout: { status, spec }, watches = [] }: World) {
+  const isBusy = activeAttempt(status) || status.pending || status.draining.length > 0;
+  const isWatched = watches.length === 1 && watches[0]!.state.is === "running";
+  return !isBusy && (spec.watch ? isWatched : spec.smoke.every !== undefined);
+}
 
 const texts = new WeakMap<object, string>();
 function textOf(status: object) {
@@ -78,6 +90,7 @@ class Simulation {
 
   play(event: Event) {
     if (event === "all goes well") this.round();
+    else if (event === "all comes to rest") this.rest();
     else if (event === "everything recovers") this.#recover();
     else if (event === "controller makes a pass") this.#write(this.#read());
     else if (event === "stalled writes land") this.#write(this.#stalled);
@@ -105,6 +118,7 @@ class Simulation {
     if (pass.writes.length > 0) this.#write(pass);
     // A deleted Job's runner takes as long to stop as it can, to tempt the controller to go on without it.
     else if (this.world.orphans > 0) this.play("deleted runners stop");
+    else if (isOnlyLookingAfterStable(this.world)) return false;
     else if (pass.wake !== undefined && pass.wake <= 60_000 && !(status.live && status.phase === "Paused"))
       this.world = { ...this.world, now: this.world.now + pass.wake };
     else if (status.phase === "Paused") this.#answer(status);
@@ -140,6 +154,7 @@ class Simulation {
     const decision = this.#decide(read, read.now);
     const { rollback, status, actions, recheckAfterMs } = decision;
     checkLive(read, decision);
+    checkStable(read, decision);
     this.#lastRead = attemptKey(read);
     this.referee.decided(read, rollback);
     const changed = textOf(status) !== textOf(read.rollout.status);
@@ -206,10 +221,13 @@ export function simulator(pure: Decide) {
     return moments;
   }
 
-  return ({ spec, start, withTraffic, events }: History) => {
+  return ({ spec, start, withTraffic, atPromotion, events }: History) => {
     const all = openings.get(spec) ?? opening(spec);
     const moments = withTraffic ? all.filter(({ world }) => world.rollout.status.weight > 0) : all;
-    const { world, referee } = moments[start % moments.length]!;
+    const promotion = all.findLast(
+      ({ world }) => world.rollout.status.stableRevision !== all.at(-1)!.world.rollout.status.stableRevision,
+    );
+    const { world, referee } = atPromotion ? promotion! : moments[start % moments.length]!;
     const simulation = new Simulation(decide, world);
     simulation.referee = referee.copy();
     for (const event of events) simulation.play(event);

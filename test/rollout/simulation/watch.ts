@@ -10,7 +10,9 @@ const flightMs = 4000;
 export const doubt = { reason: "PossibleDuplicate" as const, message: "it may have acted twice", traceIds: [] };
 
 const time = (ms: number) => new Date(ms).toISOString();
-const running = ({ watches }: World) => watches?.find(({ state, log }) => state.is === "running" && !log.harm);
+const reporting = ({ watches, rollout }: World) =>
+  watches?.find(({ name, state }) => name === rollout.status.watch?.job && state.is === "running");
+const running = (world: World) => (reporting(world)?.log.harm ? undefined : reporting(world));
 const placeOf = ({ rollout: { status } }: World) => `${status.history[0]?.number}/${status.history[0]?.step}`;
 
 export function countsOf(stable: number, candidate: number, more: Partial<LiveCounts> = {}) {
@@ -37,11 +39,14 @@ function withWatch(
 
 /** The running watch writes a line. `judged` is how many more of the candidate's conversations it has seen. */
 function report(world: World, changes: (old: WatchProgress) => Partial<WatchProgress>, judged = 0): World {
-  const watch = running(world);
+  const watch = reporting(world);
   if (!watch) return world;
   const { now, live } = world;
   const relay = { key: "", candidateSpans: 1, unplacedSpans: 0 };
-  const old = watch.log.progress ?? { at: "", judgedUntil: "", counts: countsOf(1, 0), relay, metrics: [] };
+  const { stable, candidate = stable } = world.watchSpecs![watch.uid]!;
+  const nothing = { conversations: 0, turns: 0, counts: {}, examples: {} };
+  const serving = { rules: { errors: "" }, revisions: { [stable]: nothing, [candidate]: nothing } };
+  const old = watch.log.progress ?? { at: "", judgedUntil: "", counts: countsOf(1, 0), relay, metrics: [], serving };
   if (live.harm?.watch === watch.uid && now >= live.harm.at + flightMs) {
     const harm = { reason: "LiveFinding" as const, message: "a duplicate", traceIds: [] };
     return withWatch(world, watch, { log: { ...watch.log, harm }, state: { is: "exited", code: 1, message: "" } });
@@ -52,11 +57,11 @@ function report(world: World, changes: (old: WatchProgress) => Partial<WatchProg
   });
   const progress = { ...old, counts, at: time(now), judgedUntil: time(now - flightMs), ...changes({ ...old, counts }) };
   if (JSON.stringify(progress) === JSON.stringify(old)) return world;
-  return withWatch(world, watch, { log: { progress } }, { ...live, judged: live.judged + judged });
+  return withWatch(world, watch, { log: { ...watch.log, progress } }, { ...live, judged: live.judged + judged });
 }
 
 const hasTraffic = (world: World) => shareOf(world, world.rollout.status.history[0]?.revision ?? "") > 0;
-const isFed = (world: World) => running(world)?.log.progress?.relay?.problem === undefined;
+const isFed = (world: World) => reporting(world)?.log.progress?.relay?.problem === undefined;
 
 /** Whatever was on its way is gone too. */
 function losing(world: World): World {
@@ -78,7 +83,13 @@ export const watchHappenings = {
   "a customer is judged": (world) => report(world, () => ({}), Number(hasTraffic(world) && isFed(world))),
   "a customer is harmed": (world) => {
     const [watch, attempt] = [running(world), world.rollout.status.history[0]];
-    const isDue = watch && !world.live.harm && attempt?.stage === "testing" && hasTraffic(world) && isFed(world);
+    const isDue =
+      watch &&
+      !world.live.harm &&
+      !attempt?.bypass &&
+      attempt?.stage === "testing" &&
+      hasTraffic(world) &&
+      isFed(world);
     const isRunning = world.jobs.some(({ state }) => state.is === "running");
     return isDue && isRunning
       ? change(world, { live: { ...world.live, harm: { watch: watch.uid, at: world.now } } })
@@ -87,7 +98,8 @@ export const watchHappenings = {
   "watch finds a regression": (world) => {
     const watch = running(world);
     const harm = { reason: "LiveRegression" as const, message: "more errors", traceIds: [] };
-    return watch && hasTraffic(world) ? withWatch(world, watch, { log: { ...watch.log, harm } }) : world;
+    const isCandidate = world.rollout.status.history[0]?.revision !== world.rollout.status.stableRevision;
+    return watch && isCandidate && hasTraffic(world) ? withWatch(world, watch, { log: { ...watch.log, harm } }) : world;
   },
   "watch has a doubt": (world) => report(world, ({ counts }) => ({ counts: { ...counts, doubts: [doubt] } })),
   "watch is killed": (world) => {

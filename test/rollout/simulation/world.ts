@@ -1,7 +1,7 @@
 import type { SmokeRollout } from "../../../src/api/resource/rollout.ts";
 import { type RolloutSpec, specSchema } from "../../../src/api/resource/spec.ts";
 import { statusSchema } from "../../../src/api/resource/status.ts";
-import type { Action } from "../../../src/rollout/actions.ts";
+import type { Action, WatchSpec } from "../../../src/rollout/actions.ts";
 import type { Observed, ObservedRoute } from "../../../src/rollout/observed.ts";
 
 /** A model of the cluster. It is never changed in place, so any earlier world serves as a stale reading. */
@@ -21,7 +21,11 @@ export interface World extends Observed {
     /** The step at which a person was asked to decide, and the `promote` that stood then and stands now. */
     asked?: { place: string; order?: string };
     ordered?: string;
+    /** The revisions that have refunded a customer twice while they were stable. */
+    harmful?: string[];
   };
+  /** What each watch was asked, by its uid. */
+  watchSpecs?: Record<string, WatchSpec>;
 }
 
 export const name = "agent";
@@ -31,8 +35,9 @@ export const specs = {
   approval: { traffic: { httpRoute: "route" }, steps: [{ weight: 25, hold: "1m", approval: true }] },
   retrying: { traffic: { httpRoute: "route" }, steps: [{ weight: 25 }], smoke: { retryInconclusive: 1 } },
   "blue-green": {},
+  scheduled: { traffic: { httpRoute: "route" }, steps: [{ weight: 25 }], smoke: { every: "10m" } },
   affinity: {
-    traffic: { route: { parentRefs: [{ name: "gateway" }] }, affinity: { cookie: "revision" } },
+    traffic: { route: { parentRefs: [{ name: "gateway" }] }, affinity: { cookie: "revision" }, drain: "30s" },
     steps: [{ weight: 25 }],
     rollbackWindow: 1,
   },
@@ -141,6 +146,9 @@ export function perform(world: World, action: Action): World | undefined {
       if (revisions.some((pods) => pods.revision === revision)) return world;
       return change(world, { revisions: [...revisions, { revision, replicas, ready: 0 }] });
     }
+    case "copy-revision":
+      if (revisions.some((pods) => pods.revision === action.as)) return world;
+      return change(world, { revisions: [...revisions, { revision: action.as, replicas: 1, ready: 0 }] });
     case "scale-revision": {
       const { revision, replicas } = action;
       const ready = Math.min(replicas, revisions.find((pods) => pods.revision === revision)?.ready ?? 0);
@@ -180,7 +188,7 @@ export function perform(world: World, action: Action): World | undefined {
         state: { is: "starting" as const },
         log: {},
       };
-      return change(world, { watches: [...watches, made] });
+      return change(world, { watches: [...watches, made], watchSpecs: { ...world.watchSpecs, [version]: watchSpec } });
     }
     case "delete-watch":
       return change(world, { watches: watches.filter(({ uid }) => uid !== action.uid) });

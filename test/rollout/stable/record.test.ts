@@ -1,0 +1,24 @@
+import { expect, it } from "vitest";
+import { sumOf, withConversations, withoutRevision } from "../../../src/rollout/stable/record.ts";
+
+const block = (conversations: number, errors = 0) => ({ conversations, turns: conversations, counts: { errors } });
+
+it.each([
+  ["one revision", () => "a"],
+  ["a release every 300 conversations", (index) => `r${Math.floor(index / 3)}`],
+])("covers about the last 10,000 conversations in a few parts, with %s", (_, revisionAt) => {
+  let record = withConversations({ rules: {}, parts: [] }, "first", block(100, 100));
+  for (let index = 0; index < 600; index++) {
+    record = withConversations(record, revisionAt(index), block(100));
+    expect(record.parts.length).toBeLessThanOrEqual(5);
+    if (index > 100) expect(sumOf(record.parts).conversations).toSatisfy((count) => count >= 8000 && count <= 13_000);
+  }
+  expect(sumOf(record.parts).counts).toEqual({});
+});
+
+it("gives up all of a revision that is undone, however many releases came before it", () => {
+  let record = { rules: {}, parts: [] };
+  for (const revision of "abcdefg") record = withConversations(record, revision, block(10));
+  for (let index = 0; index < 50; index++) record = withConversations(record, "bad", block(100, 1));
+  expect(sumOf(withoutRevision(record, "bad").parts)).toEqual({ conversations: 70, turns: 70, counts: {} });
+});
