@@ -8,7 +8,8 @@ import { untilStopped } from "../signals.ts";
 const demoHelp = `
 Scenarios:
   incident       a good release is promoted; one that refunds twice is stopped before any customer reaches it;
-                 one that passes every case and doubles large refunds is rolled back by a customer's trace
+                 one that passes every case and doubles large refunds is rolled back by a customer's trace;
+                 one that does harm only after its promotion is undone
   after-traffic  a release passes, the payments API then slows down, and the release is rolled back at 5%
   gate           smoke gate passes the same release on instant mocks, and fails it on a replay with real latencies
 

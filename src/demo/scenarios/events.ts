@@ -9,6 +9,7 @@ export type DemoEvent =
   | { is: "testing"; weight: number; finished: number; cases: number }
   | { is: "tested"; weight: number; run: Run; cases: number; tookMs: number }
   | { is: "outcome"; attempt: Attempt; reached: number }
+  | { is: "undone"; reason: string }
   | { is: "gated"; against: string; report: Report }
   | { is: "ledger"; served: number; failed: number; refundedTwice: number };
 

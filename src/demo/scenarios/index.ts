@@ -12,11 +12,17 @@ import { timings } from "./settings.ts";
 const [slow, timeout] = [timings.slowRefundMs, timings.toolTimeoutMs].map(formatDuration);
 const first: Release = { title: "The first release", prompt: goodPrompt, expected: "promotion" };
 
+function setRefundLatency({ payments, emit }: ScenarioContext, ms: number): void {
+  payments.settings.refundLatencyMs = ms;
+  emit({ is: "note", text: `The payments API now takes ${formatDuration(ms)}.` });
+}
+
 function incident(context: ScenarioContext): Promise<void> {
   context.payments.settings.refundLatencyMs = timings.slowRefundMs;
+  const refundsTake = (ms: number) => (): void => setRefundLatency(context, ms);
   context.emit({
     is: "opening",
-    text: `A support agent makes refunds. The payments API takes ${slow} and the agent's tool gives up after ${timeout}, but the refund goes through anyway. Customers keep arriving while the prompt is edited three times.`,
+    text: `A support agent makes refunds. The payments API takes ${slow} and the agent's tool gives up after ${timeout}, but the refund goes through anyway. Customers keep arriving while the prompt is edited four times.`,
   });
   const politeLine = "Be brief and friendly.";
   const polite = withLine(goodPrompt, politeLine);
@@ -30,6 +36,15 @@ function incident(context: ScenarioContext): Promise<void> {
       prompt: withLine(polite, largeRefundLine),
       expected: "live-finding",
     },
+    {
+      title: "The retry again, on a day when payments is fast",
+      promptLine: retryLine,
+      prompt: withLine(polite, retryLine),
+      expected: "undo",
+      before: refundsTake(timings.fastRefundMs),
+      onPromotion: refundsTake(timings.slowRefundMs),
+      after: refundsTake(timings.fastRefundMs),
+    },
   ]);
 }
 
@@ -40,10 +55,7 @@ function afterTraffic(context: ScenarioContext): Promise<void> {
     is: "opening",
     text: `A support agent makes refunds, and its tool gives up after ${timeout}. The payments API is fast, so a prompt that retries does no harm, and passes. Then the API slows down.`,
   });
-  function onTraffic(): void {
-    payments.settings.refundLatencyMs = timings.slowRefundMs;
-    emit({ is: "note", text: `The payments API now takes ${slow}.` });
-  }
+  const onTraffic = (): void => setRefundLatency(context, timings.slowRefundMs);
   const prompt = withLine(goodPrompt, retryLine);
   return runRollouts(context, [
     first,

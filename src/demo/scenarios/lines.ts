@@ -21,7 +21,7 @@ export class Lines {
   }
 
   of(event: DemoEvent): string[] {
-    const { bold, dim, cyan } = this.#colors;
+    const { bold, dim, cyan, red } = this.#colors;
     switch (event.is) {
       case "opening":
         return ["", bold("Smokegate demo"), ...this.#wrap(event.text, "")];
@@ -37,6 +37,11 @@ export class Lines {
         return [this.#tested(event)];
       case "outcome":
         return this.#outcome(event);
+      case "undone":
+        return [
+          ...this.#wrap(event.reason, "    ").map(red),
+          `  ${bold(red("Undone."))} The release before it serves again.`,
+        ];
       case "gated":
         return this.#gated(event);
       case "ledger":

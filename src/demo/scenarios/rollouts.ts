@@ -15,16 +15,19 @@ export interface Release {
   prompt: string;
   /** The line that it adds, to show. */
   promptLine?: string;
-  /** Promotion, a rollback by a customer's trace, or else the weight at which a failed case must roll it back. */
-  expected: "promotion" | "live-finding" | number;
-  /** Called once, as it gets its first customers. */
+  /** Promotion, a rollback or an undo by a customer's trace, or else the weight at which a failed case must roll it back. */
+  expected: "promotion" | "live-finding" | "undo" | number;
+  /** Each is called once: before it is applied, as it gets its first customers, once it is stable, and once it is undone. */
+  before?(): void;
   onTraffic?(): void;
+  onPromotion?(): void;
+  after?(): void;
 }
 
 /** Runs the controller, the router and the customers while the releases go out one after another. */
 export async function runRollouts(context: ScenarioContext, releases: readonly Release[]): Promise<void> {
   const { payments, emit } = context;
-  const isWatched = releases.some(({ expected }) => expected === "live-finding");
+  const isWatched = releases.some(({ expected }) => expected === "live-finding" || expected === "undo");
   const spec = demoSpec(payments.url, context.relayUrl, isWatched);
   const platform = new LocalPlatform("support-agent", spec, context.processes, context.folder);
   context.setRelayAuthority((secret) => platform.grantFor(secret));
@@ -70,17 +73,18 @@ async function ship(
 ): Promise<void> {
   const { emit, signal } = context;
   const number = (platform.rollout.status.history[0]?.number ?? 0) + 1;
-  async function until(holds: (attempt: Attempt, status: RolloutStatus) => unknown): Promise<Attempt> {
+  async function until(holds: (attempt: Attempt, status: RolloutStatus) => unknown, wanted = number): Promise<Attempt> {
     for (;;) {
       const { status } = platform.rollout;
       const [attempt] = status.history;
-      if (attempt?.number === number && holds(attempt, status)) return attempt;
-      if (status.phase === "Degraded" && attempt?.number !== number) throw new Error(status.message);
+      if (attempt?.number === wanted && holds(attempt, status)) return attempt;
+      if (status.phase === "Degraded" && !status.alarm && attempt?.number !== wanted) throw new Error(status.message);
       await once(platform, "change", { signal }).catch(() => signal.throwIfAborted());
     }
   }
 
   emit({ is: "release", title: release.title, promptLine: release.promptLine });
+  release.before?.();
   emit({ is: "waiting", text: "starting it with no traffic" });
   platform.setConfigMaps(demoConfigMaps(release.prompt, context.suite));
   if ((await until(({ step, outcome }) => step > 0 || outcome)).step > 0) release.onTraffic?.();
@@ -89,11 +93,20 @@ async function ship(
   const reached = platform.routed.get(attempt.revision) ?? 0;
   emit({ is: "outcome", attempt, reached });
 
-  const { expected } = release;
+  const expected = release.expected === "undo" ? "promotion" : release.expected;
   if (outcomeOf(attempt) !== expected || (expected === 0 && reached > 0)) {
     const outcomes = { promotion: "promoted", "live-finding": "rolled back by a customer's trace" };
     const outcome = typeof expected === "number" ? `stopped at ${expected}% by a failed case` : outcomes[expected];
     throw new UnexpectedOutcome(`this release should have been ${outcome}`);
+  }
+  if (release.expected === "undo") {
+    release.onPromotion?.();
+    emit({ is: "waiting", text: "it serves all customers, and the watch goes on" });
+    const late = sleep(timings.undoMs, undefined, { signal, ref: false }).catch(() => undefined);
+    const undo = await Promise.race([until(({ stage }) => stage === "done", number + 1), late]);
+    if (undo?.outcome !== "Promoted") throw new UnexpectedOutcome("this release should have been undone");
+    emit({ is: "undone", reason: undo.bypass?.reason ?? "" });
+    release.after?.();
   }
   if (typeof expected !== "number") return;
   emit({ is: "waiting", text: "running the failed case against stable" });

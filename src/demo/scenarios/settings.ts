@@ -10,6 +10,8 @@ export const timings = {
   settleMs: 2000,
   quietMs: 500,
   exportDelayMs: 100,
+  /** How long an undo is waited for. */
+  undoMs: 60_000,
 } as const;
 
 type Variables = Record<string, string>;
@@ -34,7 +36,7 @@ export function runnerEnvironment(paymentsUrl: string, relayUrl: string): Variab
   };
 }
 
-/** The SmokeRollout of manifests/sample/, with shorter waits. */
+/** The SmokeRollout of manifests/sample/, with shorter waits and one step fewer. */
 export function demoSpec(paymentsUrl: string, relayUrl: string, isWatched: boolean): RolloutSpec {
   const listed = (variables: Variables): object[] =>
     Object.entries(variables).map(([name, value]) => ({ name, value }));
@@ -48,7 +50,7 @@ export function demoSpec(paymentsUrl: string, relayUrl: string, isWatched: boole
     },
     traffic: { httpRoute: "support-agent", propagation: "100ms", drain: "3s" },
     smoke: { suite: { configMap: "cases" }, deadline: "2m", env: listed(runnerEnvironment(paymentsUrl, relayUrl)) },
-    steps: [{ weight: 5 }, { weight: 25 }, { weight: 100 }],
+    steps: [{ weight: 5 }, { weight: 100 }],
     ...(isWatched && { watch: { minConversations: 1 } }),
     debounce: "0s",
     progressDeadline: "1m",

@@ -9,17 +9,17 @@ function start(...args: Parameters<typeof startDemo>) {
   return demo;
 }
 
-it("promotes the good release, stops one bad one by a case and the other by a customer's trace", {
+it("promotes the good release, stops one bad one by a case and one by a customer's trace, and undoes a third", {
   timeout: 240_000,
 }, async () => {
   const { code, text, left } = await start().ended;
-  expect(stepsIn(text).join(" "), text).toMatch(/^0✓ 0✓ 5✓ 25✓ 100✓ 0✗ 0✓( \d+✓)* \d+✗$/);
+  expect(stepsIn(text).join(" "), text).toMatch(/^0✓ 0✓ 5✓ 100✓ 0✗ 0✓( \d+✓)* \d+✗ 0✓ 5✓ 100✓$/);
   expect(text).toMatch(/Promoted\..*refund-once \[(side-effects|ledger)\].*Rolled back\. No customer reached it\./s);
   const ending =
-    /trace shows harm.*issue_refund ran again.*Rolled back\. (\d+) customers? had reached it\.\n\n[1-9]\d+ customers served, 0 requests failed\.\nCustomers refunded twice, by the ledger: ([1-9]\d*)\n$/s;
+    /trace shows harm.*issue_refund ran again.*Rolled back\..*Promoted\..*now takes 1.6.*issue_refund ran again.*Undone\..*\n\n([1-9]\d+) customers served, 0 requests failed\.\nCustomers refunded twice, by the ledger: ([1-9]\d*)\n$/s;
   expect(text).toMatch(ending);
-  const [, reached, harmed] = ending.exec(text)!.map(Number);
-  expect(harmed).toBeLessThanOrEqual(reached!);
+  const [, served, harmed] = ending.exec(text)!.map(Number);
+  expect(harmed).toBeLessThan(served! / 3);
   expect({ code, left }).toEqual({ code: 0, left: nothingLeft });
 });
 
