@@ -72,6 +72,25 @@ const smokegate =
     };
   };
 
+/** The bad prompt is promoted while payments is fast, and the agent exports its spans every 5 s, as by default. */
+const afterPromotion: Scenario = async (site) => {
+  const agent = await installSample(site, { ...realTimings, refundLatency: "50ms" }, (spec) => {
+    const [container] = spec.template.spec.containers;
+    container.env = container.env.filter(({ name }) => name !== "OTEL_BSP_SCHEDULE_DELAY");
+    // Customers come only after the promotion.
+    Object.assign(spec, { steps: [], watch: { minConversations: 0 } });
+  });
+  const { stableRevision: good } = await agent.ended(1);
+  await site.apply(...sampleManifest("bad/prompt.yaml"));
+  const { phase, message } = await agent.ended(2);
+  if (phase !== "Healthy") throw new Error(`the bad release was not promoted: ${message}`);
+  await eventually("the good pods to go", async () => (await agent.podsOf(good)).length === 0);
+  return async (payments) => {
+    await payments("/settings", { refundLatency: realTimings.refundLatency }, "PUT");
+    if ((await agent.ended(3)).stableRevision !== good) throw new Error("the bad release was not undone");
+  };
+};
+
 /** Counts the customers whom the ledger shows refunded twice, and those whose request failed. */
 async function replay(scenario: Scenario): Promise<{ twice: number; failed: number }> {
   const site = await openSite("incident");
@@ -106,16 +125,20 @@ async function replay(scenario: Scenario): Promise<{ twice: number; failed: numb
 }
 
 export async function measure(): Promise<Figure[]> {
-  const scenarios = {
+  const all = {
     "a plain rolling update": rollingUpdate,
     Smokegate: smokegate(0),
     "Smokegate, payments slow only from the 5% step": smokegate(1),
+    "Smokegate, payments slow only after promotion": afterPromotion,
   };
+  const only = process.env.BENCH_SCENARIO ?? "";
+  const scenarios = Object.fromEntries(Object.entries(all).filter(([name]) => name.includes(only)));
   const rounds = await repeat(roundCount, () => Promise.all(Object.values(scenarios).map(replay)));
   return Object.keys(scenarios).flatMap((name, index) => [
     {
       name: `Refunded twice, of ${customersASecond * seconds} customers: ${name}`,
       samples: rounds.map((counts) => counts[index]!.twice),
+      atMost: scenarios[name] === afterPromotion ? 60 : undefined,
     },
     { name: `Failed requests: ${name}`, samples: rounds.map((counts) => counts[index]!.failed) },
   ]);

@@ -11,8 +11,8 @@ import { canaryWeight, record } from "./watch.ts";
 
 const rounds = Number(process.env.BENCH_ROUNDS ?? 7);
 
-/** The bench sends the candidate's spans itself, so that it knows when they left. */
-function refundedTwice(resource: Record<string, string>) {
+/** The bench sends a revision's spans itself, so that it knows when they left. */
+export function refundedTwice(resource: Record<string, string>) {
   const common = { traceId: randomBytes(16).toString("hex"), resource };
   const at = (from: number, to: number) => ({ ...common, startMs: Date.now() - from, endMs: Date.now() - to });
   const attributes = { "gen_ai.tool.call.arguments": '{"order":"ord_1"}', "gen_ai.tool.call.result": '{"id":"re_1"}' };
