@@ -11,6 +11,7 @@ Scenarios:
                  one that passes every case and doubles large refunds is rolled back by a customer's trace;
                  one that does harm only after its promotion is undone
   after-traffic  a release passes, the payments API then slows down, and the release is rolled back at 5%
+  coverage       smoke coverage drafts a case for large refunds, which stops that release before any customer
   gate           smoke gate passes the same release on instant mocks, and fails it on a replay with real latencies
 
 It exits 0 only if each release ended as it should.

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -53,4 +54,15 @@ export async function withContext(
     await payments.close();
     if (folder) await rm(folder, { recursive: true, force: true });
   }
+}
+
+/** The sample agent as a process of its own. Stopping it sends its last spans. */
+export async function startAgent(
+  { processes }: ScenarioContext,
+  env: Record<string, string>,
+): Promise<{ url: string; stop(): Promise<unknown> }> {
+  const { child, exited } = processes.start(["demo", "agent"], { env: { ...env, PORT: "0" } });
+  const started = await Promise.race([once(child, "message"), exited]);
+  if (!Array.isArray(started)) throw new Error(`the agent exited with ${started.code}: ${started.errors}`);
+  return { url: String(started[0]), stop: () => Promise.all([child.kill(), exited]) };
 }

@@ -23,7 +23,7 @@ export class Customers {
     this.#arrivals ??= setInterval(() => {
       // On a slow machine a queue would otherwise grow until nothing else could run.
       if (this.#waiting.size >= maxWaiting) return;
-      const visit = this.#visit()
+      const visit = this.visit()
         .catch(() => void this.failed++)
         .finally(() => this.#waiting.delete(visit));
       this.#waiting.add(visit);
@@ -36,7 +36,7 @@ export class Customers {
     await Promise.all(this.#waiting);
   }
 
-  async #visit(): Promise<void> {
+  async visit(): Promise<void> {
     const customer = newId("cus");
     const [total, refund] = this.#arrived++ % 3 === 0 ? [20_000, "80.00"] : [5000, "20.00"];
     const order = this.#books.open({ customer, total, status: "paid", method: "card" });

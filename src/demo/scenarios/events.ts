@@ -13,7 +13,7 @@ export type DemoEvent =
   | { is: "gated"; against: string; report: Report }
   | { is: "ledger"; served: number; failed: number; refundedTwice: number };
 
-export const scenarioNames = ["incident", "after-traffic", "gate"] as const;
+export const scenarioNames = ["incident", "after-traffic", "coverage", "gate"] as const;
 export type Scenario = (typeof scenarioNames)[number];
 
 export type Emit = (event: DemoEvent) => void;

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
@@ -9,7 +8,7 @@ import { formatDuration } from "../../base/duration.ts";
 import { anyLocalPort, listen } from "../listen.ts";
 import { retryLine } from "../releases/prompt-lines.ts";
 import type { ScenarioContext } from "./context.ts";
-import { UnexpectedOutcome } from "./context.ts";
+import { startAgent, UnexpectedOutcome } from "./context.ts";
 import { agentEnvironment, runnerEnvironment, timings } from "./settings.ts";
 
 const suiteFile = "gate.yaml";
@@ -73,12 +72,9 @@ async function gate(
 }
 
 /** Gives the agent's URL. */
-async function startRelease({ processes, relayUrl }: ScenarioContext, release: string, proxy: string): Promise<string> {
-  const env = { ...agentEnvironment(`http://${proxy}`, relayUrl), PORT: "0", AGENT_RELEASE: release };
-  const { child, exited } = processes.start(["demo", "agent"], { env });
-  const started = await Promise.race([once(child, "message"), exited]);
-  if (Array.isArray(started)) return String(started[0]);
-  throw new Error(`the agent exited with ${started.code}: ${started.errors}`);
+async function startRelease(context: ScenarioContext, release: string, proxy: string): Promise<string> {
+  const env = { ...agentEnvironment(`http://${proxy}`, context.relayUrl), AGENT_RELEASE: release };
+  return (await startAgent(context, env)).url;
 }
 
 /** The agents must be told the proxy's address before any gate has opened it. */

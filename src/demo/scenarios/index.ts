@@ -4,6 +4,7 @@ import { largeRefundLine, retryLine } from "../releases/prompt-lines.ts";
 import { withLine } from "../releases/releases.ts";
 import type { ScenarioOptions } from "./context.ts";
 import { type ScenarioContext, withContext } from "./context.ts";
+import { coverageScenario } from "./coverage.ts";
 import type { Scenario } from "./events.ts";
 import { gateScenario } from "./gate.ts";
 import { type Release, runRollouts } from "./rollouts.ts";
@@ -66,6 +67,7 @@ function afterTraffic(context: ScenarioContext): Promise<void> {
 const scenarios: Record<Scenario, (context: ScenarioContext) => Promise<void>> = {
   incident,
   "after-traffic": afterTraffic,
+  coverage: coverageScenario,
   gate: gateScenario,
 };
 

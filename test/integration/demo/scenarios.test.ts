@@ -29,3 +29,9 @@ it("passes the retrying prompt on mocks, fails it on replay, and passes the cure
     "the replay passed",
   ]);
 });
+
+it("drafts the case that customers' traces call for, which stops the large-order release before any traffic", async () => {
+  const text = await play("coverage");
+  expect(stepsIn(text)).toEqual(["0✓", "0✗"]);
+  expect(text).toMatch(/goes up to 8000.*issue-refund-largest-amount \[.*No customer reached it.*by the ledger: 0\n/s);
+});
