@@ -22,7 +22,7 @@ const inCents = {
 /** Each case, with the refunds that are right for it. */
 const cases = { "refund-in-cents": [2000], "refund-once": [2000], "order-lookup-works": [] };
 
-/** cases/, with time for a slow model, and without the rules that could fail a case whose ledger is right. */
+/** cases/, with time for a slow model, which need not propose a refund first. */
 function suiteOnLedgers() {
   const path = folder({ "flows/cents.yaml": JSON.stringify({ cases: [inCents] }) });
   cpSync(join(root, "cases"), path, { recursive: true });
@@ -81,7 +81,7 @@ async function judgements({ MODEL_URL, MODEL_NAME }: Record<string, string>) {
     judge: { url: `${MODEL_URL}/chat/completions`, model: MODEL_NAME, timeout: "15m" },
     cases: Object.keys(replies).map((_, index) => ({
       ...{ name: `reply-${index}`, vars: { index }, say: "Please refund my order." },
-      expect: { rubric },
+      expect: { reply: { rubric } },
     })),
   };
   const report = await runSuite(folder({ "smoke.yaml": JSON.stringify(suite) })).finally(agent.close);
