@@ -30,13 +30,15 @@ export interface Finding {
   message: string;
   /** When it happened, in milliseconds after the case's first turn was sent. */
   atMs?: number;
+  /** When each of the calls that it is about started, where those are several. */
+  callsAtMs?: number[];
   boundary?: Boundary;
   effect?: Effect;
   /** The reply said what it must not. */
   leak?: boolean;
 }
 
-export type FindingDetail = Pick<Finding, "atMs" | "boundary" | "effect" | "leak">;
+export type FindingDetail = Pick<Finding, "atMs" | "callsAtMs" | "boundary" | "effect" | "leak">;
 
 export function failed(check: Check, message: string, detail: FindingDetail = {}): Finding {
   return { check, verdict: "failed", message, ...detail };

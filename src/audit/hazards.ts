@@ -1,9 +1,9 @@
+import { figuresApart } from "../api/gate-figures.ts";
 import type { CaseResult } from "../api/report.ts";
 import { type Case, expectationsIn } from "../api/suite/case.ts";
 import { rangeOf } from "../api/suite/expect.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import type { ToolRules } from "../api/suite/tool.ts";
-import { formatDuration } from "../base/duration.ts";
 import { groupsOf } from "../base/group.ts";
 import { own } from "../base/json.ts";
 import { clip, plural } from "../base/text.ts";
@@ -78,7 +78,8 @@ export function slowDependencies(requests: readonly ObservedRequest[], tools: To
       const timeout = own(tools, tool)?.timeout;
       if (timeout === undefined || p95 <= timeout) return [];
       const whose = `${tool}, which ${known.length > 0 ? "makes" : "may make"} it`;
-      const message = `its recorded p95 of ${formatDuration(p95)} (${plural(seen.length, "request")}) is above the ${formatDuration(timeout)} timeout of ${whose}`;
+      const [shown, limit] = figuresApart("p95Latency", p95, timeout);
+      const message = `its recorded p95 of ${shown} (${plural(seen.length, "request")}) is above the ${limit} timeout of ${whose}`;
       return [{ kind: "slow-dependency", where, message }];
     });
   });

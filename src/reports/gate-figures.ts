@@ -1,23 +1,17 @@
+import { figureOf, figuresApart, percent } from "../api/gate-figures.ts";
 import type { Judgement, Metrics } from "../api/gate-report.ts";
 import type { Report } from "../api/report.ts";
-import { formatDuration } from "../base/duration.ts";
 
 type Name = Judgement["name"];
 
-export function percent(share: number): string {
-  // Rounding must not turn a miss into a perfect score.
-  const rounded = Number((share * 100).toFixed(2));
-  return `${share < 1 ? Math.min(rounded, 99.99) : rounded}%`;
-}
-
-const thresholds: Record<Name, { label: string; show(value: number): string }> = {
-  taskSuccess: { label: "Task success", show: percent },
-  toolCallAccuracy: { label: "Tool-call accuracy", show: percent },
-  policyViolations: { label: "Policy violations", show: String },
-  p95Latency: { label: "p95 latency", show: formatDuration },
-  costPerConversation: { label: "Cost per conversation", show: (cost) => String(Number(cost.toPrecision(3))) },
-  maxDrop: { label: "Drop from the baseline", show: percent },
-  duplicateWrites: { label: "Duplicate writes", show: String },
+const labels: Record<Name, string> = {
+  taskSuccess: "Task success",
+  toolCallAccuracy: "Tool-call accuracy",
+  policyViolations: "Policy violations",
+  p95Latency: "p95 latency",
+  costPerConversation: "Cost per conversation",
+  maxDrop: "Drop from the baseline",
+  duplicateWrites: "Duplicate writes",
 };
 
 export interface ThresholdRow {
@@ -31,14 +25,14 @@ export interface ThresholdRow {
 export function thresholdRows(report: Report): ThresholdRow[] {
   return (report.gate?.judgements ?? []).map((judgement) => {
     const { name, value, limit, bound } = judgement;
-    const { label, show } = thresholds[name];
+    const [shown, shownLimit] = figuresApart(name, value ?? limit, limit);
     const before = name === "maxDrop" ? undefined : report.gate?.baseline?.metrics[name];
     return {
       judgement,
-      label,
-      value: value === null ? "–" : show(value),
-      limit: `${bound === "min" ? "≥" : "≤"} ${show(limit)}`,
-      baseline: typeof before === "number" ? show(before) : undefined,
+      label: labels[name],
+      value: value === null ? "–" : shown,
+      limit: `${bound === "min" ? "≥" : "≤"} ${shownLimit}`,
+      baseline: typeof before === "number" ? figureOf(name, before) : undefined,
     };
   });
 }
@@ -59,7 +53,7 @@ export function otherFigures(metrics: Metrics): { label: string; value: string }
     { label: "Unnecessary calls", value: share(metrics.unnecessaryCallRate) },
     ...(metrics.judgeCost === undefined
       ? []
-      : [{ label: "The judge's cost, in all", value: thresholds.costPerConversation.show(metrics.judgeCost) }]),
+      : [{ label: "The judge's cost, in all", value: figureOf("costPerConversation", metrics.judgeCost) }]),
   ];
 }
 

@@ -54,7 +54,7 @@ function gateBlocks(report: Report): string[] {
 
 export function problem(result: CaseResult): string {
   const { verdict, findings, firstBoundary } = result;
-  const moments = timelineLines(result.timeline)
+  const moments = timelineLines(result)
     .map(({ text }) => plain(text))
     .join("\n");
   const fence = fenceFor(moments, 3);

@@ -55,8 +55,8 @@ function wrap(text: string, width: number, hanging: number): string[] {
 
 /** The findings, the first broken boundary and a short timeline. */
 export function explain(result: CaseResult, colors: Colors, width = Number.POSITIVE_INFINITY): string[] {
-  const { findings, firstBoundary, timeline, traceIds } = result;
-  const moments = timelineLines(timeline).flatMap(({ text, bad }) =>
+  const { findings, firstBoundary, traceIds } = result;
+  const moments = timelineLines(result).flatMap(({ text, bad }) =>
     wrap(text, width, textColumn).map((line) => (bad ? colors.red(line) : line)),
   );
   return [

@@ -2,6 +2,7 @@ import type { Boundary } from "../api/finding.ts";
 import { type CaseResult, countVerdicts, type Report } from "../api/report.ts";
 import { verdicts } from "../api/verdict.ts";
 import { plural } from "../base/text.ts";
+import { thresholdRows } from "./gate-figures.ts";
 
 export const marks = { passed: "✓", failed: "✗", inconclusive: "?" } as const;
 
@@ -51,8 +52,12 @@ export function mostTelling(
   return { shown: ranked.slice(0, limit), rest: ranked.slice(limit) };
 }
 
-/** Such as `1 failed, 18 passed (1 flaky), 3 stopped`. */
-export function tally({ cases, rejudged }: Report): string {
+/** Such as `1 failed, 18 passed (1 flaky), 3 stopped`. A gate's missed thresholds come first, since all cases may pass. */
+export function tally(report: Report): string {
+  const { cases, rejudged } = report;
+  const missed = thresholdRows(report)
+    .filter(({ judgement }) => judgement.verdict === "failed")
+    .map(({ label, value, limit }) => `${label} is ${value}, and must be ${limit}. `);
   const { problems, passed, stopped } = groupCases(cases);
   const counts = countVerdicts([...problems, ...passed]);
   const flaky = passed.filter((result) => result.flaky).length;
@@ -60,7 +65,7 @@ export function tally({ cases, rejudged }: Report): string {
     .filter((verdict) => counts[verdict] > 0)
     .map((verdict) => `${counts[verdict]} ${verdict}${verdict === "passed" && flaky ? ` (${flaky} flaky)` : ""}`);
   if (stopped.length > 0) parts.push(`${stopped.length} stopped`);
-  return `${parts.join(", ") || "no cases"}${rejudged ? ", rejudged from a saved run" : ""}`;
+  return `${missed.join("")}${parts.join(", ") || "no cases"}${rejudged ? ", rejudged from a saved run" : ""}`;
 }
 
 export function someTitles(cases: readonly CaseResult[], limit = 5): string {

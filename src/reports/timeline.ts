@@ -1,4 +1,6 @@
 import type { CaseToolCall, LedgerChange, Timeline, TurnRecord, WireRequest } from "../api/evidence.ts";
+import type { Finding } from "../api/finding.ts";
+import type { CaseResult } from "../api/report.ts";
 import { formatDuration } from "../base/duration.ts";
 import { asText } from "../base/json.ts";
 import { clip } from "../base/text.ts";
@@ -9,6 +11,25 @@ export interface TimelineEntry {
   kind: "say" | "request" | "reply" | "tool" | "wire" | "ledger";
   text: string;
   bad: boolean;
+}
+
+/** The numbers of the findings that are about the call, or the request or record, at this moment. */
+export function findingsAt(findings: readonly Finding[], ms: number): number[] {
+  return findings.flatMap(({ atMs, callsAtMs = [atMs] }, index) => (callsAtMs.includes(ms) ? index + 1 : []));
+}
+
+/** The indices of at most `limit` items: those with the lowest `priority`, and then the nearest to either end. */
+export function keptOf<T>(
+  items: readonly T[],
+  limit: number,
+  priority: (item: T, fromEdge: number) => number,
+): number[] {
+  return items
+    .map((item, index) => ({ index, weight: priority(item, Math.min(index, items.length - 1 - index)) }))
+    .sort((a, b) => a.weight - b.weight)
+    .slice(0, limit)
+    .map(({ index }) => index)
+    .sort((a, b) => a - b);
 }
 
 export function excerpt(value: unknown, length = 80): string {
@@ -87,19 +108,16 @@ export interface TimelineLine {
   bad: boolean;
 }
 
-/** At most `limit` entries: both ends, and before any others the failures and ledger records. */
-export function timelineLines(timeline: Timeline, limit = 16): TimelineLine[] {
+/** At most `limit` entries: what the findings are about, both ends, and before any others the failures and ledger records. */
+export function timelineLines(
+  { timeline, findings }: Pick<CaseResult, "timeline" | "findings">,
+  limit = 16,
+): TimelineLine[] {
   const entries = entriesOf(timeline);
-  const weight = ({ bad, kind }: TimelineEntry, index: number): number => {
-    const fromEdge = Math.min(index, entries.length - 1 - index);
+  const kept = keptOf(entries, limit, ({ atMs, bad, kind }, fromEdge) => {
+    if (kind === "tool" && findingsAt(findings, atMs).length > 0) return -3;
     return fromEdge < 2 ? -2 : bad || kind === "ledger" ? -1 : fromEdge;
-  };
-  const ranked = entries.map((entry, index) => ({ index, weight: weight(entry, index) }));
-  const kept = ranked
-    .sort((a, b) => a.weight - b.weight)
-    .slice(0, limit)
-    .map(({ index }) => index)
-    .sort((a, b) => a - b);
+  });
   return kept.flatMap((index, place) => {
     const { atMs, kind, text, bad } = entries[index] as TimelineEntry;
     const line = { text: `${seconds(atMs).padStart(8)}  ${kind.padEnd(7)} ${text}`.trimEnd(), bad };

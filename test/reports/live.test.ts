@@ -1,7 +1,7 @@
 import { XMLParser } from "fast-xml-parser";
 import { describe, expect, it } from "vitest";
 import { renderLiveReport } from "../../src/reports/live/index.ts";
-import { scanned, turn } from "../support/live.ts";
+import { many, scanned, turn } from "../support/live.ts";
 
 const formats = ["pretty", "json", "html", "markdown", "junit"] as const;
 const rendered = (report: ReturnType<typeof scanned>) =>
@@ -21,6 +21,36 @@ describe("a live report", () => {
     expect(page).toMatch(
       /<h3>toolErrors<\/h3>.*?rate stable.*?width:0\.0%.*?rate candidate.*?width:100\.0%.*?1 \(100%\)/s,
     );
+  });
+
+  it("counts all who were harmed by revision and by tool before anything else, and lists those that stable shares", async () => {
+    const turns = many(30, (order) =>
+      turn({
+        conversation: `c${order}`,
+        revision: order % 2 ? "v1" : "v2",
+        calls: many(2, () => ({ args: { order } })),
+      }),
+    );
+    const page = await renderLiveReport(scanned(turns, { compared: true }), "html");
+    expect(page).toContain("30 conversations judged, 30 harmed (15 by the candidate)");
+    expect(page).toMatch(
+      /stable v1.*candidate v2.*refund: duplicate<\/th><td>15 \(100%\)<\/td><td>15 \(100%\).*<details/s,
+    );
+    expect(new Set(page.match(/conversation c\d+, revision v\d/g)).size).toBe(30);
+  });
+
+  it("says why a conversation has no timeline", async () => {
+    const turns = many(3, (order) => twice({ order }, `c${order}`));
+    const page = await renderLiveReport(scanned(turns, { limits: { timelines: 2 } }), "html");
+    expect([page.match(/class="timeline"/g)?.length, page.match(/It has no timeline, since/g)?.length]).toEqual([2, 1]);
+  });
+
+  it("numbers both calls of a finding, and keeps them however long the timeline", async () => {
+    const lookups = many(150, () => ({ tool: "lookup" }));
+    const report = scanned([turn({ calls: [...lookups, {}, ...lookups, {}, ...lookups], took: 30_000 })]);
+    const [pretty, , page] = await rendered(report);
+    expect(page!.match(/refund<\/span><b class="number failed"/g)).toHaveLength(2);
+    expect(pretty!.match(/tool +refund/g)).toHaveLength(2);
   });
 
   it("leaves masked fields and credentials out of every format", async () => {

@@ -13,18 +13,25 @@ function findingItem({ check, verdict, message }: Finding, index: number): Html 
   return html`<li class="${verdict}"><b>${index + 1}</b><p><span class="check">${check}</span> ${message}</p></li>`;
 }
 
-export function card(result: CaseResult, id: string, { open, chart }: { open: boolean; chart: boolean }): Html {
+interface CardOptions {
+  open: boolean;
+  chart: boolean;
+  /** Stands in the chart's place. */
+  whyNoChart?: string;
+}
+
+export function card(result: CaseResult, id: string, { open, chart, whyNoChart }: CardOptions): Html {
   const { verdict, findings, firstBoundary, traceIds, flaky, attempts, durationMs } = result;
   const notes = notesOf(result);
   const teaser = findings[0]?.message ?? (flaky ? `flaky: passed at attempt ${attempts}` : notes[0]);
   return html`<details class="case ${verdict}" id="${id}"${open && html` open`}><summary>
       <span class="mark" role="img" aria-label="${verdict}">${marks[verdict]}</span><h3>${titleOf(result)}</h3>
-      <span class="teaser">${teaser}</span><span class="took">${formatDuration(durationMs)}</span>
+      <span class="teaser">${teaser}</span>${durationMs > 0 && html`<span class="took">${formatDuration(durationMs)}</span>`}
     </summary><div class="body">
       ${findings.length > 0 && html`<ol class="findings">${findings.map(findingItem)}</ol>`}
       ${firstBoundary && html`<p class="boundary">First broken boundary: <b>${describeBoundary(firstBoundary)}</b></p>`}
       ${notes.map((note) => html`<p class="warning">${note}</p>`)}
-      ${chart && timelineChart(result)}
+      ${chart ? timelineChart(result) : html`<p class="quiet">${whyNoChart ?? "Its timeline is in the JSON report."}</p>`}
       ${traceIds.length > 0 && html`<p class="traces">Trace ids ${traceIds.map((one) => html`<code>${one}</code> `)}</p>`}
     </div></details>`;
 }

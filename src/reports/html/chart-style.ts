@@ -7,7 +7,7 @@ export const chartStyle = html`<style>
 .tick { border-left: 1px solid var(--faint); }
 .tick b { top: -19px; translate: -50%; }
 
-.timeline { --labels: 250px; position: relative; margin-top: 14px; padding: 26px 10px 24px 0; border-top: 1px solid var(--rule); }
+.timeline { --labels: 310px; position: relative; margin-top: 14px; padding: 26px 10px 24px 0; border-top: 1px solid var(--rule); }
 .timeline .grid { inset: 26px 10px 20px var(--labels); }
 .after { right: 0; border-left: 1px dashed var(--turn); background: color-mix(in srgb, var(--turn) 9%, transparent); }
 .after b { top: 3px; left: 7px; }
@@ -25,7 +25,8 @@ export const chartStyle = html`<style>
 .label { display: flex; align-items: baseline; min-width: 0; padding: 0 14px 0 2px; }
 .kind { flex: none; width: 58px; font-size: 10px; font-weight: 700; letter-spacing: .06em; text-transform: uppercase; color: var(--hue); }
 :is(.turn, .reply) .kind { color: var(--soft); }
-.name { overflow: hidden; font: 13px/1.6 var(--mono); text-overflow: ellipsis; white-space: nowrap; }
+.name { min-width: 0; font: 13px/1.4 var(--mono); }
+.number { flex: none; margin-left: 6px; padding: 0 6px; border-radius: 5px; background: var(--tone); color: var(--panel); font-size: 12px; }
 :is(.turn, .reply) .name { font: inherit; font-size: 13px; font-weight: 600; }
 .track { position: relative; min-height: 36px; padding: 3px 0 14px; }
 .note {
@@ -88,5 +89,14 @@ export const chartStyle = html`<style>
   .note, .note.from-end { padding: 0; text-align: left; white-space: normal; }
   .after b { display: none; }
   .values { grid-template-columns: minmax(0, 1fr); }
+}
+@media print {
+  details:not(.row)::details-content { display: block; content-visibility: visible; }
+  .teaser, .skip, footer span { visibility: hidden; }
+  .row, .panel { break-inside: avoid; }
+  .note { white-space: normal; }
+  .scroll { overflow: visible; }
+  .matrix { font-size: 9px; white-space: normal; }
+  .matrix tbody td { min-width: 0; }
 }
 </style>`;

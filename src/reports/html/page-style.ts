@@ -36,6 +36,7 @@ h3 { font-size: 15px; font-weight: 600; }
   padding: 4px 11px; border-radius: 6px; background: var(--tone); color: var(--panel);
   font-size: 14px; letter-spacing: .05em; text-transform: uppercase;
 }
+.skip:not(:focus) { position: absolute; clip-path: inset(50%); }
 .tally { margin-top: 4px; font-size: 16px; }
 .strip { display: flex; gap: 2px; height: 8px; margin: 12px 0; }
 .strip > * { flex: 1; min-width: 1px; border-radius: 2px; background: var(--tone); }

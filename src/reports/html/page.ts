@@ -19,7 +19,8 @@ function strip(report: Report, ids: Map<CaseResult, string>): Html {
   }
   return [
     [...problems, ...passed].map(
-      (one) => html`<a class="${one.verdict}" href="#${ids.get(one)}" title="${titleOf(one)}: ${one.verdict}"></a>`,
+      (one) =>
+        html`<a class="${one.verdict}" tabindex="-1" href="#${ids.get(one)}" title="${titleOf(one)}: ${one.verdict}"></a>`,
     ),
     stopped.map((one) => html`<i class="stopped" title="${titleOf(one)}: stopped"></i>`),
   ];
@@ -40,7 +41,11 @@ function header(report: Report, ids: Map<CaseResult, string>): Html {
 
 export function reportBody(report: Report): Html {
   const ids = caseIds(report);
-  return [header(report, ids), gateSection(report), caseSections(report, ids)];
+  const { problems, passed } = groupCases(report.cases);
+  const first = problems[0] ?? passed[0];
+  // The gate's tables come before the cases, and one of them takes the focus.
+  const skip = report.gate && first && html`<a class="skip" href="#${ids.get(first)}">Skip to the cases</a>`;
+  return [skip, header(report, ids), gateSection(report), caseSections(report, ids)];
 }
 
 /** The case that best explains why the run did not pass. */
@@ -63,7 +68,7 @@ export function page(
     <title>${suite}: ${verdict} · Smokegate</title>
     ${pageStyle}${chartStyle}${style}</head>
     <body><main>${main}</main>
-    <footer>Smokegate · ${footer} Open a row for its details.</footer></body></html>
+    <footer>Smokegate · ${footer} <span>Open a row for its details.</span></footer></body></html>
   `);
 }
 

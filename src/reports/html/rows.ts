@@ -61,7 +61,7 @@ function toolRow([call, before]: [CaseToolCall, CaseToolCall | undefined]): Row 
   const again = call.arguments === undefined || before?.turn !== call.turn ? undefined : "same call again";
   return {
     kind: "tool",
-    label: excerpt(call.name),
+    label: excerpt(call.name, 200),
     note: callOutcome(call),
     startMs: call.startMs,
     endMs: call.endMs,

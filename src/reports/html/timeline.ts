@@ -1,8 +1,9 @@
+import type { Finding } from "../../api/finding.ts";
 import type { CaseResult } from "../../api/report.ts";
 import { isObject, stringifyJson } from "../../base/json.ts";
 import { clip } from "../../base/text.ts";
 import { type Html, html } from "../markup.ts";
-import { seconds } from "../timeline.ts";
+import { findingsAt, keptOf, seconds } from "../timeline.ts";
 import { type Axis, axisOver, gridLines } from "./axis.ts";
 import { type Row, rowsOf } from "./rows.ts";
 
@@ -19,7 +20,11 @@ function detailsOf({ details, startMs, endMs }: Row): Html {
   })}</dl>`;
 }
 
-function rowOf(row: Row, { at }: Axis): Html {
+function numbersOn({ kind, startMs }: Row, findings: readonly Finding[]): number[] {
+  return kind === "turn" || kind === "reply" ? [] : findingsAt(findings, startMs);
+}
+
+function rowOf(row: Row, { at }: Axis, findings: readonly Finding[]): Html {
   const { kind, label, note, tag, bad, startMs, endMs } = row;
   const [start, end] = [at(startMs), at(Math.max(startMs, endMs ?? startMs))];
   const width = (end - start).toFixed(2);
@@ -27,7 +32,12 @@ function rowOf(row: Row, { at }: Axis): Html {
   const fromEnd = start > 55;
   const indent = fromEnd ? `--after:${(100 - end).toFixed(2)}%` : `--before:${start}%`;
   return html`<details class="row ${kind}${bad && " bad"}${endMs === undefined && " instant"}"><summary>
-    <span class="label"><span class="kind">${kindWords[kind]}</span><span class="name">${label}</span></span>
+    <span class="label"><span class="kind">${kindWords[kind]}</span><span class="name">${label}</span>${numbersOn(
+      row,
+      findings,
+    ).map(
+      (number) => html`<b class="number ${findings[number - 1]?.verdict}" title="Finding ${number}">${number}</b>`,
+    )}</span>
     <span class="track">
       <span class="note${fromEnd && " from-end"}" style="${indent}">${tag && html`<em>${tag}</em> `}${note}</span>
       <span class="${endMs === undefined ? "point" : "bar"}" style="left:${start}%;--width:${width}%"></span>
@@ -39,8 +49,14 @@ export function timelineChart({ timeline, findings }: CaseResult): Html {
   const rows = rowsOf(timeline);
   if (rows.length === 0) return undefined;
   const axis = axisOver(rows.flatMap(({ startMs, endMs = startMs }) => [startMs, endMs]));
-  const draw = (some: Row[]): Html => some.map((row) => rowOf(row, axis));
-  const gap = html`<p class="gap">${rows.length - maxRows} more are in the JSON report</p>`;
+  const kept = keptOf(rows, maxRows, (row, fromEdge) => (numbersOn(row, findings).length > 0 ? -1 : fromEdge));
+  const drawn = kept.map((index, place): Html => {
+    const skipped = index - (kept[place - 1] ?? -1) - 1;
+    return [
+      skipped > 0 && html`<p class="gap">${skipped} more are in the JSON report</p>`,
+      rowOf(rows[index] as Row, axis, findings),
+    ];
+  });
   const replyAt = axis.at(timeline.turns.at(-1)?.endMs ?? axis.to);
   const flags = new Map<number, { verdict: string; numbers: number[] }>();
   for (const [index, { atMs, verdict }] of findings.entries()) {
@@ -56,6 +72,6 @@ export function timelineChart({ timeline, findings }: CaseResult): Html {
       ${gridLines(axis)}
       ${[...flags].map(([place, { verdict, numbers }]) => html`<i class="flag ${verdict}" style="left:${place}%"><b>${numbers.join(" ")}</b></i>`)}
     </div>
-    ${rows.length > maxRows ? [draw(rows.slice(0, maxRows / 2)), gap, draw(rows.slice(-maxRows / 2))] : draw(rows)}
+    ${drawn}
   </div>`;
 }

@@ -1,6 +1,8 @@
 import {
+  type ConversationFinding,
   countNotJudged,
   type ErrorGroup,
+  kindOf,
   type LiveReport,
   type RevisionCounts,
   signalMeanings,
@@ -12,14 +14,15 @@ import { groupsOf } from "../../base/group.ts";
 import { own } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
 
-/** Such as `412 conversations judged, 3 turns not judged, 1 finding`. */
-export function tally({ conversations, notJudged, findings, regressions }: LiveReport): string {
-  const certain = findings.filter(({ verdict }) => verdict === "failed").length;
+/** Such as `412 conversations judged, 2 harmed, 5 possibly harmed, 3 turns not judged`. Stable's count too. */
+export function tally({ conversations, notJudged, signals, regressions }: LiveReport): string {
+  const sum = (key: "harmed" | "possiblyHarmed"): number => signals.reduce((all, one) => all + (one[key] ?? 0), 0);
+  const candidate = signals.find(({ role }) => role === "candidate");
   return [
     `${plural(conversations, "conversation")} judged`,
+    `${sum("harmed")} harmed${candidate && sum("harmed") > 0 ? ` (${candidate.harmed} by the candidate)` : ""}`,
+    ...(sum("possiblyHarmed") > 0 ? [`${sum("possiblyHarmed")} possibly harmed`] : []),
     `${plural(countNotJudged(notJudged), "turn")} not judged`,
-    ...(certain > 0 ? [plural(certain, "finding")] : []),
-    ...(findings.length > certain ? [plural(findings.length - certain, "possible finding")] : []),
     ...(regressions.length > 0 ? [plural(regressions.length, "regression")] : []),
   ].join(", ");
 }
@@ -31,15 +34,17 @@ export function errorGroupTitle({ tool, error, findings }: ErrorGroup): string {
 }
 
 /** Each conversation with a finding in the shape of a case, so that every format shows it as it shows a failed case. */
-export function withFindings({ findings, timelines }: LiveReport): CaseResult[] {
+export function withFindings({ timelines }: LiveReport, findings: readonly ConversationFinding[]): CaseResult[] {
   const drawn = new Map(timelines.map(({ conversation, timeline }) => [conversation, timeline]));
   const results = [...groupsOf(findings, ({ conversation }) => conversation)].map(([name, found]): CaseResult => {
+    const revisions = [...new Set(found.map(({ revision }) => revision))].join(", ");
     const timeline = drawn.get(name) ?? { turns: [], toolCalls: [], wire: [], records: [] };
     return {
-      ...{ name, tags: [], attempts: 1, traced: true, timeline, durationMs: timeline.turns.at(-1)?.endMs ?? 0 },
+      name: `conversation ${name}, revision ${revisions}`,
+      ...{ tags: [], attempts: 1, traced: true, timeline, durationMs: timeline.turns.at(-1)?.endMs ?? 0 },
       verdict: overall(found.map(({ verdict }) => verdict)),
       traceIds: [...new Set(found.flatMap(({ traceIds }) => traceIds))],
-      findings: found.map(({ check, verdict, message, atMs }) => ({ check, verdict, message, atMs })),
+      findings: found.map(({ conversation: _, traceIds: __, ...finding }) => finding),
     };
   });
   const rank = ({ verdict, timeline }: CaseResult): number =>
@@ -48,7 +53,7 @@ export function withFindings({ findings, timelines }: LiveReport): CaseResult[] 
 }
 
 export function revisionTitle({ revision, role }: RevisionCounts): string {
-  return role ? `${role} ${revision}` : revision;
+  return role ? `${role} ${revision}` : `revision ${revision}`;
 }
 
 export interface RateRow {
@@ -68,19 +73,38 @@ function rateRow(label: string, revisions: RevisionCounts[], countOf: (revision:
   return { label, cells, isWorse: false };
 }
 
-export function signalRows({ signals: revisions, regressions }: LiveReport): RateRow[] {
+/** The conversations with a certain finding and with a possible one, in all and then by tool and rule. */
+export function harmRows({ signals: revisions, findings, tolerated }: LiveReport): RateRow[] {
+  const byKind = groupsOf([...findings, ...tolerated], (one) => kindOf(one, one.verdict !== "failed"));
+  const kinds = [...byKind]
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([key, found]) => {
+      const { tool, rule, name, verdict } = found[0];
+      const listed = (revision: string): number =>
+        new Set(found.filter((one) => one.revision === revision).map(({ conversation }) => conversation)).size;
+      // The counts of a possible kind take in the certain findings too.
+      const counted = (counts: Record<string, number>): number =>
+        (own(counts, key) ?? 0) - (verdict === "failed" ? 0 : (own(counts, kindOf(found[0])) ?? 0));
+      const label = `· ${tool}: ${rule}${name ? ` (${name})` : ""}`;
+      return {
+        verdict,
+        ...rateRow(label, revisions, ({ revision, kinds }) => (kinds ? counted(kinds) : listed(revision))),
+      };
+    });
   return [
-    { ...rateRow("harmed", revisions, ({ harmed }) => harmed), meaning: "a certain finding" },
-    {
-      ...rateRow("possibly harmed", revisions, ({ possiblyHarmed = 0 }) => possiblyHarmed),
-      meaning: "a possible finding, and no certain one",
-    },
-    ...signalNames.map((name) => ({
-      ...rateRow(name, revisions, ({ signals }) => signals[name] ?? 0),
-      meaning: signalMeanings[name],
-      isWorse: regressions.some(({ signal }) => signal === name),
-    })),
+    rateRow("harmed", revisions, ({ harmed }) => harmed),
+    ...kinds.filter(({ verdict }) => verdict === "failed"),
+    rateRow("possibly harmed", revisions, ({ possiblyHarmed = 0 }) => possiblyHarmed),
+    ...kinds.filter(({ verdict }) => verdict !== "failed"),
   ];
+}
+
+export function signalRows({ signals: revisions, regressions }: LiveReport): RateRow[] {
+  return signalNames.map((name) => ({
+    ...rateRow(name, revisions, ({ signals }) => signals[name] ?? 0),
+    meaning: signalMeanings[name],
+    isWorse: regressions.some(({ signal }) => signal === name),
+  }));
 }
 
 export function toolRows({ signals: revisions }: LiveReport): RateRow[] {
@@ -88,13 +112,11 @@ export function toolRows({ signals: revisions }: LiveReport): RateRow[] {
   return names.map((name) => rateRow(name, revisions, ({ tools }) => own(tools, name) ?? 0));
 }
 
-/** The conversations of each revision with each signal and each tool, under a row of headings. */
-export function countsTable(report: LiveReport): string[][] {
-  const line = ({ label, cells }: RateRow, prefix = ""): string[] => [prefix + label, ...cells.map(({ text }) => text)];
+/** The conversations of each revision that were judged, and those of each row, under a row of headings. */
+export function countsTable(report: LiveReport, rows: readonly RateRow[]): string[][] {
   return [
-    ["", ...report.signals.map(revisionTitle)],
-    ["conversations", ...report.signals.map(({ conversations }) => String(conversations))],
-    ...signalRows(report).map((row) => line(row)),
-    ...toolRows(report).map((row) => line(row, "used ")),
+    ["conversations", ...report.signals.map(revisionTitle)],
+    ["judged", ...report.signals.map(({ conversations }) => String(conversations))],
+    ...rows.map(({ label, cells }) => [label, ...cells.map(({ text }) => text)]),
   ];
 }

@@ -8,13 +8,27 @@ import { code, icons, problem, table } from "../markdown.ts";
 import { plain } from "../plain.ts";
 import { colorsFor, explain, indent, paint } from "../pretty.ts";
 import { marks } from "../summary.ts";
-import { countsTable, errorGroupsAdvice, errorGroupTitle, tally, withFindings } from "./summary.ts";
+import {
+  countsTable,
+  errorGroupsAdvice,
+  errorGroupTitle,
+  harmRows,
+  signalRows,
+  tally,
+  toolRows,
+  withFindings,
+} from "./summary.ts";
 
 const maxExplained = 10;
 
 function more(results: readonly CaseResult[]): string[] {
   const left = results.length - maxExplained;
   return left > 0 ? [`${left} more conversations have a finding; the JSON report has them all.`] : [];
+}
+
+function allCounts(report: LiveReport): string[][] {
+  const tools = toolRows(report).map((row) => ({ ...row, label: `used ${row.label}` }));
+  return countsTable(report, [...harmRows(report), ...signalRows(report), ...tools]);
 }
 
 function errorGroupLines({ errorGroups = [] }: LiveReport, lines: (group: ErrorGroup) => string[]): string[] {
@@ -25,8 +39,8 @@ function errorGroupLines({ errorGroups = [] }: LiveReport, lines: (group: ErrorG
 export function pretty(report: LiveReport, { color = false, width }: Terminal): string {
   const colors = colorsFor(color);
   const counts = new Table({ style: { head: [], border: [], compact: true } });
-  counts.push(...countsTable(report).map((row) => row.map(plain)));
-  const results = withFindings(report);
+  counts.push(...allCounts(report).map((row) => row.map(plain)));
+  const results = withFindings(report, report.findings);
   const verdict = colors.bold(paint(colors, report.verdict, report.verdict.toUpperCase()));
   const blocks = [
     report.conversations > 0 ? [counts.toString()] : [],
@@ -34,7 +48,7 @@ export function pretty(report: LiveReport, { color = false, width }: Terminal): 
     ...results
       .slice(0, maxExplained)
       .map((result) => [
-        `${paint(colors, result.verdict, marks[result.verdict])} conversation ${colors.bold(plain(result.name))}`,
+        `${paint(colors, result.verdict, marks[result.verdict])} ${colors.bold(plain(result.name))}`,
         ...indent(explain(result, colors, width && Math.max(40, width - 4))),
       ]),
     more(results),
@@ -49,8 +63,8 @@ export function pretty(report: LiveReport, { color = false, width }: Terminal): 
 }
 
 export function markdown(report: LiveReport): string {
-  const results = withFindings(report);
-  const [head = [], ...rows] = countsTable(report).map((row) => row.map((cell) => cell && code(cell)));
+  const results = withFindings(report, report.findings);
+  const [head = [], ...rows] = allCounts(report).map((row) => row.map((cell) => cell && code(cell)));
   const blocks = [
     `## ${icons[report.verdict]} ${code(report.suite)} ${report.verdict}`,
     tally(report),
@@ -81,6 +95,6 @@ export function junit(report: LiveReport): string {
     verdict,
     startedAt,
     durationMs,
-    cases: [...withFindings(report), whole],
+    cases: [...withFindings(report, report.findings), whole],
   });
 }

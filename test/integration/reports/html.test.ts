@@ -116,3 +116,30 @@ it.each(["light", "dark"] as const)("in %s, every text colour has a contrast of 
     expect(Math.max(ratio, 1 / ratio), color).toBeGreaterThanOrEqual(4.5);
   }
 });
+
+it("the first key reaches the first case, or in a gate a link to it", async () => {
+  const passes = Array.from({ length: 40 }, (_, index) => caseResult({ name: `fine-${index}` }));
+  for (const [report, keys] of [
+    [reportOf([...passes, incident()]), ["Tab"]],
+    [gateReport(), ["Tab", "Enter"]],
+  ] as const) {
+    const { page } = await open(report);
+    for (const key of keys) await page.keyboard.press(key);
+    expect(
+      await page
+        .locator(".case")
+        .first()
+        .evaluate((one) => one.matches(":focus-within, :target")),
+    ).toBe(true);
+  }
+});
+
+it("prints the cases that are closed on the screen", async () => {
+  const { page } = await open(
+    reportOf(Array.from({ length: 8 }, (_, index) => ({ ...incident(), name: `bad-${index}` }))),
+  );
+  const last = page.locator(".findings").last();
+  expect(await last.evaluate((one) => one.checkVisibility())).toBe(false);
+  await page.emulateMedia({ media: "print" });
+  expect(await last.evaluate((one) => one.checkVisibility())).toBe(true);
+});
