@@ -71,7 +71,8 @@ describe("pretty", () => {
 
   it("keeps a failure in the middle of a long timeline, and says how much it leaves out", () => {
     const call = (_: unknown, at: number) => ({ name: "look", ok: at !== 50, startMs: at, endMs: at, turn: 0 });
-    const lines = timelineLines({ turns: [], wire: [], records: [], toolCalls: Array.from({ length: 100 }, call) });
+    const timeline = { turns: [], wire: [], records: [], toolCalls: Array.from({ length: 100 }, call) };
+    const lines = timelineLines({ timeline, findings: [] });
     expect(lines.filter(({ bad }) => bad)).toHaveLength(1);
     expect(lines.filter(({ text }) => /\d+ more$/.test(text))).toHaveLength(2);
     expect(lines).toHaveLength(18);
