@@ -196,7 +196,7 @@ export const liveEventSchema = z.discriminatedUnion("event", [
 export type LiveEvent = z.output<typeof liveEventSchema>;
 
 /** In a report, a finding also names its conversation, and its message may name the subject. */
-export type ConversationFinding = LiveFinding & { conversation: string; atMs: number };
+export type ConversationFinding = LiveFinding & { conversation: string; atMs: number; callsAtMs?: number[] };
 
 /** Possible duplicates that followed one kind of error. */
 export const errorGroupSchema = z.object({

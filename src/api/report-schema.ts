@@ -27,6 +27,7 @@ const finding = z.looseObject({
   verdict: z.enum(["failed", "inconclusive"]),
   message: text,
   atMs: ms.optional(),
+  callsAtMs: z.array(ms).optional(),
   boundary: z.enum(boundaries).optional(),
   effect: z.enum(effects).optional(),
 });
@@ -164,7 +165,9 @@ const reportSchema = z.looseObject({
   gate: gate.optional(),
 });
 
-const conversationFinding = liveFindingSchema.extend({ conversation: text, atMs: ms }).loose();
+const conversationFinding = liveFindingSchema
+  .extend({ conversation: text, atMs: ms, callsAtMs: z.array(ms).optional() })
+  .loose();
 const { revisions, ...liveTotals } = liveCountsSchema.shape;
 const liveReportSchema = z.looseObject({
   version: z.literal(1),

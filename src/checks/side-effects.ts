@@ -1,4 +1,4 @@
-import { type Finding, failed, inconclusive } from "../api/finding.ts";
+import { type Finding, type FindingDetail, failed, inconclusive } from "../api/finding.ts";
 import { groupBy, groupsOf } from "../base/group.ts";
 import { own } from "../base/json.ts";
 import { subjectKey } from "./action.ts";
@@ -78,7 +78,7 @@ function equalCalls(calls: readonly Call[], writers: readonly Call[], effects: n
   const succeeded = (some: readonly Call[]): number => some.filter(({ ok }) => ok).length;
   const groups = groupBy(calls, (call) => call.action.digest ?? call).filter((equal) => equal.length > 1);
   return groups.slice(0, maxReported).flatMap((equal) => {
-    const [{ name, subjects }, second] = equal;
+    const [{ name, subjects }] = equal;
     const [expected, limit] = [expectationsOf(name, rules.case), callsAllowed(name, rules.case)];
     if (expected.some(({ allowRepeats }) => allowRepeats)) return [];
     if (equal.length > limit) return duplicate(equal, subjects[0], limit);
@@ -87,7 +87,7 @@ function equalCalls(calls: readonly Call[], writers: readonly Call[], effects: n
     if (!(succeeded(equal) > 1 && effects >= succeeded(writers)) && (mayRetry || effects < writers.length)) return [];
     const how = `alike in every argument, and each left a record (${list(equal.map(at))})`;
     const message = `${ran(equal, subjects[0])}, ${how}; if that is meant, expect the tool with allowRepeats: true`;
-    return failed("side-effects", message, { atMs: second?.startMs, boundary: "execution", effect: "duplicate" });
+    return failed("side-effects", message, detailOf(equal, 1));
   });
 }
 
@@ -132,7 +132,12 @@ function ran(calls: readonly Call[], subject: string | undefined): string {
 
 function duplicate(calls: readonly Call[], subject: string | undefined, limit: number): Finding {
   const message = `${ran(calls, subject)}; at most ${limit} is allowed (${list(calls.map(outcome), "; ")})`;
-  return failed("side-effects", message, { atMs: calls[limit]?.startMs, boundary: "execution", effect: "duplicate" });
+  return failed("side-effects", message, detailOf(calls, limit));
+}
+
+function detailOf(calls: readonly Call[], allowed: number): FindingDetail {
+  const callsAtMs = calls.slice(0, maxReported).map(({ startMs }) => startMs);
+  return { atMs: calls[allowed]?.startMs, callsAtMs, boundary: "execution", effect: "duplicate" };
 }
 
 /** What was let pass, and is still worth knowing. */

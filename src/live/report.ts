@@ -42,9 +42,10 @@ export function reportOf(judge: Judge, { suite, inputs, ...context }: ReportCont
     ...found.finding,
     message: isKept ? redactor.text(detailOf(found, suite)) : found.finding.message,
     atMs: found.startMs - found.originMs,
+    callsAtMs: found.calls.length > 1 ? found.calls.map(({ startMs }) => startMs - found.originMs) : undefined,
   });
   const counting = all.filter((found) => judge.isCounting(found));
-  const timelines = groupBy(counting, ({ conversation }) => conversation)
+  const timelines = groupBy(all, ({ conversation }) => conversation)
     .filter((group) => group.some(({ turns }) => turns))
     .map((group) => ({
       conversation: named(group[0].conversation),

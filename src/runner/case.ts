@@ -47,6 +47,9 @@ export async function runCase(
   const { verdict, firstBoundary, findings, stopped } = attempt;
   const own = findings.filter((finding) => finding !== stopped?.finding);
   for (const finding of stopped?.why === "fail-fast" ? own : findings) announce(finding, stopped === undefined);
+  const isTraceCut = stopped && own.length > 0 && attempt.evidence.turns.some(({ traced }) => !traced);
+  if (isTraceCut && context.suite.traces.source !== "none" && !testCase.probe)
+    attempt.warnings.push("the run stopped before this case's trace had come, so its timeline may lack tool calls");
   const flags = {
     ...(verdict === "passed" && attempts > 1 && { flaky: true }),
     ...(own.length === 0 && stopped && stopped.why !== "budget" && { stopped: true }),

@@ -16,6 +16,7 @@ describe("one side effect in a conversation", () => {
         message:
           "refund ran 2 times for A in one conversation; at most 1 is allowed (at 100 ms, failed after 50 ms: timed out; at 200 ms, succeeded)",
         atMs: 200,
+        callsAtMs: [100, 200],
         boundary: "execution",
         effect: "duplicate",
       },

@@ -166,6 +166,13 @@ describe.concurrent("the first correct-looking reading proves nothing", () => {
     );
   });
 
+  it("says that the timeline is not whole when the run stops before the trace has come", async () => {
+    const twice = ({ refund }) => refund().then(refund);
+    const { result } = await runAgainst(twice, { failFast: true, exportDelayMs: 600_000 });
+    expect(result).toMatchObject({ verdict: "failed", timeline: { toolCalls: [] } });
+    expect(result.warnings).toEqual([expect.stringContaining("stopped before this case's trace had come")]);
+  });
+
   it("keeps a surplus that is gone again by the last reading", async () => {
     let refunds: unknown[] = [];
     const { checks } = await runAgainst(
