@@ -1,6 +1,6 @@
+import { figuresApart } from "../api/gate-figures.ts";
 import { type GatePlan, type Judgement, type Metrics, thresholdNames } from "../api/gate-report.ts";
 import { type CaseResult, countVerdicts } from "../api/report.ts";
-import { formatDuration } from "../base/duration.ts";
 import { plural } from "../base/text.ts";
 import { dropFrom } from "./metrics.ts";
 import { share, tidy } from "./statistics.ts";
@@ -8,31 +8,26 @@ import { share, tidy } from "./statistics.ts";
 interface Threshold {
   limit: number;
   bound: Judgement["bound"];
-  show(value: number): string;
   /** Why there may be no figure. */
   lacking: string;
 }
 
-const percent = (value: number): string => `${Number((value * 100).toFixed(2))}%`;
-
 const thresholds: Record<Judgement["name"], Threshold> = {
-  taskSuccess: { limit: 0.95, bound: "min", show: percent, lacking: "nothing was run" },
+  taskSuccess: { limit: 0.95, bound: "min", lacking: "nothing was run" },
   toolCallAccuracy: {
     limit: 0.98,
     bound: "min",
-    show: percent,
     lacking: "no run had both an expectation of tools and a complete trace with the arguments to check",
   },
-  policyViolations: { limit: 0, bound: "max", show: String, lacking: "no run had a complete trace" },
-  p95Latency: { limit: 6000, bound: "max", show: formatDuration, lacking: "nothing was said to the agent" },
+  policyViolations: { limit: 0, bound: "max", lacking: "no run had a complete trace" },
+  p95Latency: { limit: 6000, bound: "max", lacking: "nothing was said to the agent" },
   costPerConversation: {
     limit: 0.04,
     bound: "max",
-    show: (cost) => String(Number(cost.toPrecision(3))),
     lacking: "no token counts were recorded",
   },
-  maxDrop: { limit: 0.02, bound: "max", show: percent, lacking: "there is no --baseline to compare with" },
-  duplicateWrites: { limit: 0, bound: "max", show: String, lacking: "no trace, ledger or proxy could have shown one" },
+  maxDrop: { limit: 0.02, bound: "max", lacking: "there is no --baseline to compare with" },
+  duplicateWrites: { limit: 0, bound: "max", lacking: "no trace, ledger or proxy could have shown one" },
 };
 
 export function judgeThresholds(
@@ -49,7 +44,7 @@ export function judgeThresholds(
   const costProblem = results.find(({ score }) => score?.costProblem)?.score?.costProblem;
 
   return [...thresholdNames, "duplicateWrites" as const].map((name): Judgement => {
-    const { bound, show, ...usual } = thresholds[name];
+    const { bound, ...usual } = thresholds[name];
     const chosen = name === "duplicateWrites" ? undefined : set[name];
     const [value, limit] = [metrics[name], chosen ?? usual.limit];
     const about = { name, value, limit, bound };
@@ -61,11 +56,12 @@ export function judgeThresholds(
     }
     const holds = (figure: number): boolean => (bound === "min" ? tidy(figure) >= limit : tidy(figure) <= limit);
     const [within, beyond] = bound === "min" ? ["at least", "below"] : ["at most", "above"];
-    if (holds(value)) return { ...about, verdict: "passed", message: `${show(value)} is ${within} ${show(limit)}` };
+    const [shown, shownLimit] = figuresApart(name, tidy(value), limit);
+    if (holds(value)) return { ...about, verdict: "passed", message: `${shown} is ${within} ${shownLimit}` };
     const message =
       name === "duplicateWrites"
         ? `${plural(value, "conversation")} made a write twice, which fails the gate whatever its other figures`
-        : `${show(value)} is ${beyond} ${show(limit)}`;
+        : `${shown} is ${beyond} ${shownLimit}`;
     return holds(atBest[name] ?? value)
       ? {
           ...about,

@@ -54,8 +54,8 @@ export class Findings {
     return verdict === "failed" || (verdict !== undefined && !breach.isCertain);
   }
 
-  /** `tool` stands for the call's name. `wantsTimeline` is false for a finding that cannot count against anyone. */
-  add(breach: Breach, tool: string, conversation: Conversation, wantsTimeline: boolean): void {
+  /** `tool` stands for the call's name. Stable's findings have timelines of their own, so they leave the candidate's theirs. */
+  add(breach: Breach, tool: string, conversation: Conversation, isStables: boolean): void {
     const { rule, name, check, isCertain, what, action, earlier } = breach;
     const key = keyOf(breach);
     const verdict = isCertain ? "failed" : "inconclusive";
@@ -72,7 +72,7 @@ export class Findings {
     const about = earlier ? [earlier, action] : [action];
     const traceIds = [...new Set(about.map(({ traceId }) => traceId))];
     const hasTimeline =
-      known?.turns || (isNew && wantsTimeline && this.#next(`timeline ${verdict}`) <= this.#limits.timelines);
+      known?.turns || (isNew && this.#next(`timeline ${verdict} ${isStables}`) <= this.#limits.timelines);
     const { turns } = conversation;
     const stored: StoredFinding = {
       finding: { rule, tool, ...(name && { name }), check, verdict, revision, message: `${tool} ${what}`, traceIds },

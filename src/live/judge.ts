@@ -304,7 +304,7 @@ export class Judge {
   #note(breach: Breach, conversation: Conversation): string[] {
     if (this.#isInherited(breach)) this.tally.leaveRecord(conversation);
     const kind = { ...breach, tool: this.tally.toolName(breach.tool) };
-    this.findings.add(breach, kind.tool, conversation, breach.action.revision !== this.#roles?.stable || !this.#roles);
+    this.findings.add(breach, kind.tool, conversation, !!this.#roles && breach.action.revision === this.#roles.stable);
     const { revision } = breach.action;
     const isOwn =
       revision === this.#roles?.stable ? !this.#hasCandidate(conversation) : revision === this.#roles?.candidate;
