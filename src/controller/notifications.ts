@@ -2,10 +2,10 @@ import { readFile } from "node:fs/promises";
 import axios from "axios";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
-import { clip, printable } from "../base/text.ts";
 import { isHttpUrl } from "../base/url.ts";
 import { version } from "../base/version.ts";
 import type { RolloutEvent } from "../rollout/actions.ts";
+import { bodyFor, type Notification } from "./chat.ts";
 import type { NotificationTarget } from "./settings.ts";
 
 const timeoutMs = 10_000;
@@ -45,11 +45,11 @@ export class Notifier {
   }
 }
 
-function notificationOf({ metadata }: SmokeRollout, event: RolloutEvent): object {
+function notificationOf({ metadata }: SmokeRollout, event: RolloutEvent): Notification {
   const { name, namespace } = metadata;
   const { reason = event.reason, findings = [], ...place } = event.about ?? {};
   return {
-    text: forChat(`${namespace}/${name}: ${event.message}`),
+    text: `${namespace}/${name}: ${event.message}`,
     event: event.reason,
     rollout: name,
     namespace,
@@ -59,20 +59,21 @@ function notificationOf({ metadata }: SmokeRollout, event: RolloutEvent): object
   };
 }
 
-/** A finding may quote an agent. A space of no width keeps its words from becoming a link or calling a channel. */
-function forChat(text: string): string {
-  return clip(printable(text), 2000).replace(/<(?=\S)|(?<!\w)@(?=\w)|\](?=\()/g, "$&\u200b");
-}
-
 /** Its errors never quote the URL or the answer, since whoever has the URL can post to it. */
-async function post({ urlFile }: NotificationTarget, body: object): Promise<void> {
+async function post({ urlFile }: NotificationTarget, notification: Notification): Promise<void> {
   // Read each time, so that a Secret can be made or rotated with no restart.
   const url = (await readFile(urlFile, "utf8")).trim();
   if (!isHttpUrl(url)) throw new Error("its file holds no http or https URL");
   const signal = AbortSignal.timeout(timeoutMs);
   const headers = { "user-agent": `smokegate/${version}` };
   const { status, data } = await axios
-    .post(url, body, { headers, signal, maxRedirects: 0, responseType: "stream", validateStatus: null })
+    .post(url, bodyFor(url, notification), {
+      headers,
+      signal,
+      maxRedirects: 0,
+      responseType: "stream",
+      validateStatus: null,
+    })
     .catch((error: NodeJS.ErrnoException) => {
       throw new Error(signal.aborted ? "it did not answer in time" : `it could not be reached (${error.code})`);
     });

@@ -38,6 +38,38 @@ it("posts once for each wanted event, about the attempt that the event is about"
   });
 });
 
+it.each([
+  [
+    "Discord",
+    "/api/webhooks/123456789012345678/T0K-3N?thread_id=1",
+    (content) => ({ content, allowed_mentions: { parse: [] } }),
+  ],
+  ["Google Chat", "/v1/spaces/AAAA/messages?key=k&token=t", (text) => ({ text })],
+  ["Slack", "/services/T0/B0/T0K3N", (text) => expect.objectContaining({ text, event: "RolledBack" })],
+  [
+    "Discord, at its address for Slack's form",
+    "/api/webhooks/123456789012345678/T0K3N/slack",
+    (text) => expect.objectContaining({ text }),
+  ],
+  [
+    "Teams",
+    "/powerautomate/automations/direct/workflows/0a1b/triggers/manual/paths/invoke?sig=s",
+    (text) => {
+      const body = [{ type: "RichTextBlock", inlines: [{ type: "TextRun", text }] }];
+      const content = { type: "AdaptiveCard", version: "1.2", body };
+      const attachments = [{ contentType: "application/vnd.microsoft.card.adaptive", content }];
+      return expect.objectContaining({ type: "message", attachments });
+    },
+  ],
+])("posts in the form that %s documents, within 2,000 characters", async (_, path, formOf) => {
+  const chat = await hook();
+  const notifier = notifierFor([`${chat.url}${path}`]);
+  notifier.send(event("RolledBack", "@all ".repeat(500)));
+  await notifier.flush();
+  const text = expect.stringMatching(/^(?=.{1900,2000}$)shop\/agent: @\u200ball /);
+  expect(JSON.parse(chat.requests[0].body)).toEqual(formOf(text));
+});
+
 it("tells of a degraded stable with nothing of an earlier attempt", async () => {
   const chat = await hook();
   const notifier = notifierFor([chat.url]);
