@@ -33,7 +33,9 @@ export function packSuite(data: Record<string, unknown>, name: string): { manife
       `the packed suite is ${Math.ceil(bytes / 1024)} KiB, and a ConfigMap holds 1024 KiB at most; split it`,
     );
   }
-  const configMap = { apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data: { "smoke.yaml": text } };
+  // Flux's postBuild would replace each of the suite's ${variables} with nothing.
+  const metadata = { name, annotations: { "kustomize.toolkit.fluxcd.io/substitute": "disabled" } };
+  const configMap = { apiVersion: "v1", kind: "ConfigMap", metadata, data: { "smoke.yaml": text } };
   const isLarge = Buffer.byteLength(JSON.stringify(configMap)) > maxAppliedBytes - 1024;
   return {
     manifest: stringify(configMap, { version: "1.1", lineWidth: 0, blockQuote: "literal" }),
