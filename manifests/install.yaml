@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:790ff6f0
+    smokegate.dev/schema: sha256:3ce48c0c
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -477,6 +477,52 @@ spec:
                             type: string
                           prometheus:
                             properties:
+                              basicAuthSecret:
+                                description: Basic authentication, from the keys username and password.
+                                properties:
+                                  name:
+                                    description: A Secret in the rollout's namespace.
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                  - name
+                                type: object
+                              headers:
+                                description: Headers to send.
+                                items:
+                                  properties:
+                                    name:
+                                      description: Such as X-Scope-OrgID.
+                                      maxLength: 100
+                                      pattern: ^[A-Za-z0-9_-]+$
+                                      type: string
+                                    value:
+                                      description: Its value, unless that is a secret.
+                                      maxLength: 2000
+                                      type: string
+                                    valueSecret:
+                                      description: Where its value is.
+                                      properties:
+                                        key:
+                                          default: value
+                                          description: The key in it.
+                                          maxLength: 253
+                                          minLength: 1
+                                          type: string
+                                        name:
+                                          description: A Secret in the rollout's namespace.
+                                          maxLength: 253
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                        - name
+                                      type: object
+                                  required:
+                                    - name
+                                  type: object
+                                maxItems: 10
+                                type: array
                               query:
                                 description: PromQL, in which ${revision} is the candidate's revision.
                                 maxLength: 4000
@@ -487,7 +533,7 @@ spec:
                                 properties:
                                   key:
                                     default: token
-                                    description: The key that holds the token.
+                                    description: The key in it.
                                     maxLength: 253
                                     minLength: 1
                                     type: string

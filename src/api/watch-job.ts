@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import { exampleSchema, ruleHashesSchema, servedSchema } from "./record.ts";
+import type { Metric } from "./resource/watch.ts";
 
 /** The resource attributes by which a watched rollout's pods say whose they are. The first holds NAMESPACE/NAME. */
 export const watchAttributes = { rollout: "smokegate.rollout", revision: "smokegate.revision" } as const;
@@ -8,9 +9,26 @@ export const watchAttributes = { rollout: "smokegate.rollout", revision: "smokeg
 /** What a watch is given as `--candidate` between releases. */
 export const noCandidate = "(none)";
 
-/** The variable that holds the bearer token of the metric at this index. */
-export function tokenVariable(index: number): string {
-  return `SMOKE_METRIC_TOKEN_${index}`;
+/** A key of a Secret that a metric needs, and the variable in which its watch gets it. */
+export interface MetricSecret {
+  name: string;
+  key: string;
+  variable: string;
+}
+
+/** Those of the metric at this index, by their use: `token`, `username`, `password` or `header_N`. */
+export function secretsOf({ prometheus }: Metric, index: number): Map<string, MetricSecret> {
+  const { tokenSecret, basicAuthSecret: basic, headers = [] } = prometheus;
+  const uses = [
+    ["token", tokenSecret] as const,
+    ...["username", "password"].map((key) => [key, basic && { ...basic, key }] as const),
+    ...headers.map(({ valueSecret }, place) => [`header_${place}`, valueSecret] as const),
+  ];
+  return new Map(
+    uses.flatMap(([use, from]) =>
+      from ? [[use, { ...from, variable: `SMOKE_METRIC_${use.toUpperCase()}_${index}` }]] : [],
+    ),
+  );
 }
 
 const count = z.int().min(0);

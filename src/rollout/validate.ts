@@ -129,8 +129,12 @@ function badDuration(spec: RolloutSpec): string | undefined {
 
 function badMetrics({ watch }: RolloutSpec): string | undefined {
   const metrics = watch?.metrics ?? [];
-  for (const [index, { name, min, max }] of metrics.entries()) {
+  for (const [index, { name, min, max, prometheus }] of metrics.entries()) {
     const field = `spec.watch.metrics[${index}]`;
+    const { tokenSecret, basicAuthSecret, headers = [] } = prometheus;
+    if (tokenSecret && basicAuthSecret) return `${field}.prometheus: give tokenSecret or basicAuthSecret, not both`;
+    const odd = headers.findIndex(({ value, valueSecret }) => (value === undefined) === (valueSecret === undefined));
+    if (odd >= 0) return `${field}.prometheus.headers[${odd}]: give either value or valueSecret`;
     if (min === undefined && max === undefined) return `${field}: give max, min or both`;
     if ((min ?? -Infinity) > (max ?? Infinity)) return `${field}: min is above max, so no value could pass`;
     if (metrics.findIndex((other) => other.name === name) < index) return `${field}.name: ${name} is used twice`;

@@ -36,7 +36,7 @@ let guardedUrl: string;
 
 function read(query: string, more: object = {}, prometheus: object = {}, token?: string) {
   const metric = metricSchema.parse({ name: "reversals", max: 1, ...more, prometheus: { url, query, ...prometheus } });
-  return readMetric({ metric, revision: "new", token }, http);
+  return readMetric({ metric, index: 0, revision: "new", env: { SMOKE_METRIC_TOKEN_0: token } }, http);
 }
 
 beforeAll(async () => {

@@ -231,6 +231,14 @@ describe("a metric", () => {
   it.each([
     [[{ ...metric, max: undefined }], "metrics[0]: give max, min or both"],
     [[{ ...metric, min: 2 }], "metrics[0]: min is above max"],
+    [
+      [{ ...metric, prometheus: { ...metric.prometheus, headers: [{ name: "X-Key" }] } }],
+      "either value or valueSecret",
+    ],
+    [
+      [{ ...metric, prometheus: { ...metric.prometheus, tokenSecret: { name: "a" }, basicAuthSecret: { name: "b" } } }],
+      "not both",
+    ],
     [[metric, metric], "metrics[1].name: reversals is used twice"],
     [[{ ...metric, interval: "1ms" }], "metrics[0].interval: must be at least 1s"],
   ])("that makes no sense is refused by name", (metrics, message) => {

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:790ff6f0
+    smokegate.dev/schema: sha256:3ce48c0c
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -442,10 +442,56 @@ spec:
                                     description: A Secret in the rollout's namespace.
                                   key:
                                     default: token
-                                    description: The key that holds the token.
+                                    description: The key in it.
                                     type: string
                                     minLength: 1
                                     maxLength: 253
+                              basicAuthSecret:
+                                description: Basic authentication, from the keys username and password.
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    minLength: 1
+                                    maxLength: 253
+                                    description: A Secret in the rollout's namespace.
+                              headers:
+                                description: Headers to send.
+                                maxItems: 10
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                  properties:
+                                    name:
+                                      type: string
+                                      maxLength: 100
+                                      pattern: ^[A-Za-z0-9_-]+$
+                                      description: Such as X-Scope-OrgID.
+                                    value:
+                                      description: Its value, unless that is a secret.
+                                      type: string
+                                      maxLength: 2000
+                                    valueSecret:
+                                      description: Where its value is.
+                                      type: object
+                                      required:
+                                        - name
+                                      properties:
+                                        name:
+                                          type: string
+                                          minLength: 1
+                                          maxLength: 253
+                                          description: A Secret in the rollout's namespace.
+                                        key:
+                                          default: value
+                                          description: The key in it.
+                                          type: string
+                                          minLength: 1
+                                          maxLength: 253
                           max:
                             description: A value above this rolls the candidate back.
                             type: number

@@ -7,6 +7,12 @@ const time = z.string();
 const count = z.int().min(0);
 const counts = z.record(z.string(), count);
 
+const secretName = z.string().min(1).max(253).describe("A Secret in the rollout's namespace.");
+
+function secretKey(usual: string): z.ZodObject<{ name: z.ZodString; key: z.ZodDefault<z.ZodString> }> {
+  return z.object({ name: secretName, key: z.string().min(1).max(253).default(usual).describe("The key in it.") });
+}
+
 export const metricSchema = z.object({
   name: z.string().min(1).max(63).describe("What the status calls it."),
   prometheus: z.object({
@@ -16,13 +22,26 @@ export const metricSchema = z.object({
       .regex(/^https?:\/\/[^\s@]+$/)
       .describe("The server, without /api/v1/query."),
     query: z.string().min(1).max(4000).describe("PromQL, in which ${revision} is the candidate's revision."),
-    tokenSecret: z
-      .object({
-        name: z.string().min(1).max(253).describe("A Secret in the rollout's namespace."),
-        key: z.string().min(1).max(253).default("token").describe("The key that holds the token."),
-      })
+    tokenSecret: secretKey("token").optional().describe("A bearer token for the server."),
+    basicAuthSecret: z
+      .object({ name: secretName })
       .optional()
-      .describe("A bearer token for the server."),
+      .describe("Basic authentication, from the keys username and password."),
+    headers: z
+      .array(
+        z.object({
+          name: z
+            .string()
+            .max(100)
+            .regex(/^[A-Za-z0-9_-]+$/)
+            .describe("Such as X-Scope-OrgID."),
+          value: z.string().max(2000).optional().describe("Its value, unless that is a secret."),
+          valueSecret: secretKey("value").optional().describe("Where its value is."),
+        }),
+      )
+      .max(10)
+      .optional()
+      .describe("Headers to send."),
   }),
   max: z.number().optional().describe("A value above this rolls the candidate back."),
   min: z.number().optional().describe("A value below this rolls the candidate back."),

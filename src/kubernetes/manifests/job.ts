@@ -2,7 +2,7 @@ import { jobVariables } from "../../api/job.ts";
 import { labels, names, runnerContainer } from "../../api/resource/names.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { suiteKey } from "../../api/resource/spec.ts";
-import { tokenVariable } from "../../api/watch-job.ts";
+import { secretsOf } from "../../api/watch-job.ts";
 import { maxDurationMs, parseDuration } from "../../base/duration.ts";
 import { runnerArguments, watchArguments } from "../../controller/jobs.ts";
 import type { JobSpec, WatchSpec } from "../../rollout/actions.ts";
@@ -65,7 +65,7 @@ export function jobFor(rollout: SmokeRollout, name: string, jobSpec: JobSpec, se
   };
 }
 
-/** The kubelet reads the metrics' tokens, so the controller needs no access to Secrets. One that is missing stops only its query. */
+/** The kubelet reads the metrics' secrets, so the controller needs no access to Secrets. One that is missing stops only its query. */
 export function watchJobFor(
   rollout: SmokeRollout,
   name: string,
@@ -77,11 +77,9 @@ export function watchJobFor(
     suite: watchSpec.suite,
     args: [...watchArguments(suitePath, watchSpec), ...(rollout.spec.smoke.allowCommands ? ["--allow-commands"] : [])],
     fixed: { [jobVariables.revision]: watchSpec.candidate ?? watchSpec.stable },
-    secrets: watchSpec.metrics.flatMap(({ prometheus: { tokenSecret } }, index) =>
-      tokenSecret
-        ? { name: tokenVariable(index), valueFrom: { secretKeyRef: { ...tokenSecret, optional: true } } }
-        : [],
-    ),
+    secrets: watchSpec.metrics
+      .flatMap((metric, index) => [...secretsOf(metric, index).values()])
+      .map(({ variable, ...from }) => ({ name: variable, valueFrom: { secretKeyRef: { ...from, optional: true } } })),
   };
   return {
     metadata: ownedMetadata(rollout, name, pod.labels, { [ownAnnotations.fingerprint]: watchSpec.fingerprint }),

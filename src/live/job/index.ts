@@ -3,7 +3,7 @@ import { createHttp } from "../../adapters/http/client.ts";
 import { type LiveEvent, recordSchema } from "../../api/live.ts";
 import { ruleHashesSchema } from "../../api/record.ts";
 import { metricSchema } from "../../api/resource/watch.ts";
-import { type JobProgress, tokenVariable } from "../../api/watch-job.ts";
+import type { JobProgress } from "../../api/watch-job.ts";
 import { UsageError } from "../../base/errors.ts";
 import { jsonOrText } from "../../base/json.ts";
 import type { Judge } from "../judge.ts";
@@ -35,9 +35,7 @@ export async function watchAsJob(options: WatchOptions, { job, relayUrl, env }: 
   const feed = relayUrl ? new RelayFeed(relayUrl, revision, http) : undefined;
   const more: JobProgress = {
     relay: feed?.state,
-    metrics: settings.metrics.map((metric, index) =>
-      pollMetric({ metric, revision, token: env[tokenVariable(index)] }, http, ended.signal),
-    ),
+    metrics: settings.metrics.map((metric, index) => pollMetric({ metric, index, revision, env }, http, ended.signal)),
   };
 
   function extended(event: LiveEvent): LiveEvent {

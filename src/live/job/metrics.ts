@@ -2,7 +2,7 @@ import * as z from "zod";
 import { showUrl } from "../../adapters/http/answer.ts";
 import type { Http } from "../../adapters/http/port.ts";
 import type { Metric } from "../../api/resource/watch.ts";
-import type { MetricState, Reading } from "../../api/watch-job.ts";
+import { type MetricState, type Reading, secretsOf } from "../../api/watch-job.ts";
 import { maxDurationMs, parseDuration } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
 import { jsonOrText } from "../../base/json.ts";
@@ -14,6 +14,7 @@ const timeoutMs = 10_000;
 const sample = z.tuple([z.number(), z.string()]).transform(([, text]) => Number(text.replace("Inf", "Infinity")));
 const answerSchema = z.object({
   status: z.literal("success"),
+  isPartial: z.boolean().nullish(),
   warnings: z.array(z.string()).nullish(),
   data: z.discriminatedUnion("resultType", [
     z.object({ resultType: z.literal("scalar"), result: sample.transform((value) => [{ value }]) }),
@@ -24,9 +25,11 @@ const errorSchema = z.object({ errorType: z.string(), error: z.string() });
 
 export interface Query {
   metric: Metric;
+  /** Its place among the rollout's metrics. */
+  index: number;
   revision: string;
-  /** Undefined also when the metric names a Secret that does not hold one. */
-  token: string | undefined;
+  /** Holds the metric's secrets, but for those that do not exist. */
+  env: NodeJS.ProcessEnv;
 }
 
 /** Asks at the metric's interval until the signal. The state that it gives is kept up to date. */
@@ -69,18 +72,33 @@ function rounded(value: number): number {
   return Number(value.toPrecision(6));
 }
 
-async function valuesOf({ metric, revision, token }: Query, http: Http): Promise<number[]> {
-  const { url, query, tokenSecret } = metric.prometheus;
-  if (tokenSecret && !token)
-    throw new Error(`was not asked: the Secret ${tokenSecret.name} has no key ${tokenSecret.key}`);
+function headersOf({ metric, index, env }: Query): Record<string, string> {
+  const secrets = new Map<string, string>();
+  for (const [use, { name, key, variable }] of secretsOf(metric, index)) {
+    const value = env[variable]?.trim();
+    if (!value) throw new Error(`was not asked: the Secret ${name} has no key ${key}`);
+    secrets.set(use, value);
+  }
+  const basic = Buffer.from(`${secrets.get("username")}:${secrets.get("password")}`).toString("base64");
+  const own = (metric.prometheus.headers ?? []).map(({ name, value = "" }, place) => [
+    name.toLowerCase(),
+    secrets.get(`header_${place}`) ?? value,
+  ]);
+  return {
+    ...Object.fromEntries(own),
+    ...(secrets.has("token") && { authorization: `Bearer ${secrets.get("token")}` }),
+    ...(secrets.has("username") && { authorization: `Basic ${basic}` }),
+    "content-type": "application/x-www-form-urlencoded",
+  };
+}
+
+async function valuesOf(asked: Query, http: Http): Promise<number[]> {
+  const { url, query } = asked.metric.prometheus;
   const { status, text } = await http.send({
     method: "POST",
     url: `${url.replace(/\/+$/, "")}/api/v1/query`,
-    headers: {
-      "content-type": "application/x-www-form-urlencoded",
-      ...(token && { authorization: `Bearer ${token.trim()}` }),
-    },
-    body: new URLSearchParams({ query: query.replaceAll("${revision}", revision) }).toString(),
+    headers: headersOf(asked),
+    body: new URLSearchParams({ query: query.replaceAll("${revision}", asked.revision) }).toString(),
     timeoutMs,
   });
   const body = jsonOrText(text);
@@ -89,6 +107,7 @@ async function valuesOf({ metric, revision, token }: Query, http: Http): Promise
   if (answer?.warnings?.some((warning) => !warning.startsWith("PromQL "))) {
     throw new Error("answered with a warning, so its data may be partial");
   }
+  if (answer?.isPartial) throw new Error("answered with partial data");
   if (status === 200 && answer) return answer.data.result.map(({ value }) => value);
   const { errorType, error } = errorSchema.safeParse(body).data ?? {};
   // Only a syntax error is sure to quote no series, whose labels may name customers.
