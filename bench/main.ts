@@ -13,6 +13,9 @@ const groups: Record<string, () => Promise<{ measure(): Promise<Figure[]> }>> = 
   relay: () => import("./local/relay.ts"),
   "live-rates": () => import("./local/live-rates.ts"),
   airline: () => import("./local/airline.ts"),
+  "airline-rules": () => import("./local/airline-rules.ts"),
+  "rules-load": () => import("./local/rules-load.ts"),
+  drafting: () => import("./local/drafting.ts"),
   "live-load": () => import("./local/live-load.ts"),
   "live-window": () => import("./local/live-window.ts"),
   scan: () => import("./local/scan.ts"),
@@ -23,6 +26,7 @@ const groups: Record<string, () => Promise<{ measure(): Promise<Figure[]> }>> = 
   dashboard: () => import("./cluster/dashboard.ts"),
   incident: () => import("./cluster/incident.ts"),
   "live-cut": () => import("./cluster/live.ts"),
+  "ledger-cut": () => import("./cluster/live-ledger.ts"),
   "large-orders": () => import("./cluster/large-orders.ts"),
   soak: () => import("./cluster/soak.ts"),
 };
