@@ -2,6 +2,8 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   name: support-agent-cases
+  annotations:
+    kustomize.toolkit.fluxcd.io/substitute: disabled
 data:
   smoke.yaml: |
     version: 1

@@ -233,11 +233,11 @@ describe("a metric", () => {
     [[{ ...metric, min: 2 }], "metrics[0]: min is above max"],
     [
       [{ ...metric, prometheus: { ...metric.prometheus, headers: [{ name: "X-Key" }] } }],
-      "either value or valueSecret",
+      "metrics[0].prometheus.headers[0]: give either value or valueSecret",
     ],
     [
       [{ ...metric, prometheus: { ...metric.prometheus, tokenSecret: { name: "a" }, basicAuthSecret: { name: "b" } } }],
-      "not both",
+      "metrics[0].prometheus: give tokenSecret or basicAuthSecret, not both",
     ],
     [[metric, metric], "metrics[1].name: reversals is used twice"],
     [[{ ...metric, interval: "1ms" }], "metrics[0].interval: must be at least 1s"],

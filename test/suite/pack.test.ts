@@ -62,7 +62,7 @@ test("a suite is measured in bytes against what kubectl and a ConfigMap hold", (
   expect(() => packSuite({ description: "é".repeat(530_000) }, "a")).toThrow("a ConfigMap holds 1024 KiB");
 });
 
-it("keeps Flux from blanking the suite's variables", () => {
+test("a packed suite keeps Flux from blanking its variables", () => {
   const { annotations } = parse(packSuite({}, "cases").manifest).metadata;
   expect(annotations).toEqual({ "kustomize.toolkit.fluxcd.io/substitute": "disabled" });
 });
