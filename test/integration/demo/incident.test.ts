@@ -44,6 +44,6 @@ it.each(["Ctrl-C", "SIGTERM to itself alone"])("leaves nothing behind on %s", as
 
 it("lists the scenarios when it is given an unknown one", async () => {
   const { code, stderr } = await smoke(["demo", "--scenario", "nonsense"]);
-  expect(stderr).toContain("incident, after-traffic, gate");
+  expect(stderr).toContain("incident, after-traffic, coverage, gate");
   expect(code).toBe(2);
 });
