@@ -4,7 +4,7 @@ import { kinds } from "../../src/kubernetes/kinds.ts";
 import { eventually, gateway } from "../../test/e2e/support/cluster.ts";
 import { throughGateway } from "../../test/e2e/support/customers.ts";
 import { servedLight, watchedSuite } from "../../test/e2e/support/light.ts";
-import { openSite } from "../../test/e2e/support/site.ts";
+import { openSite, type Site } from "../../test/e2e/support/site.ts";
 import { otlpJson, span, toolSpan } from "../../test/support/spans.ts";
 import { type Figure, repeat } from "../figure.ts";
 import { canaryWeight, record } from "./watch.ts";
@@ -23,21 +23,27 @@ export function refundedTwice(resource: Record<string, string>) {
   ]);
 }
 
+/** Routes the relay through the gateway, and gives its host. */
+export async function reachRelay(site: Site) {
+  const host = `relay.${site.namespace}.test`;
+  const rules = [{ backendRefs: [{ name: "smokegate-relay", port: 4318 }] }];
+  await site.apply({
+    ...{ apiVersion: "gateway.networking.k8s.io/v1", kind: "HTTPRoute", metadata: { name: "relay" } },
+    spec: { parentRefs: [gateway], hostnames: [host], rules },
+  });
+  await eventually("the relay", async () => (await throughGateway({ host, path: "/healthz" })).status === 200);
+  return host;
+}
+
 export async function measure(): Promise<Figure[]> {
   const site = await openSite("live");
   const stop = new AbortController();
   try {
-    const host = `relay.${site.namespace}.test`;
-    const rules = [{ backendRefs: [{ name: "smokegate-relay", port: 4318 }] }];
-    await site.apply({
-      ...{ apiVersion: "gateway.networking.k8s.io/v1", kind: "HTTPRoute", metadata: { name: "relay" } },
-      spec: { parentRefs: [gateway], hostnames: [host], rules },
-    });
+    const host = await reachRelay(site);
     const light = await servedLight(site, "agent", {
       suite: watchedSuite,
       spec: { watch: {}, traffic: { drain: "1s" } },
     });
-    await eventually("the relay", async () => (await throughGateway({ host, path: "/healthz" })).status === 200);
     const routes = record(kinds.route, site.namespace, stop.signal);
 
     const samples = await repeat(rounds, async (index) => {

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { kinds } from "../../src/kubernetes/kinds.ts";
 import { chatIn, withChat } from "../../test/e2e/support/chat.ts";
-import { eventually, gateway } from "../../test/e2e/support/cluster.ts";
 import { throughGateway } from "../../test/e2e/support/customers.ts";
 import { servedLight, watchedSuite } from "../../test/e2e/support/light.ts";
 import { openSite } from "../../test/e2e/support/site.ts";
 import { type Figure, repeat } from "../figure.ts";
-import { refundedTwice } from "./live.ts";
+import { reachRelay, refundedTwice } from "./live.ts";
 import { record } from "./watch.ts";
 
 const rounds = Number(process.env.BENCH_ROUNDS ?? 5);
@@ -17,12 +16,7 @@ export async function measure(): Promise<Figure[]> {
   const site = await openSite("stable", withChat);
   const stop = new AbortController();
   try {
-    const host = `relay.${site.namespace}.test`;
-    const rules = [{ backendRefs: [{ name: "smokegate-relay", port: 4318 }] }];
-    await site.apply({
-      ...{ apiVersion: "gateway.networking.k8s.io/v1", kind: "HTTPRoute", metadata: { name: "relay" } },
-      spec: { parentRefs: [gateway], hostnames: [host], rules },
-    });
+    const host = await reachRelay(site);
     const options = { suite: watchedSuite, spec: { watch: {} } };
     const [chat, lights] = await Promise.all([
       chatIn(site),
@@ -31,7 +25,6 @@ export async function measure(): Promise<Figure[]> {
       ),
     ]);
     for (const light of lights) await light.until("its watch", ({ watch, record }) => record && !watch?.downSince);
-    await eventually("the relay", async () => (await throughGateway({ host, path: "/healthz" })).status === 200);
 
     const [busy, idle] = lights;
     const customers = await busy!.customers(4);

@@ -114,9 +114,13 @@ function startMs({ spec }: Context): number {
 
 function troubleWith(context: Context, run: Run, state: JobState): string | undefined {
   if (state.is === "exited") return state.loss && `gave no verdict: ${state.loss}`;
-  if (state.is === "lost") return `gave no verdict: ${state.message}`;
+  const { deadline } = context.spec.smoke;
+  const overran = `overran spec.smoke.deadline (${deadline})`;
+  // At the deadline Kubernetes deletes the pod first, and only then says why.
+  const isLate = context.now >= after(run.startedAt, deadline);
+  if (state.is === "lost") return `${isLate ? `${overran}, and ` : ""}gave no verdict: ${state.message}`;
   if (context.now < runDeadline(context, run, state)) return undefined;
-  if (state.is === "running") return `overran spec.smoke.deadline (${context.spec.smoke.deadline})`;
+  if (state.is === "running") return overran;
   return `could not start: ${(state.is === "starting" && state.message) || "it has no running pod"}`;
 }
 

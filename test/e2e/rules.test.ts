@@ -126,7 +126,8 @@ describe.concurrent("with rules, and customers calling throughout", () => {
     const suite = {
       ...{ version: 1, name: "tools", traces: { quiet: "2s" }, vars: { customer: "test_a" } },
       ...{ testAccounts: { customer: "^test_" }, tools: { issue_refund: { sideEffect: true, subject: "$.order_id" } } },
-      cases: [{ name: "is up", probe: { url: "${target}/healthz" }, expect: { status: 200 } }],
+      // A traced request, so that the candidate is known by its spans whatever the other tests' runs send to the relay.
+      cases: [{ name: "reaches payments", probe: { url: "${target}/account" }, expect: { status: 401 } }],
     };
     const data = { "smoke.yaml": JSON.stringify(suite) };
     await api.create(kinds.configMap, shop.namespace, { metadata: { name: "tools-cases" }, data });
