@@ -40,7 +40,8 @@ describe("the sample system, with customers calling through the gateway", () => 
     });
 
     const status = await agent.status();
-    expect(status).toMatchObject({ phase: "Healthy", message: "", candidateRevision: "", weight: 0 });
+    expect(status).toMatchObject({ phase: "Healthy", candidateRevision: "", weight: 0 });
+    expect(status.message).toMatch(new RegExp(`^baking until .* brings ${before} back$`));
     expect((await watching).code).toBe(0);
     expect([...seen]).toEqual([0, 5, 25, 100]);
     expect(verdicts(status.history[0])).toEqual([0, 1, 2, 3].map((step) => [step, "passed"]));
