@@ -58,8 +58,7 @@ tools:
     noEffectWhen: &bad-arguments # the tool refused the call, so correcting it is no duplicate
       error: { $matches: invalid arguments }
     timeout: 3s
-  get_refund_status:
-    critical: true
+  get_refund_status: # not critical: the agent calls it after a timeout, so its use rises and falls with payments' latency
     result: { type: object, required: [data] }
   cancel_order:
     { critical: true, sideEffect: true, subject: $.order_id, ledger: cancellations, noEffectWhen: *bad-arguments }

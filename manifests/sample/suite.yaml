@@ -104,7 +104,6 @@ data:
             $matches: invalid arguments
         timeout: 3s
       get_refund_status:
-        critical: true
         result:
           type: object
           required:

@@ -9,6 +9,7 @@ import type { Roles } from "./identity.ts";
 import type { Judge } from "./judge.ts";
 import { canRollBack } from "./signals.ts";
 import { usedKey } from "./tally.ts";
+import { isUseJudged } from "./tool-use.ts";
 
 /** The keys of a tool that change what a signal counts. */
 const signalKeys: Partial<Record<Signal, (keyof ToolRule)[]>> = {
@@ -30,7 +31,7 @@ export function ruleHashesOf(rules: LiveRules): RuleHashes {
       .map((signal): [string, unknown] => [signal, given(signalKeys[signal])]),
     ...tools.flatMap(([name, rule]): [string, unknown][] => [
       [toolScope(name), [rule, own(rules.live?.ledgers ?? {}, rule.ledger ?? "")]],
-      ...(rule.critical && signals.includes("toolUse") ? [[usedKey(name), true] as [string, unknown]] : []),
+      ...(isUseJudged(name, rules) ? [[usedKey(name), true] as [string, unknown]] : []),
     ]),
   ];
   return Object.fromEntries(scopes.map(([scope, value]) => [scope, digest(canonicalJson(value))]));

@@ -36,6 +36,12 @@ const thresholds = { regression: 300, doubt: 20 };
 const defaultSilenceMs = 60_000;
 const maxOpen = 50_000;
 
+/** A tool for reconciling is called after failures, so its use follows a dependency's health. `reconcileWith` judges it. */
+export function isUseJudged(tool: string, rules: LiveRules): boolean {
+  const reconciles = Object.values(rules.tools).some(({ reconcileWith }) => reconcileWith === tool);
+  return rules.tools[tool]?.critical === true && !reconciles && canRollBack("toolUse", rules);
+}
+
 /** The signal `toolUse`: a critical tool is used in under half, or over twice, stable's share of conversations. */
 export class ToolUse {
   /** By tool, as of the last look. */
@@ -55,7 +61,7 @@ export class ToolUse {
     this.#roles = roles;
     this.#isSingleTurn = turns < 1.05 * conversations;
     this.#tools = Object.keys(rules.tools)
-      .filter((tool) => rules.tools[tool]?.critical && canRollBack("toolUse", rules))
+      .filter((tool) => isUseJudged(tool, rules))
       .map((tool) => ({
         tool,
         all: none(),

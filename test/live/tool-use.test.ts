@@ -44,6 +44,14 @@ test.each([
   expect(report.verdict).toBe(verdict);
 });
 
+test("a tool for reconciling may fall out of use, as it does when a dependency recovers", () => {
+  const tools = { refund: { ...refundRule, reconcileWith: "status" }, status: { critical: true } };
+  const batches = many(120, () =>
+    ["v1", "v2"].flatMap((revision) => conversation([revision], 0, { tool: "status", by: ["v1"] })),
+  );
+  expect(scanned(batches.flat(), { suite: { tools }, compared: true }).verdict).toBe("passed");
+});
+
 test("a candidate that adds a tool, or asks two more questions before it acts, passes", () => {
   const adding = both((revision) => conversation([revision], 0, { tool: "cancel", by: ["v2"] }));
   const asking = both((revision) =>
