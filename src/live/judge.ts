@@ -191,13 +191,12 @@ export class Judge {
 
   advance(now: number): void {
     this.#index.expire(now);
-    for (const ledger of this.ledgers.values()) for (const breach of ledger.decide(now)) this.#noteLate(breach, now);
+    this.#askLedgers(now, now);
   }
 
   /** No more spans and no more readings will come. */
   finish(now: number): void {
-    for (const ledger of this.ledgers.values())
-      for (const breach of ledger.decide(Number.POSITIVE_INFINITY)) this.#noteLate(breach, now);
+    this.#askLedgers(Number.POSITIVE_INFINITY, now);
   }
 
   /** `stalled` are unfinished turns whose spans have stopped coming. */
@@ -275,6 +274,10 @@ export class Judge {
     for (const breach of breaches.filter(holds)) if (!this.#waitsForLedger(breach)) this.#noteLate(breach, now);
   }
 
+  #askLedgers(asOf: number, now: number): void {
+    for (const ledger of this.ledgers.values()) for (const breach of ledger.decide(asOf)) this.#noteLate(breach, now);
+  }
+
   /** Notes a breach that shows only after its turn was judged. */
   #noteLate(breach: Breach, now: number): void {
     if (this.findings.has(breach)) return;
@@ -304,11 +307,11 @@ export class Judge {
   #note(breach: Breach, conversation: Conversation): string[] {
     if (this.#isInherited(breach)) this.tally.leaveRecord(conversation);
     const kind = { ...breach, tool: this.tally.toolName(breach.tool) };
-    this.findings.add(breach, kind.tool, conversation, !!this.#roles && breach.action.revision === this.#roles.stable);
     const { revision } = breach.action;
-    const isOwn =
-      revision === this.#roles?.stable ? !this.#hasCandidate(conversation) : revision === this.#roles?.candidate;
-    if (isOwn && breach.isCertain && this.#roles) this.findings.noteLatest(breach, kind.tool);
+    const isStables = !!this.#roles && revision === this.#roles.stable;
+    this.findings.add(breach, kind.tool, conversation, isStables);
+    const isOwn = isStables ? !this.#hasCandidate(conversation) : !!this.#roles && revision === this.#roles.candidate;
+    if (isOwn && breach.isCertain) this.findings.noteLatest(breach, kind.tool);
     return ["suspect", kindOf(kind, true), ...(breach.isCertain ? ["harmed", kindOf(kind)] : [])];
   }
 
