@@ -2,7 +2,7 @@
 # It needs Kubernetes 1.29 or later, and two ConfigMaps:
 #   smoke pack manifests/gate --name gate-suite | kubectl apply -f -
 #   kubectl create configmap gate-cassettes --from-file=cassettes
-# Each pod's log is its shard's report, and `smoke gate --merge` gives the verdict. See docs/gate-in-ci.md.
+# Each pod's log is its shard's report, and `smoke gate --merge` gives the verdict. See docs/gate.md.
 apiVersion: batch/v1
 kind: Job
 metadata:
