@@ -28,7 +28,8 @@ function helmTemplate(): string {
 function render(): string {
   const objects = parseAllDocuments(helmTemplate())
     .map((document) => JSON.parse(JSON.stringify(document.toJS(), withoutHelmOrNamespace)))
-    .filter((object) => object !== null);
+    // A ClusterRoleBinding would have to name the namespace.
+    .filter((object) => object !== null && !object.kind.startsWith("ClusterRole"));
   return header + objects.map((object) => stringify(object, { lineWidth: 120, version: "1.1" })).join("---\n");
 }
 

@@ -48,10 +48,10 @@ export async function applyAction(target: Target, action: Action): Promise<void>
         ...weightSteps(route, owner, action.weight),
       ]);
     case "set-route": {
-      const { weight, stamps, version } = action;
-      if (version === undefined) return create(target, kinds.route, routeFor(rollout, weight, stamps));
+      const { version } = action;
+      if (version === undefined) return create(target, kinds.route, routeFor(rollout, action));
       if (!seen.route) throw new Conflict("the route has gone");
-      return patch(target, kinds.route, owner, at(version, routePatch(rollout, seen.route, weight, stamps)));
+      return patch(target, kinds.route, owner, at(version, routePatch(rollout, seen.route, action)));
     }
     case "delete-route":
       return seen.namesake && api.delete(kinds.route, namespace, owner, seen.namesake.metadata.uid);

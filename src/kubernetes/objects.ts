@@ -56,17 +56,23 @@ export interface RouteRule {
   matches?: RouteMatch[];
   filters?: { type?: string }[];
   backendRefs?: BackendRef[];
+  timeouts?: { request?: string };
 }
 
 export interface ParentRef {
   name: string;
   namespace?: string;
+  kind?: string;
   sectionName?: string;
 }
 
 export interface HttpRoute extends KubeObject {
   spec: { parentRefs?: ParentRef[]; rules?: RouteRule[] };
-  status?: { parents?: { parentRef: ParentRef; conditions?: KubeCondition[] }[] };
+  status?: { parents?: { parentRef: ParentRef; controllerName?: string; conditions?: KubeCondition[] }[] };
+}
+
+export interface Gateway extends KubeObject {
+  status?: { conditions?: KubeCondition[] };
 }
 
 export function isOwnedBy(object: KubeObject, uid: string): boolean {

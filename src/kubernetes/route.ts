@@ -1,8 +1,9 @@
 import { names } from "../api/resource/names.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import type { ObservedRoute } from "../rollout/observed.ts";
+import { isServedBy, type ParentGateway, programmingFailure, reasonOf, routeNotes } from "./gateway.ts";
 import { satisfies } from "./manifests/owned.ts";
-import { routePatch, stampOf } from "./manifests/route.ts";
+import { recordedRefusal, routePatch, stampOf } from "./manifests/route.ts";
 import {
   type BackendRef,
   conditionOf,
@@ -20,21 +21,33 @@ interface Backend {
   role: "stable" | "canary";
 }
 
-export function observeRoute(route: HttpRoute, rollout: string): ObservedRoute {
+/** The reasons that Gateway API has for refusals which no filter or header match can cause. */
+const notAboutAffinity =
+  /^(no gateway|NotAllowedByListeners|NoMatching|RefNotPermitted|InvalidKind|BackendNotFound|UnsupportedProtocol|Pending)/;
+
+export function observeRoute(route: HttpRoute, rollout: string, gateways: ParentGateway[]): ObservedRoute {
   const { resourceVersion: version, annotations } = route.metadata;
   const mark = annotations?.[names.failureMark(rollout)];
   const backends = ourBackends(route, rollout);
   if (backends.length === 0) return { version, mark, state: "unrelated" };
   // An omitted weight is 1.
   const shares = new Set(backends.map(({ role, ref: { weight = 1 } }) => (role === "canary" ? weight : 100 - weight)));
-  return { version, mark, weight: shares.size === 1 ? [...shares][0] : undefined, ...acceptance(route, backends) };
+  const answer = acceptance(route, backends);
+  const failure = answer.state === "refused" ? undefined : programmingFailure(route, gateways);
+  return {
+    version,
+    mark,
+    weight: shares.size === 1 ? [...shares][0] : undefined,
+    ...(failure ? { state: "unprogrammed", message: failure } : answer),
+    notes: routeNotes(route, gateways),
+  };
 }
 
 /** What there is to know besides, of the route that the controller has made. */
 export function observeOwnRoute(
   route: HttpRoute,
   rollout: SmokeRollout,
-  weight: number | undefined,
+  { weight = 0, state, message = "" }: ObservedRoute,
 ): ObservedRoute["own"] {
   const { name } = rollout.metadata;
   const backends = ourBackends(route, name);
@@ -43,9 +56,13 @@ export function observeOwnRoute(
     return ref && stampOf(ref);
   });
   const pinned = [...new Set((route.spec.rules ?? []).flatMap((rule) => pinOf(rule, name) ?? []))];
-  const stamps = stable && canary ? { stable, canary, pinned } : undefined;
-  const outdated = !satisfies(route, routePatch(rollout, route, weight ?? 0, stamps));
-  return { stamps, outdated, answered: Boolean(route.status?.parents?.length) };
+  const stamps = stable || canary || pinned.length > 0 ? { stable, canary, pinned } : undefined;
+  const recorded = recordedRefusal(rollout, route);
+  const outdated = !satisfies(route, routePatch(rollout, route, { weight, stamps, affinityRefusal: recorded }));
+  const isRefused = stamps && !outdated && state === "refused" && !notAboutAffinity.test(message);
+  const ignored = isServedBy(route, "aws") ? "AWS's controller ignores filters on a backend" : undefined;
+  const affinityRefusal = rollout.spec.traffic.affinity && (ignored ?? (isRefused ? message : recorded));
+  return { stamps, affinityRefusal, outdated, answered: Boolean(route.status?.parents?.length) };
 }
 
 /** Replaces the own route's rules whole, so that it also ends pins which were added since the route was seen. */
@@ -109,7 +126,7 @@ function acceptance(route: HttpRoute, ours: Backend[]): Pick<ObservedRoute, "sta
     const current = currentOf(verdicts, generation);
     if (current.length === 0) pending = true;
     const refusal = current.find((each) => each.status === "False" && !isNotOurs(each, route, ours));
-    if (refusal) return { state: "refused", message: [refusal.reason, refusal.message].filter(Boolean).join(": ") };
+    if (refusal) return { state: "refused", message: reasonOf(refusal) };
     // Some gateways accept a change first, and say in this way that they have yet to program it.
     if (answers.some(({ conditions }) => isUnreconciled(conditions, generation))) pending = true;
     if (current.some(({ status }) => status !== "True" && status !== "False")) pending = true;

@@ -4,6 +4,7 @@ import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { routeName } from "../rollout/router.ts";
 import type { Api, List } from "./api.ts";
 import type { Cache } from "./cache.ts";
+import { readGateways } from "./gateway.ts";
 import type { Informer } from "./informer.ts";
 import { type Kind, type KubeObject, kinds, pathOf } from "./kinds.ts";
 import type { ConfigMap, Deployment, EndpointSlice, HttpRoute, Job, Pod, RawRollout, Service } from "./objects.ts";
@@ -47,6 +48,7 @@ export async function liveSnapshot(
     jobs,
     pods,
     route,
+    gateways: await readGateways(api, route),
     namesake: cache.routes.get(namespace, name),
     frozen: frozen.items ?? [],
     neighbours: neighbours.items,
@@ -55,7 +57,7 @@ export async function liveSnapshot(
   };
 }
 
-/** The cache holds no ConfigMap's contents, so they come from the last live snapshot, while that is still good. */
+/** The cache holds no Gateway and no ConfigMap's contents, so those come from the last live snapshot, while that is still good. */
 export function cachedSnapshot(cache: Cache, last: Snapshot): Snapshot | undefined {
   const { namespace, name, uid } = last.rollout.metadata;
   const raw = cache.rollouts.get(namespace, name);
@@ -72,6 +74,7 @@ export function cachedSnapshot(cache: Cache, last: Snapshot): Snapshot | undefin
   return {
     ...parsed,
     configMaps: last.configMaps,
+    gateways: last.gateways,
     frozen: ours(cache.configMaps),
     deployments: ours(cache.deployments),
     services: ours(cache.services),

@@ -32,9 +32,17 @@ export interface WatchSpec {
 
 /** For affinity: the stamps on the responses of the two Services, and the revisions whose stamps are honoured. */
 export interface Stamps {
-  stable: string;
-  canary: string;
+  stable?: string;
+  canary?: string;
   pinned: string[];
+}
+
+/** What the controller's own route says, besides the spec. */
+export interface OwnRoute {
+  weight: number;
+  stamps?: Stamps;
+  /** Why its gateway cannot do affinity. The route keeps this, so that the filters are not put on again. */
+  affinityRefusal?: string;
 }
 
 /** What a revision is made of, by subject: an image by its name, and anything else by its hash. */
@@ -47,7 +55,7 @@ export type Action =
   | { type: "cut-service"; name: string; revision: string; targetPort: number | string; mark: string }
   | { type: "set-weight"; route: string; weight: number; version?: string }
   /** The controller's own route, whole. Creates it when there is no `version`. */
-  | { type: "set-route"; weight: number; stamps?: Stamps; version?: string }
+  | ({ type: "set-route"; version?: string } & OwnRoute)
   | { type: "delete-route" }
   /** Creates the Service when there is no `version`. `standsInFor`: stable, while its Service selects the candidate. */
   | {

@@ -51,7 +51,8 @@ function routeCondition(context: Context): Condition {
       message: "the gateway has not answered",
     });
   }
-  return condition(context, "RouteReady", !problem, problem ?? { reason: "Accepted", message: "" });
+  const notes = context.observed.route?.notes?.join("; ") ?? "";
+  return condition(context, "RouteReady", !problem, problem ?? { reason: "Accepted", message: notes });
 }
 
 function condition(context: Context, type: string, holds: boolean, { reason, message }: Cause): Condition {

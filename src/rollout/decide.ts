@@ -20,9 +20,12 @@ import { followStable, stableMoments } from "./stable/watch.ts";
 import { suiteActions } from "./suites.ts";
 import { summarize } from "./summary.ts";
 import { after } from "./time.ts";
-import { settingsActions, trafficActions } from "./traffic.ts";
+import { isUnprogrammed, settingsActions, trafficActions } from "./traffic.ts";
 import { watchActions } from "./watch/job.ts";
 import { noteWatch, reportWatch, watchMoments } from "./watch/record.ts";
+
+/** A Gateway is read and not watched, since it is often in a namespace that the controller does not serve. */
+const gatewayPollMs = 2000;
 
 /**
  * First the status moves on, as far as what was seen allows. Then the actions bring everything else in line with that
@@ -77,6 +80,7 @@ function recheckAfterMs(context: Context, waiting: Wait | undefined): number | u
     status.pending && after(status.pending.since, spec.debounce),
     status.run && job && runDeadline(context, status.run, job.state),
     status.restart?.trial ? after(status.restart.at, spec.progressDeadline) : undefined,
+    isUnprogrammed(context) ? now + gatewayPollMs : undefined,
     scheduledTime(context),
     ...watchMoments(context),
     ...stableMoments(context),

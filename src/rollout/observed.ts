@@ -3,7 +3,7 @@ import type { ConfigMaps } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import type { CaseFinding } from "../api/resource/status.ts";
 import type { JobProgress } from "../api/watch-job.ts";
-import type { Action, Fingerprint, JobSpec, Stamps } from "./actions.ts";
+import type { Action, Fingerprint, JobSpec, OwnRoute } from "./actions.ts";
 
 /** Everything that a decision rests on. The lists hold only what this rollout owns, unless they say otherwise. */
 export interface Observed {
@@ -70,12 +70,17 @@ export interface ObservedRoute {
   version: string;
   /** The canary's share; undefined unless every rule of ours splits exactly 100 in the same way. */
   weight?: number;
-  /** `pending`: no gateway has answered for its latest change. `unrelated`: no rule names both Services. */
-  state: "accepted" | "pending" | "refused" | "unrelated";
+  /**
+   * `pending`: no gateway has answered for its latest change. `unprogrammed`: its Gateway says that it could not carry
+   * its routes out. `unrelated`: no rule names both Services.
+   */
+  state: "accepted" | "pending" | "unprogrammed" | "refused" | "unrelated";
   message?: string;
+  /** Worth knowing, and in nobody's way. */
+  notes?: string[];
   mark?: string;
   /** For the controller's own. `outdated`: it is not what `spec.traffic` describes. `answered`: by any gateway, ever. */
-  own?: { stamps?: Stamps; outdated: boolean; answered: boolean };
+  own?: Omit<OwnRoute, "weight"> & { outdated: boolean; answered: boolean };
 }
 
 export interface ObservedJob {

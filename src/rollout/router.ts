@@ -3,7 +3,7 @@ import { canonicalJson } from "../api/resource/revision.ts";
 import type { SmokeRollout } from "../api/resource/rollout.ts";
 import { activeAttempt } from "../api/resource/status.ts";
 import type { Action, Stamps } from "./actions.ts";
-import type { Observed } from "./observed.ts";
+import type { Observed, ObservedRoute } from "./observed.ts";
 
 export type TrafficMode = { is: "blue-green" } | { is: "users-route"; name: string } | { is: "own-route" };
 
@@ -77,6 +77,7 @@ function usersRoute(observed: Observed, name: string): Router {
     problem: routeProblem(observed, `spec.traffic.httpRoute: the HTTPRoute ${name}`),
     progress(weight): ReturnType<Router["progress"]> {
       if (ours && ours.weight !== weight) return "unwritten";
+      if (ours?.state === "unprogrammed") return "pending";
       return ours?.state === "accepted" || ours?.state === "pending" ? ours.state : "broken";
     },
     steer: (weight) =>
@@ -104,17 +105,33 @@ function ownRoute(observed: Observed): Router {
     steer(weight, wanted): Action[] {
       // Its creation can have no precondition, so that gives the candidate nothing.
       if (!route?.own) return [{ type: "set-route", weight: 0 }];
-      const stamps = rollout.spec.traffic.affinity && wanted;
+      const { affinityRefusal, outdated } = route.own;
+      const stamps = rollout.spec.traffic.affinity && !affinityRefusal ? safeStamps(route, wanted) : undefined;
       const isSame = route.weight === weight && canonicalJson(route.own.stamps) === canonicalJson(stamps);
-      return isSame && !route.own.outdated ? [] : [{ type: "set-route", weight, stamps, version: route.version }];
+      return isSame && !outdated
+        ? []
+        : [{ type: "set-route", weight, stamps, affinityRefusal, version: route.version }];
     },
   };
+}
+
+/**
+ * NGINX answers 500 for a backend that has a filter. So the pins go first, which no request matches until responses are
+ * stamped, and the rules that all customers take get their filters only once the gateway has accepted those.
+ */
+function safeStamps({ own, state }: ObservedRoute, wanted: Stamps): Stamps | undefined {
+  const isProven = own?.stamps && !own.outdated && (own.stamps.stable !== undefined || state === "accepted");
+  if (isProven) return wanted;
+  return wanted.pinned.length > 0 ? { pinned: wanted.pinned } : undefined;
 }
 
 function routeProblem({ rollout: { metadata }, route }: Observed, subject: string): Router["problem"] {
   if (!route) return { reason: "RouteMissing", message: `${subject} does not exist` };
   if (route.state === "refused") {
     return { reason: "RouteNotAccepted", message: `${subject} is not accepted: ${route.message}` };
+  }
+  if (route.state === "unprogrammed") {
+    return { reason: "GatewayNotProgrammed", message: `${subject} may not be in force: ${route.message}` };
   }
   if (route.state !== "unrelated") return undefined;
   const both = `${names.stableService(metadata.name)} and ${names.canaryService(metadata.name)}`;

@@ -9,7 +9,14 @@ import { openRequest } from "./request.ts";
 import { failure } from "./result.ts";
 import { currentJob } from "./runs.ts";
 import { after, instant, millis, wasAway } from "./time.ts";
-import { frontsOf, type Obstacle, serviceObstacle, shareObstacle, wantedTargetPort } from "./traffic.ts";
+import {
+  frontsOf,
+  isUnprogrammed,
+  type Obstacle,
+  serviceObstacle,
+  shareObstacle,
+  wantedTargetPort,
+} from "./traffic.ts";
 import { watched, watchStarted } from "./watch/gate.ts";
 
 export const stageRules: Record<Exclude<Stage, "done">, (context: Context, attempt: Attempt) => Next> = {
@@ -38,9 +45,11 @@ function shifting(context: Context, attempt: Attempt): Next {
   return forTraffic(context, attempt) ?? { go: "propagating" };
 }
 
-function propagating({ spec, now }: Context, attempt: Attempt): Next {
-  const until = after(attempt.since, spec.traffic.propagation);
-  return now < until ? { wait: "traffic to follow", until } : { go: "testing" };
+/** A Gateway may fail to program a weight some time after the route was accepted. */
+function propagating(context: Context, attempt: Attempt): Next {
+  const until = after(attempt.since, context.spec.traffic.propagation);
+  if (context.now < until) return { wait: "traffic to follow", until };
+  return (isUnprogrammed(context) ? forTraffic(context, attempt) : undefined) ?? { go: "testing" };
 }
 
 function testing(context: Context, attempt: Attempt): Next {

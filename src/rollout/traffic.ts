@@ -78,6 +78,10 @@ export function misrouting(context: Context): Router["problem"] {
   return obstacle && { reason: "ServiceNotOnStable", message: `waiting for ${obstacle.what}` };
 }
 
+export function isUnprogrammed({ observed }: Context): boolean {
+  return observed.route?.state === "unprogrammed";
+}
+
 /** The Services that exist and that customers may come through. */
 export function frontsOf({ observed, rollout: { metadata } }: Context): ObservedService[] {
   const fronts = [metadata.name, names.stableService(metadata.name), names.canaryService(metadata.name)];

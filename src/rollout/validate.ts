@@ -19,7 +19,7 @@ interface Port {
 
 /** Why no attempt may begin. The message starts with the field at fault. */
 export interface Problem {
-  reason: "InvalidSpec" | "ConfigMapMissing" | "NameTaken" | "SelectedByOtherService";
+  reason: "InvalidSpec" | "AffinityRefused" | "ConfigMapMissing" | "NameTaken" | "SelectedByOtherService";
   message: string;
 }
 
@@ -36,6 +36,11 @@ export function problemWith(observed: Observed, desired: string | undefined): Pr
     badTemplate(spec.template) ??
     badPortName(spec);
   if (invalid) return { reason: "InvalidSpec", message: invalid };
+  const refusal = observed.route?.own?.affinityRefusal;
+  if (refusal) {
+    const why = `the gateway cannot do it (${refusal}), so the route works without it; remove it to release again`;
+    return { reason: "AffinityRefused", message: `spec.traffic.affinity: ${why}` };
+  }
 
   const [missing] = missingConfigMaps(spec, observed.configMaps);
   if (desired === undefined) {

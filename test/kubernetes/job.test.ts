@@ -84,6 +84,17 @@ describe("a revision's Deployment", () => {
     });
     expect(volumes[0].configMap.name).toBe("prompt");
   });
+
+  it.each([
+    [undefined, "agent"],
+    [{ "resource.opentelemetry.io/service.name": "care" }, "care"],
+  ])("has the same service.name in every revision, with the annotations %j", (annotations, name) => {
+    const template = { metadata: { annotations }, spec: { containers: [{ name: "agent" }] } };
+    for (const revision of ["r1", "r2"]) {
+      const { spec } = deploymentFor(new Stage().seen.rollout, { revision, replicas: 1, template, configMaps: {} });
+      expect(spec.template.metadata.annotations).toEqual({ "resource.opentelemetry.io/service.name": name });
+    }
+  });
 });
 
 describe("a Job's state", () => {

@@ -16,6 +16,7 @@ it("takes up a rollout of the released controller with the same revisions, pods,
     configMaps: Object.fromEntries(stored.configMaps.map((each) => [each.metadata.name, each])),
     frozen: stored.configMaps,
     neighbours: stored.services,
+    gateways: [],
   };
   const decision = decide(
     observe(snapshot, () => [], now),

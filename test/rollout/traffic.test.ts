@@ -58,7 +58,64 @@ it("makes its own route only once the stable Service lists the first revision's 
   expect([stage.settle().seen.route.weight, stage.status.phase]).toEqual([0, "Healthy"]);
 });
 
+describe("while the Gateway cannot program the route", () => {
+  const fail = (stage) => Object.assign(stage.seen.route, { state: "unprogrammed", message: "quota" }) && stage;
+
+  it("a step is not tested, even if the failure comes after the route was accepted", () => {
+    const stage = Stage.at(0, { traffic: { httpRoute: "agent", propagation: "3s" } }).pass();
+    expect(fail(stage).settle(minute).status.message).toMatch(/waiting for its route .*may not be in force: quota/);
+    expect(stage.attempt.stage).toBe("propagating");
+    stage.seen.route.state = "accepted";
+    expect(stage.settle().attempt.stage).toBe("testing");
+  });
+
+  it("no weight is raised, and the attempt ends as inconclusive", () => {
+    const stage = fail(Stage.at(1)).pass();
+    expect(stage.seen.route.weight).toBe(5);
+    expect(stage.settle(10 * minute).attempt.failure).toMatchObject({
+      reason: "RouteNotReady",
+      verdict: "inconclusive",
+    });
+  });
+
+  it("a promotion is not announced", () => {
+    const stage = fail(Stage.at(3))
+      .pass()
+      .settle(10 * minute);
+    expect([stage.status.phase, stage.attempt.outcome]).toEqual(["Degraded", undefined]);
+  });
+
+  it("a rollback takes the canary Service off the candidate at once, and is not done", () => {
+    const stage = fail(Stage.at(1)).fail().settle(minute);
+    expect([stage.status.phase, stage.service("agent-canary").revision]).toEqual([
+      "RollingBack",
+      stage.status.stableRevision,
+    ]);
+    expect(stage.events).toContain("GatewayNotProgrammed");
+    stage.seen.route.state = "accepted";
+    expect(stage.settle().status.phase).toBe("RolledBack");
+  });
+});
+
 describe("with affinity", () => {
+  const written = (stage) => stage.done.filter(({ type }) => type === "set-route").map(({ stamps }) => stamps);
+
+  it("the rules that all customers take get filters only after the gateway has accepted them on the pins", () => {
+    const stage = new Stage(sticky).settle().pass();
+    const stable = stage.status.stableRevision;
+    expect(written(stage)).toEqual([undefined, { pinned: [stable] }, { stable, canary: stable, pinned: [stable] }]);
+    Object.assign(stage.seen.route, { state: "pending", own: { stamps: { pinned: [stable] }, answered: true } });
+    expect(stage.decide().actions).toEqual([]);
+  });
+
+  it("a gateway's refusal puts the plain route back, says why, and starts no release", () => {
+    const stage = new Stage(sticky).settle().pass();
+    stage.seen.route.own.affinityRefusal = "too many filters";
+    const { phase, message, history } = stage.release("2").status;
+    expect([stage.seen.route.own.stamps, phase, history.length]).toEqual([undefined, "Degraded", 1]);
+    expect(message).toMatch(/^spec.traffic.affinity: .*too many filters/);
+  });
+
   it("a stamp leads to a candidate only between its pass at step 0 and its rollback", () => {
     const stage = Stage.at(0, sticky);
     const { stableRevision: stable, candidateRevision: candidate } = stage.status;

@@ -142,7 +142,7 @@ export class Stage {
         return Object.assign(seen.route!, change, this.stuck.route ? { state: "pending" } : {});
       }
       case "set-route": {
-        const own = { stamps: action.stamps, outdated: false, answered: true };
+        const own = { stamps: action.stamps, affinityRefusal: action.affinityRefusal, outdated: false, answered: true };
         return Object.assign(seen, { route: { version: "1", state: "accepted", weight: action.weight, own } });
       }
       case "copy-revision":

@@ -20,11 +20,13 @@ export const ownAnnotations = {
   standsInFor: "smokegate.dev/stands-in-for",
   /** On a Service or a route: what the spec has put there, so that it goes again when the spec loses it. */
   settings: "smokegate.dev/settings",
+  /** On the route: why its gateway refused affinity, after a hash of the settings that it refused. */
+  affinityRefusal: "smokegate.dev/affinity-refusal",
 } as const;
 
 const keyList = z.array(z.string()).default([]);
 const settingsSchema = z.object({ labels: keyList, annotations: keyList, ports: keyList, fields: keyList });
-type Texts = Record<string, string> | undefined;
+type Texts = Record<string, string | null> | undefined;
 
 export interface Manifest {
   metadata: { name: string; labels: Record<string, string>; annotations?: Record<string, string> } & Record<

@@ -5,6 +5,9 @@ import { watchAttributes } from "../../api/watch-job.ts";
 import { isObject } from "../../base/json.ts";
 import { type Manifest, ownedMetadata } from "./owned.ts";
 
+/** Without it the OpenTelemetry Operator names a service after its Deployment, which is another for each revision. */
+export const serviceNameAnnotation = "resource.opentelemetry.io/service.name";
+
 const variable = "OTEL_RESOURCE_ATTRIBUTES";
 const defaultsName = "smokegate-watch";
 

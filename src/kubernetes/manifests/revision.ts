@@ -7,7 +7,7 @@ import type { Action } from "../../rollout/actions.ts";
 import { podLabels } from "../../rollout/validate.ts";
 import type { Deployment } from "../objects.ts";
 import { type Manifest, ownAnnotations, ownedMetadata, selectorFor } from "./owned.ts";
-import { addResourceAttributes } from "./resource-attributes.ts";
+import { addResourceAttributes, serviceNameAnnotation } from "./resource-attributes.ts";
 
 type Of<T extends Action["type"]> = Extract<Action, { type: T }>;
 
@@ -32,7 +32,12 @@ export function deploymentFor(rollout: SmokeRollout, action: Of<"create-revision
     addRevision(container, revision);
     if (rollout.spec.watch) addResourceAttributes(container, rollout, revision);
   }
-  template.metadata = { ...(template.metadata as object), labels: podLabels(name, revision, template) };
+  const given = template.metadata as { annotations?: object } | undefined;
+  template.metadata = {
+    ...given,
+    labels: podLabels(name, revision, template),
+    annotations: { [serviceNameAnnotation]: name, ...given?.annotations },
+  };
 
   const frozen = frozenConfigMaps(rollout, action).map(({ metadata }) => metadata.name);
   const annotations = {

@@ -1,17 +1,19 @@
 import { names } from "../../api/resource/names.ts";
+import { canonicalJson, digest } from "../../api/resource/revision.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import type { Affinity } from "../../api/resource/spec.ts";
-import type { Stamps } from "../../rollout/actions.ts";
+import type { OwnRoute } from "../../rollout/actions.ts";
+import { isServedBy } from "../gateway.ts";
 import type { BackendRef, HttpRoute, RouteMatch, RouteRule } from "../objects.ts";
-import { type Manifest, ownedMetadata, settingsNote, settingsPatch } from "./owned.ts";
+import { type Manifest, ownAnnotations, ownedMetadata, settingsNote, settingsPatch } from "./owned.ts";
 
 const allPaths: RouteMatch = { path: { type: "PathPrefix", value: "/" } };
 
 /** The controller's own HTTPRoute: the spec's rules split by weight, and then a copy of them for each pinned revision. */
 export function routeFor(
   rollout: SmokeRollout,
-  weight: number,
-  stamps: Stamps | undefined,
+  { weight, stamps }: OwnRoute,
+  live?: HttpRoute,
 ): Manifest & { spec: object } {
   const { name } = rollout.metadata;
   const { service, traffic } = rollout.spec;
@@ -20,6 +22,8 @@ export function routeFor(
   const rules = (given?.length ? given : [{}]).map((rule: RouteRule) => ({
     ...rule,
     matches: rule.matches?.length ? rule.matches : [allPaths],
+    // Envoy Gateway would end a turn after 15 s, and the customer would send it again. Other gateways refuse the field.
+    timeouts: isServedBy(live, "envoy") ? { request: "0s", ...rule.timeouts } : rule.timeouts,
   }));
   const affinity = stamps && traffic.affinity;
   const backend = (to: string, share: number, stamp: string | undefined): BackendRef => ({
@@ -59,11 +63,22 @@ export function routeFor(
 export function routePatch(
   rollout: SmokeRollout,
   live: HttpRoute,
-  weight: number,
-  stamps: Stamps | undefined,
+  wanted: OwnRoute,
 ): { metadata: object; spec: object } {
-  const { metadata, spec } = routeFor(rollout, weight, stamps);
-  return { metadata: settingsPatch(live, rollout.spec.traffic.route?.labels, metadata.annotations), spec };
+  const { metadata, spec } = routeFor(rollout, wanted, live);
+  const refusal = wanted.affinityRefusal ? refusalPrefix(rollout) + wanted.affinityRefusal : null;
+  const annotations = { ...metadata.annotations, [ownAnnotations.affinityRefusal]: refusal };
+  return { metadata: settingsPatch(live, rollout.spec.traffic.route?.labels, annotations), spec };
+}
+
+/** Why the gateway refused affinity. An edit to the route or to affinity in the spec has it tried again. */
+export function recordedRefusal(rollout: SmokeRollout, { metadata }: HttpRoute): string | undefined {
+  const [text, prefix] = [metadata.annotations?.[ownAnnotations.affinityRefusal], refusalPrefix(rollout)];
+  return text?.startsWith(prefix) ? text.slice(prefix.length) : undefined;
+}
+
+function refusalPrefix({ spec: { traffic } }: SmokeRollout): string {
+  return `${digest(canonicalJson([traffic.route, traffic.affinity]))}: `;
 }
 
 /** The revision that a backend's responses are stamped with. */

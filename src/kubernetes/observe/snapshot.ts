@@ -6,6 +6,7 @@ import type { CaseFinding } from "../../api/resource/status.ts";
 import { jsonOrText } from "../../base/json.ts";
 import type { Observed, ObservedJob, ObservedRevision, ObservedService } from "../../rollout/observed.ts";
 import { routeName } from "../../rollout/router.ts";
+import type { ParentGateway } from "../gateway.ts";
 import { type Kind, type KubeObject, kinds } from "../kinds.ts";
 import { ownAnnotations, satisfies, selectorFor } from "../manifests/owned.ts";
 import { mainPortOf, settingsFor } from "../manifests/service.ts";
@@ -40,6 +41,7 @@ export interface Snapshot extends Parsed {
   jobs: Job[];
   pods: Pod[];
   route?: HttpRoute;
+  gateways: ParentGateway[];
   /** The route that has the rollout's name, which may be the same one. */
   namesake?: HttpRoute;
   /** All of the namespace's Services. */
@@ -64,7 +66,7 @@ export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFindin
       ...labelOf(object, labels.backup),
     ]),
   );
-  const observedRoute = route && observeRoute(route, name);
+  const observedRoute = route && observeRoute(route, name, snapshot.gateways);
   return {
     rollout,
     unreadable,
@@ -74,7 +76,7 @@ export function observe(snapshot: Snapshot, findingsOf: (job: Job) => CaseFindin
     services: services.map((service) => observeService(rollout, service, snapshot.slices)),
     route:
       observedRoute && route && belongsTo(route, rollout.metadata)
-        ? { ...observedRoute, own: observeOwnRoute(route, rollout, observedRoute.weight) }
+        ? { ...observedRoute, own: observeOwnRoute(route, rollout, observedRoute) }
         : observedRoute,
     spareRoute: namesake && routeName(rollout) !== name && belongsTo(namesake, rollout.metadata),
     unadopted: orphansIn(snapshot).length > 0,

@@ -24,14 +24,16 @@ it("has a plain install that is current; if not, run `npm run generate`", () => 
   expect(readFileSync(installFile.path, "utf8")).toBe(installFile.render());
 });
 
-it("grants rights in the served namespaces only, and never to Secrets", () => {
+it("grants rights in the served namespaces only, but for reading Gateways, and never to Secrets", () => {
   const { ofKind, controller } = render({ namespaces: ["shop", "1234"] });
   const roles = ofKind("Role");
   const home = roles.filter(({ metadata }) => metadata.namespace === "home");
   expect(roles.map(({ metadata }) => metadata.namespace).sort()).toEqual(["1234", "home", "shop"]);
   expect(new Set(home[0].rules.flatMap(({ resources }) => resources))).toEqual(new Set(["leases"]));
   expect(JSON.stringify(roles)).not.toMatch(/secrets|\*/);
-  expect(ofKind("ClusterRole")).toEqual([]);
+  expect(ofKind("ClusterRole").flatMap(({ rules }) => rules)).toEqual([
+    { apiGroups: ["gateway.networking.k8s.io"], resources: ["gateways"], verbs: ["get"] },
+  ]);
   expect(controller.args).toEqual(expect.arrayContaining(["--namespace=shop", "--namespace=1234"]));
 });
 
@@ -39,7 +41,7 @@ it("is cluster-wide only on request", () => {
   const { ofKind, controller } = render({ clusterWide: true });
   expect(ofKind("ClusterRoleBinding")).toMatchObject([{ roleRef: { name: ofKind("ClusterRole")[0].metadata.name } }]);
   expect(controller.args).toContain("--all-namespaces");
-  expect(render().ofKind("ClusterRole")).toEqual([]);
+  expect(render({ crd: { install: false } }).ofKind("ClusterRole")).toEqual([]);
 });
 
 it("keeps a tag of digits whole, and can leave out the relay and the CRD", () => {
