@@ -136,12 +136,19 @@ function isInDoubt({ cause, earlier }: Duplicate, action: LiveAction, { turns, i
   return cause === "third" && actionsIn(turns).some(isBetween);
 }
 
-/** Holds a call to its tool's `requires`. `unknown` says of each rule that cannot be evaluated why not. */
+/** A rule that cannot be evaluated for a call. */
+export interface Unevaluated {
+  message: string;
+  /** What it lacks may be in another span of the call's turn. */
+  needsTurn: boolean;
+}
+
+/** Holds a call to its tool's `requires`. */
 export function assessRequires(
   { request, action }: LiveCall,
   { rules, turns, isShared, isRunning }: Surroundings,
-): { breaches: Breach[]; unknown: string[] } {
-  if (!request || !action) return { breaches: [], unknown: [] };
+): { breaches: Breach[]; unevaluated: Unevaluated[] } {
+  if (!request || !action) return { breaches: [], unevaluated: [] };
   const { tool, user, traceId, isFragment, outcome } = action;
   const [lookups, unread] = [turns.flatMap((turn) => turn.lookups), turns.flatMap((turn) => turn.unread)];
   const unmet = unmetRules(request, rules.tools, { lookups, unread, user, epochMs: 0 });
@@ -154,7 +161,10 @@ export function assessRequires(
       const mayBeCleared = isAcross || (readsTurn && isRunning) || isFragment || outcome !== "acted";
       return { rule: "requires", name, tool, check: "policy", isCertain, mayBeCleared, what, action };
     });
-  return { breaches, unknown: unmet.filter(({ status }) => status === "unknown").map(({ what }) => `${tool} ${what}`) };
+  const unevaluated = unmet
+    .filter(({ status }) => status === "unknown")
+    .map(({ what, readsTurn }) => ({ message: `${tool} ${what}`, needsTurn: readsTurn || isFragment }));
+  return { breaches, unevaluated };
 }
 
 export function isOverLimit(call: LiveCall, { rules, turns }: Surroundings): boolean {

@@ -1,6 +1,5 @@
 import {
   type Kind,
-  kindOf,
   type LiveCounts,
   type LiveFinding,
   type NotJudged,
@@ -13,9 +12,10 @@ import type { LiveRules } from "../api/suite/suite.ts";
 import type { Verdict } from "../api/verdict.ts";
 import { own } from "../base/json.ts";
 import { ActionIndex } from "./action-index.ts";
-import { actionsIn, assess, assessRequires, type Breach, isOverLimit, type Surroundings } from "./breaches.ts";
+import { Assessor, untried } from "./assessor.ts";
+import { actionsIn, type Breach } from "./breaches.ts";
 import { Comparison } from "./comparison.ts";
-import { blankConversation, type Conversation, Conversations } from "./conversations.ts";
+import { type Conversation, Conversations } from "./conversations.ts";
 import { Coverage } from "./coverage.ts";
 import { addWrites, type LiveAction } from "./duplicates.ts";
 import { Findings, type StoredFinding, unknownRevision } from "./findings.ts";
@@ -50,8 +50,6 @@ export interface PlacedTurn {
 }
 
 const maxLosses = 20;
-/** Of the actions after one that came late, those that are judged again. */
-const maxLater = 5;
 
 /** Takes turns, and keeps all that the verdict rests on. */
 export class Judge {
@@ -67,7 +65,7 @@ export class Judge {
   warmUntilMs = Number.NEGATIVE_INFINITY;
   readonly #rules: LiveRules;
   readonly #roles: Roles | undefined;
-  readonly #limits: Limits;
+  readonly #assessor: Assessor;
   readonly #index: ActionIndex;
   readonly #conversations: Conversations;
   readonly #comparison: Comparison | undefined;
@@ -75,7 +73,6 @@ export class Judge {
   constructor({ rules, roles, baseline, limits, readsLedgers }: JudgeOptions) {
     this.#rules = rules;
     this.#roles = roles;
-    this.#limits = limits;
     this.tally = new Tally(roles, baseline, rules.tools, limits);
     this.findings = new Findings(limits);
     this.coverage = new Coverage(rules, roles);
@@ -85,6 +82,17 @@ export class Judge {
     this.#index = new ActionIndex(times.window, limits);
     this.#conversations = new Conversations(limits);
     this.#comparison = roles && new Comparison(rules, roles, baseline, this.tally, limits);
+    this.#assessor = new Assessor({
+      rules,
+      roles,
+      limits,
+      index: this.#index,
+      conversations: this.#conversations,
+      tally: this.tally,
+      findings: this.findings,
+      comparison: this.#comparison,
+      ledgerOf: (tool): LiveLedger | undefined => this.#ledgerOf(tool),
+    });
   }
 
   /** Spans are gone, and nobody knows how many turns with them. */
@@ -123,8 +131,8 @@ export class Judge {
     if (turn.revision === undefined) return;
     const holds = (breach: Breach): boolean =>
       breach.isCertain && !breach.mayBeCleared && (breach.rule !== "undeclaredTools" || !turn.problem);
-    const { keys, inherited } = this.#assess(placed, holds, now);
-    const isStablesOwn = turn.revision === this.#roles?.stable && !this.#hasCandidate(conversation);
+    const { keys, inherited } = this.#assessor.assess(placed, holds, now);
+    const isStablesOwn = this.#assessor.isStablesOwn(turn.revision, conversation);
     if (isStablesOwn && keys.includes("harmed")) this.#comparison?.stableIsShowing.set(placed, keys);
     if (turn.problem || placed.isCounted) return;
     const fresh = untried(keys, conversation).filter((key) => !inherited.includes(key));
@@ -141,9 +149,10 @@ export class Judge {
       if (restsOnAbsence && isWarmingUp) problem ??= "earlierTurnsUnseen";
       return !restsOnAbsence || !(turn.problem || isWarmingUp);
     };
-    const { keys, inherited, isBlank, unknown } = this.#assess(placed, holds, now);
-    if (isBlank || unknown.length > 0) problem ??= "notRecorded";
-    for (const message of turn.problem ? [] : unknown) this.coverage.doubt(turn, message);
+    const { keys, inherited, isBlank, unevaluated } = this.#assessor.assess(placed, holds, now);
+    if (isBlank || unevaluated.length > 0) problem ??= "notRecorded";
+    for (const { message, needsTurn } of unevaluated)
+      if (!(needsTurn && turn.problem)) this.coverage.doubt(turn, message);
     const isInQuestion = turn.revision !== this.#roles?.stable || !this.#roles;
     for (const action of actionsIn([turn])) this.#ledgerOf(action.tool)?.confirm(action, !turn.problem, isInQuestion);
     if (this.coverage.noteUnread(turn)) problem ??= "malformed";
@@ -169,7 +178,7 @@ export class Judge {
 
   addLateWrites({ traceId, parentId, ids }: LateWrites, now: number): void {
     const action = this.#index.ofTrace(traceId).find(({ spanIds }) => spanIds.includes(parentId));
-    if (action && addWrites(action, ids)) this.#reassess(action, ({ rule }) => rule === "duplicate", now);
+    if (action && addWrites(action, ids)) this.#assessor.reassess(action, now);
   }
 
   /** Rules on the findings that are new, and gives those that the candidate has to answer for at once. */
@@ -234,63 +243,9 @@ export class Judge {
       : "inconclusive";
   }
 
-  /**
-   * Notes the turn's breaches that hold, and gives the keys that it is counted under. `inherited` are those of stable's
-   * findings that go back to an action of the candidate's, and so say nothing of stable.
-   */
-  #assess(
-    { turn, conversation, joined }: PlacedTurn,
-    holds: (breach: Breach) => boolean,
-    now: number,
-  ): { keys: string[]; inherited: string[]; isBlank: boolean; unknown: string[] } {
-    const surroundings = this.#surroundings(conversation, turn.problem === "incomplete");
-    const keys: string[] = [...turn.signals];
-    const inherited: string[] = [];
-    const [ours, others] = [actionsIn([turn]), new Set(joined)];
-    const unknown: string[] = [];
-    let isBlank = false;
-    for (const call of turn.calls) {
-      if (!call.action) continue;
-      const assessment = assess(call.action, surroundings);
-      const required = assessRequires(call, surroundings);
-      unknown.push(...required.unknown);
-      isBlank ||= assessment.isBlank;
-      keys.push(...assessment.signals, ...(isOverLimit(call, surroundings) ? ["overLimit"] : []));
-      for (const action of assessment.later.filter((one) => !ours.includes(one)).slice(0, maxLater)) others.add(action);
-      for (const breach of [...assessment.breaches, ...required.breaches].filter(holds)) {
-        if (this.#waitsForLedger(breach)) continue;
-        const kinds = this.#note(breach, conversation);
-        keys.push(...kinds);
-        if (this.#isInherited(breach)) inherited.push(...kinds);
-      }
-    }
-    // A turn that comes late can show an action that was judged before to be a duplicate.
-    for (const action of others) this.#reassess(action, (breach) => breach.rule === "duplicate" && holds(breach), now);
-    return { keys, inherited, isBlank, unknown };
-  }
-
-  #reassess(action: LiveAction, holds: (breach: Breach) => boolean, now: number): void {
-    const { breaches } = assess(action, this.#surroundings(this.#conversationOf(action), false));
-    for (const breach of breaches.filter(holds)) if (!this.#waitsForLedger(breach)) this.#noteLate(breach, now);
-  }
-
   #askLedgers(asOf: number, now: number): void {
-    for (const ledger of this.ledgers.values()) for (const breach of ledger.decide(asOf)) this.#noteLate(breach, now);
-  }
-
-  /** Notes a breach that shows only after its turn was judged. */
-  #noteLate(breach: Breach, now: number): void {
-    if (this.findings.has(breach)) return;
-    const { action } = breach;
-    const conversation = this.#conversationOf(action);
-    const keys = this.#note(breach, conversation);
-    const fresh = untried(keys, conversation);
-    this.tally.count(conversation, action.revision ?? unknownRevision, keys, 0);
-    if (fresh.length > 0 && !this.#isInherited(breach)) this.#comparison?.enter(action, fresh, undefined, now);
-  }
-
-  #conversationOf({ traceId, user, startMs }: LiveAction): Conversation {
-    return this.#conversations.ofTrace(traceId) ?? blankConversation(traceId, user, startMs);
+    for (const ledger of this.ledgers.values())
+      for (const breach of ledger.decide(asOf)) this.#assessor.noteLate(breach, now);
   }
 
   #ledgerOf(tool: string): LiveLedger | undefined {
@@ -298,46 +253,9 @@ export class Judge {
     return rule?.sideEffect ? this.ledgers.get(rule.ledger ?? "") : undefined;
   }
 
-  /** Hands a possible duplicate to its tool's live ledger, if that can decide it. */
-  #waitsForLedger(breach: Breach): boolean {
-    return breach.rule === "duplicate" && !breach.isCertain && this.#ledgerOf(breach.tool)?.hold(breach) === true;
-  }
-
-  /** Gives the keys that its conversation is counted under. */
-  #note(breach: Breach, conversation: Conversation): string[] {
-    if (this.#isInherited(breach)) this.tally.leaveRecord(conversation);
-    const kind = { ...breach, tool: this.tally.toolName(breach.tool) };
-    const { revision } = breach.action;
-    const isStables = !!this.#roles && revision === this.#roles.stable;
-    this.findings.add(breach, kind.tool, conversation, isStables);
-    const isOwn = isStables ? !this.#hasCandidate(conversation) : !!this.#roles && revision === this.#roles.candidate;
-    if (isOwn && breach.isCertain) this.findings.noteLatest(breach, kind.tool);
-    return ["suspect", kindOf(kind, true), ...(breach.isCertain ? ["harmed", kindOf(kind)] : [])];
-  }
-
-  #isInherited({ action, earlier }: Breach): boolean {
-    return !!this.#roles && action.revision === this.#roles.stable && earlier?.revision === this.#roles.candidate;
-  }
-
-  #surroundings({ turns }: Conversation, isRunning: boolean): Surroundings {
-    const isShared = turns.length >= this.#limits.turns;
-    const hasLedger = (tool: string): boolean => this.#ledgerOf(tool) !== undefined;
-    return { rules: this.#rules, index: this.#index, turns, isShared, isRunning, hasLedger };
-  }
-
-  #hasCandidate({ turns, isMixed }: Conversation): boolean {
-    return isMixed || turns.some(({ revision }) => revision === this.#roles?.candidate);
-  }
-
   #revisionProblem({ revision }: Turn): NotJudged | undefined {
     return !this.#roles || Object.values(this.#roles).includes(revision) ? undefined : "unknownRevision";
   }
-}
-
-/** A conversation is tried once for each thing, or a small candidate would be blamed for every hard customer that it met. */
-function untried(keys: readonly string[], { counted }: Conversation): string[] {
-  const known = [...counted.values()];
-  return [...new Set(keys)].filter((key) => !known.some((shown) => shown.includes(key)));
 }
 
 /** Spans that come after their trace was let go are more of its last turn, unless they make a whole turn that follows it. */

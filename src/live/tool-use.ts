@@ -170,8 +170,9 @@ function changeIn({ stable, candidate }: Shares, saved: Share, isSure: boolean):
   const bound = ratioTo(record) < 1 ? 0.5 : 2;
   const isBeyond = (share: Share): boolean => (bound < 1 ? ratioTo(share) < bound : ratioTo(share) > bound);
   // Where stable's own customers have changed in the same way since its record was made, the candidate is not the cause.
-  const isShared =
-    !isBeyond(stable) && stable.conversations >= 20 && (stable.conversations * record.used) / record.conversations >= 3;
+  // A few of them are enough to hold a rollback back, and it takes more to clear a doubt.
+  const uses = Math.max(stable.used, (stable.conversations * record.used) / record.conversations);
+  const isShared = !isBeyond(stable) && uses >= 3 && (isSure || stable.conversations >= 20);
   if (!isBeyond(record) || isShared) return undefined;
   // Given how many conversations used the tool in all, the likelihood ratio of the candidate's part of them.
   const weight = (isSure ? bound : 1) * candidate.conversations;

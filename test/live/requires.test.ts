@@ -30,6 +30,18 @@ describe("a scan", () => {
     expect(scanned([ann(...calls)], { suite }).verdict).toBe("passed");
   });
 
+  test.each([
+    ["the call's own arguments", "inconclusive", refund("a lot")],
+    ["the user, whom the missing span may name", "passed", refund()],
+  ])("one unfinished turn in 30 whose rule cannot be evaluated for %s is %s", (_, verdict, call) => {
+    const whole = (index: number) => {
+      const calls = [lookup({ customer: "ann" }, `o${index}`), refund(5, `o${index}`)];
+      return turn({ conversation: `c${index}`, user: "ann", calls });
+    };
+    const unfinished = turn({ user: "ann", calls: [lookup({ customer: "ann" }), call] }).slice(0, -1);
+    expect(scanned([unfinished, ...many(29, whole)], { suite }).verdict).toBe(verdict);
+  });
+
   test("acting without looking is only a possible finding", () => {
     const report = scanned([ann(lookup({ customer: "ann" }, "B"), refund())], { suite });
     expect(report.findings).toMatchObject([

@@ -97,6 +97,17 @@ test("a change that stable shares is not the candidate's", () => {
   expect(scanned(batches, { suite, compared: true, baseline }).verdict).toBe("passed");
 });
 
+test.each([
+  ["rises from almost nothing", 200, 0, 40, "passed"],
+  ["falls, and stable has had few customers since", 9000, -1, 8, "inconclusive"],
+])("a use that %s, in both revisions, rolls nothing back", (_, used, usesIn, stables, verdict) => {
+  const baseline = { conversations: 10_000, turns: 10_000, counts: { "used refund": used } };
+  const batches = many(40, (index) =>
+    (index < stables ? ["v1", "v2"] : ["v2"]).flatMap((revision) => conversation([revision], usesIn)),
+  ).flat();
+  expect(scanned(batches, { suite, compared: true, baseline }).verdict).toBe(verdict);
+});
+
 test("a second, reworded email fails a watch by default, and a call above its limit does by the third customer", () => {
   const limit = { amount: "$.amount", perCall: 100 };
   const tools = { email: { sideEffect: true, subject: "$.to" }, refund: { ...refundRule, limit } };
