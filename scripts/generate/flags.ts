@@ -1,7 +1,6 @@
 // From the commands' own definitions to a section of the manual for each.
 import { Command, type Option } from "commander";
 import { commands } from "../../src/cli/program.ts";
-import { table } from "./table.ts";
 
 export const program = new Command("smoke");
 for (const [name, summary] of Object.entries(commands)) {
@@ -13,10 +12,10 @@ const code = (text: unknown): string => `\`${text}\``;
 const nameOf = ({ parent }: Command, name: string): string =>
   parent ? `${nameOf(parent, parent.name())} ${name}` : name;
 
-function rowOf({ flags, description, argChoices, defaultValue, mandatory }: Option): string[] {
+function lineOf({ flags, description, argChoices, defaultValue, mandatory }: Option): string {
   const choices = argChoices ? `: ${argChoices.map(code).join(", ")}` : "";
   const preset = defaultValue === undefined ? "" : ` (default: ${code(defaultValue)})`;
-  return [code(flags), description + choices + preset + (mandatory ? "; required" : "")];
+  return `- ${code(flags)}: ${description}${choices}${preset}${mandatory ? "; required" : ""}\n`;
 }
 
 /** Without those that its parent takes too. */
@@ -24,13 +23,21 @@ function optionsOf({ options, parent }: Command): Option[] {
   return options.filter(({ hidden, flags }) => !hidden && !parent?.options.some((other) => other.flags === flags));
 }
 
-/** Flags that five or more commands take alike are explained once. `--format` differs in its choices, so it never is. */
-const keyOf = (option: Option): string => rowOf(option).join();
-const uses = all.flatMap(optionsOf);
-const isShared = (option: Option): boolean =>
-  !option.argChoices && uses.filter((other) => keyOf(other) === keyOf(option)).length >= 5;
+const isFormat = ({ long }: Option): boolean => long === "--format";
+const uses = all.flatMap(optionsOf).filter((option) => !isFormat(option));
 
-const flagTable = (options: Option[]): string => table([["Flag", "Meaning"], ...options.map(rowOf)]);
+/** A flag that means the same in most of the commands that take it is explained once. */
+const sharedLines = [...new Set(uses.map(({ long }) => long))].flatMap((long) => {
+  const lines = uses.filter((option) => option.long === long).map(lineOf);
+  const count = (line: string): number => lines.filter((other) => other === line).length;
+  const [commonest] = lines.toSorted((a, b) => count(b) - count(a));
+  return commonest && count(commonest) > Math.max(1, lines.length / 2) ? commonest : [];
+});
+
+/** `--format` differs only in its choices, so it is shown with them, and explained by the page. */
+const isShared = (option: Option): boolean => isFormat(option) || sharedLines.includes(lineOf(option));
+const mentionOf = (option: Option): string =>
+  code(isFormat(option) ? `--format=${option.argChoices?.join("|")}` : option.long);
 
 function sectionOf(command: Command): string {
   const operands = command.registeredArguments.map((argument) => {
@@ -38,16 +45,15 @@ function sectionOf(command: Command): string {
     return argument.required ? name : `[${name}]`;
   });
   const options = optionsOf(command);
-  const shared = options.filter(isShared).map(({ long }) => code(long));
+  const shared = options.filter(isShared).map(mentionOf);
   const own = options.filter((option) => !isShared(option));
   return [
     `${command.parent === program ? "##" : "###"} ${[nameOf(command, command.name()), ...operands].join(" ")}\n`,
-    `${command.description()}.${shared.length > 0 ? ` Shared flags: ${shared.join(", ")}.` : ""}\n`,
-    ...(own.length > 0 ? [flagTable(own)] : []),
+    `${command.description()}.${shared.length > 0 ? ` Takes ${shared.join(", ")}.` : ""}\n`,
+    ...(own.length > 0 ? [own.map(lineOf).join("")] : []),
   ].join("\n");
 }
 
 export const commandSections = (): string => all.map(sectionOf).join("\n");
 
-export const sharedFlags = (): string =>
-  flagTable([...new Map(uses.filter(isShared).map((option) => [keyOf(option), option])).values()]);
+export const sharedFlags = (): string => sharedLines.join("");

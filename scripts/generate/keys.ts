@@ -23,7 +23,6 @@ interface Row {
   key: string;
   /** Where the object is one of several kinds, its `type`. */
   kind?: unknown;
-  preset: string;
   meaning: string;
 }
 
@@ -61,6 +60,9 @@ export function withDefaults(schema: Schema, values: unknown): Schema {
   return { ...schema, properties: Object.fromEntries(properties) };
 }
 
+/** Keys that only pass a Kubernetes field on then mean the same, and share a row. */
+const shortened = (description: string): string => description.replace(/^[^.]*, as (in a \w+\.)$/, "As $1");
+
 function rowsOf({ properties, required }: Shape["object"], prefix: string, elsewhere: Set<string>): Row[] {
   return Object.entries(properties).flatMap(([name, schema]) => {
     const key = prefix + name;
@@ -72,11 +74,11 @@ function rowsOf({ properties, required }: Shape["object"], prefix: string, elsew
       .flatMap(({ via, object }) => rowsOf({ ...object, ...unseen }, `${key}${via}.`, elsewhere));
     if (!schema.description && inner.length > 0) return inner;
     const hasDefault = typeof (schema.default ?? {}) !== "object" && schema.default !== "";
-    const preset = hasDefault ? `\`${schema.default}\`` : isRequired ? "required" : "";
+    const preset = hasDefault ? ` Default: \`${schema.default}\`.` : isRequired ? " Required." : "";
     const choices = schema.enum?.every((choice) => typeof choice === "string") ? schema.enum : [];
     const listed = choices.length > 0 ? ` One of ${choices.map((choice) => `\`${choice}\``).join(", ")}.` : "";
-    const meaning = schema.description ? schema.description + listed : "";
-    return [{ key, kind: properties.type?.const, preset, meaning }, ...inner];
+    const meaning = schema.description ? shortened(schema.description) + listed + preset : "";
+    return [{ key, kind: properties.type?.const, meaning }, ...inner];
   });
 }
 
@@ -90,6 +92,6 @@ export function keyRows(schema: Schema, tables: readonly Schema[]): string[][] {
     const keys = [...new Set(alike.map(({ key }) => `\`${key}\``))].join(", ");
     const kinds = [...new Set(alike.flatMap(({ kind }) => kind ?? []))];
     const only = kinds.length > 0 && kinds.length < shapes.length ? ` (${kinds.join(", ")})` : "";
-    return [keys + only, alike[0]?.preset ?? "", meaning];
+    return [keys + only, meaning];
   });
 }

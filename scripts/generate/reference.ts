@@ -26,7 +26,7 @@ function contentOf(source: string, path: string): string {
   const root = schemas[source];
   if (!root) throw new Error(`there is no table of ${source}`);
   const tables = requested.filter((match) => match[2] === source).map((match) => schemaAt(root, match[3] ?? ""));
-  return table([["Key", "Default", "Meaning"], ...keyRows(schemaAt(root, path), tables)]);
+  return table([["Key", "Meaning"], ...keyRows(schemaAt(root, path), tables)]);
 }
 
 export const referencePages = pages.sort().map((path) => ({
