@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:3ce48c0c
+    smokegate.dev/schema: sha256:f17d3bde
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -742,6 +742,37 @@ spec:
                       - until
                     type: object
                   type: array
+                earlierHarm:
+                  description: By revision, what was seen in attempts that had traffic and have left the history.
+                  items:
+                    properties:
+                      conversations:
+                        description: Judged.
+                        minimum: 0
+                        type: integer
+                      doubt:
+                        description: The first check that it failed while it had traffic.
+                        type: string
+                      finding:
+                        description: The first certain finding.
+                        type: string
+                      harmed:
+                        description: Of those, the ones with a certain finding.
+                        minimum: 0
+                        type: integer
+                      possiblyHarmed:
+                        description: The ones with a possible finding, and no certain one.
+                        minimum: 0
+                        type: integer
+                      revision:
+                        type: string
+                    required:
+                      - conversations
+                      - harmed
+                      - possiblyHarmed
+                      - revision
+                    type: object
+                  type: array
                 failedRevision:
                   description: Not tried again until the revision changes or is retried.
                   type: string
@@ -865,6 +896,164 @@ spec:
                         items:
                           type: string
                         type: array
+                      live:
+                        description: "`status.live` as it stood when the next attempt began, without tools."
+                        properties:
+                          attempt:
+                            minimum: 0
+                            type: integer
+                          candidate:
+                            properties:
+                              conversations:
+                                description: Judged.
+                                minimum: 0
+                                type: integer
+                              harmed:
+                                description: Conversations with a certain finding.
+                                minimum: 0
+                                type: integer
+                              possiblyHarmed:
+                                description: Conversations with a possible finding, and no certain one.
+                                minimum: 0
+                                type: integer
+                              revision:
+                                type: string
+                              signals:
+                                additionalProperties:
+                                  minimum: 0
+                                  type: integer
+                                description: Conversations with each signal.
+                                type: object
+                              tools:
+                                additionalProperties:
+                                  minimum: 0
+                                  type: integer
+                                description: Conversations that used each tool.
+                                type: object
+                            required:
+                              - revision
+                              - conversations
+                              - harmed
+                              - signals
+                              - tools
+                            type: object
+                          conversations:
+                            description: Judged, of both revisions, since the watch last started.
+                            minimum: 0
+                            type: integer
+                          job:
+                            description: The Job that runs `smoke watch`.
+                            type: string
+                          metrics:
+                            description: Each query's latest result.
+                            items:
+                              properties:
+                                name:
+                                  type: string
+                                result:
+                                  type: string
+                              required:
+                                - name
+                                - result
+                              type: object
+                            type: array
+                          notJudged:
+                            additionalProperties:
+                              minimum: 0
+                              type: integer
+                            description: Turns that could not be judged, by reason.
+                            type: object
+                          silence:
+                            description: Why the watch cannot vouch for this step.
+                            properties:
+                              message:
+                                type: string
+                              reason:
+                                enum:
+                                  - NoTraffic
+                                  - NoSpans
+                                  - NoRevision
+                                  - NotJudged
+                                  - PartlyJudged
+                                  - NoBaseline
+                                  - WatchDown
+                                  - RelayDown
+                                  - PossibleDuplicate
+                                  - LooksWorse
+                                  - MetricEmpty
+                                  - MetricError
+                                type: string
+                            required:
+                              - reason
+                              - message
+                            type: object
+                          stable:
+                            properties:
+                              conversations:
+                                description: Judged.
+                                minimum: 0
+                                type: integer
+                              harmed:
+                                description: Conversations with a certain finding.
+                                minimum: 0
+                                type: integer
+                              possiblyHarmed:
+                                description: Conversations with a possible finding, and no certain one.
+                                minimum: 0
+                                type: integer
+                              revision:
+                                type: string
+                              signals:
+                                additionalProperties:
+                                  minimum: 0
+                                  type: integer
+                                description: Conversations with each signal.
+                                type: object
+                              tools:
+                                additionalProperties:
+                                  minimum: 0
+                                  type: integer
+                                description: Conversations that used each tool.
+                                type: object
+                            required:
+                              - revision
+                              - conversations
+                              - harmed
+                              - signals
+                              - tools
+                            type: object
+                          stableToo:
+                            description: Rules that stable breaks too, and that are therefore judged as a rate.
+                            items:
+                              properties:
+                                rule:
+                                  type: string
+                                tool:
+                                  type: string
+                              required:
+                                - rule
+                                - tool
+                              type: object
+                            type: array
+                          traceIds:
+                            description: The traces that show the harm.
+                            items:
+                              type: string
+                            type: array
+                          updatedAt:
+                            description: When the counts were taken.
+                            type: string
+                        required:
+                          - attempt
+                          - job
+                          - updatedAt
+                          - conversations
+                          - notJudged
+                          - stable
+                          - candidate
+                          - stableToo
+                          - metrics
+                        type: object
                       number:
                         minimum: 0
                         type: integer
@@ -942,15 +1131,24 @@ spec:
                           type: object
                         type: array
                       served:
-                        description: What `spec.watch` saw of its revision after the promotion.
+                        description: What was seen of its revision after the promotion.
                         properties:
                           conversations:
+                            description: Judged.
                             minimum: 0
                             type: integer
+                          doubt:
+                            description: The first check that it failed while it had traffic.
+                            type: string
+                          finding:
+                            description: The first certain finding.
+                            type: string
                           harmed:
+                            description: Of those, the ones with a certain finding.
                             minimum: 0
                             type: integer
                           possiblyHarmed:
+                            description: The ones with a possible finding, and no certain one.
                             minimum: 0
                             type: integer
                         required:
@@ -1072,6 +1270,32 @@ spec:
                           asking:
                             description: It is paused for want of evidence, and the next `promote` ends the step.
                             type: boolean
+                          beforeRestart:
+                            description: What its earlier Jobs had counted.
+                            properties:
+                              conversations:
+                                description: Judged.
+                                minimum: 0
+                                type: integer
+                              doubt:
+                                description: The first check that it failed while it had traffic.
+                                type: string
+                              finding:
+                                description: The first certain finding.
+                                type: string
+                              harmed:
+                                description: Of those, the ones with a certain finding.
+                                minimum: 0
+                                type: integer
+                              possiblyHarmed:
+                                description: The ones with a possible finding, and no certain one.
+                                minimum: 0
+                                type: integer
+                            required:
+                              - conversations
+                              - harmed
+                              - possiblyHarmed
+                            type: object
                           conversations:
                             description: The candidate's that were judged.
                             minimum: 0
@@ -1087,6 +1311,9 @@ spec:
                             type: boolean
                           dueAt:
                             description: When the step would have ended, but for the spans in flight.
+                            type: string
+                          finding:
+                            description: The first certain finding.
                             type: string
                           harmed:
                             description: Of those, the ones with a certain finding.
@@ -1702,6 +1929,32 @@ spec:
                     job:
                       description: The Job that runs `smoke watch`.
                       type: string
+                    periods:
+                      description: Stable's conversations over the last day, oldest first.
+                      items:
+                        properties:
+                          conversations:
+                            minimum: 0
+                            type: integer
+                          errors:
+                            minimum: 0
+                            type: integer
+                          harmed:
+                            minimum: 0
+                            type: integer
+                          possiblyHarmed:
+                            minimum: 0
+                            type: integer
+                          until:
+                            type: string
+                        required:
+                          - until
+                          - conversations
+                          - harmed
+                          - possiblyHarmed
+                          - errors
+                        type: object
+                      type: array
                     readSince:
                       type: string
                     revisions:

@@ -8,6 +8,19 @@ export function isCommitted({ stage }: Attempt): boolean {
   return stage === "switching" || stage === "resetting";
 }
 
+export function becameStable(attempt: Attempt): boolean {
+  return attempt.outcome === "Promoted" || attempt.bypass?.by === "outage" || isCommitted(attempt);
+}
+
+/** From its first step on, a Service that customers come through selects its pods. */
+export function hadTraffic(attempt: Attempt): boolean {
+  return attempt.step > 0 || becameStable(attempt);
+}
+
+export function isUndo({ bypass }: Attempt): boolean {
+  return bypass?.by === "undo";
+}
+
 /** It can still be promoted, and still be rolled back. */
 export function isOpen(attempt: Attempt): boolean {
   return !isCommitted(attempt) && attempt.stage !== "rolling-back" && attempt.stage !== "done";

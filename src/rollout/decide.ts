@@ -6,6 +6,7 @@ import { advance } from "./advance.ts";
 import { beginIfDue, debounce } from "./begin.ts";
 import { type Context, contextOf, type Wait, withStatus } from "./context.ts";
 import { eventsBetween } from "./events.ts";
+import { noteHarm } from "./harm.ts";
 import { applyIntervention } from "./interventions.ts";
 import { manageJobs } from "./jobs.ts";
 import type { Observed } from "./observed.ts";
@@ -34,7 +35,7 @@ const gatewayPollMs = 2000;
 export function decide(observed: Observed, now: number): Decision {
   const seen = contextOf(observed, now);
   const observations = through(seen, [recoverStable, noteRestart, debounce, collectRun, followStable]);
-  const informed = through(observations, [applyIntervention, followBake, noteWatch]);
+  const informed = through(observations, [noteHarm, applyIntervention, followBake, noteWatch]);
   // What was seen belongs to the attempt under way, its route above all, so the next one waits for another pass.
   const attempt = activeAttempt(informed.status);
   const moved = attempt ? advance(informed, attempt) : beginIfDue(informed);

@@ -4,6 +4,7 @@ import type { Action } from "./actions.ts";
 import { candidateReplicas, isCommitted, isOpen } from "./attempt.ts";
 import { fingerprintOf, versionedContents } from "./changes.ts";
 import { type Context, revisionNamed } from "./context.ts";
+import { trimHistory } from "./harm.ts";
 import type { ObservedRevision } from "./observed.ts";
 import { endsAtOnce } from "./rollback.ts";
 import { currentJob } from "./runs.ts";
@@ -19,9 +20,8 @@ export function expire({ status, spec, now }: Context): RolloutStatus {
     return entry.pinned && until > now ? { revision: entry.revision, until: instant(until) } : [];
   });
   return {
-    ...status,
+    ...trimHistory(status, spec.historyLimit),
     draining,
-    history: status.history.slice(0, spec.historyLimit),
     formerStable: formerStable(status).slice(0, Math.max(spec.historyLimit - 1, spec.rollbackWindow)),
   };
 }

@@ -2,7 +2,7 @@ import { labels, releaseAnnotation } from "../api/resource/names.ts";
 import { retryOf } from "../api/resource/orders.ts";
 import { type Attempt, activeAttempt, maxMessageLength, type RolloutStatus } from "../api/resource/status.ts";
 import { clip } from "../base/text.ts";
-import { isCommitted, isPaused, shareOf, stepName } from "./attempt.ts";
+import { isCommitted, isPaused, isUndo, shareOf, stepName } from "./attempt.ts";
 import type { Summary } from "./conditions.ts";
 import { conditionsOf } from "./conditions.ts";
 import { type Context, revisionNamed, type Wait } from "./context.ts";
@@ -39,6 +39,7 @@ export function summarize(context: Context, waiting: Wait | undefined): RolloutS
 
 /** The step, the case and the finding. */
 export function failureText(attempt: Attempt): string {
+  if (isUndo(attempt)) return `the undo of revision ${attempt.replaces} did not happen: ${attempt.failure?.message}`;
   const outcome = attempt.outcome === "Superseded" ? "superseded" : "rolled back";
   return `revision ${attempt.revision} was ${outcome} at ${stepName(attempt)}: ${attempt.failure?.message}`;
 }
@@ -48,7 +49,7 @@ function ofAttempt(context: Context, attempt: Attempt, waiting: Wait | undefined
   const { hold, approval } = attempt.steps[attempt.step - 1] ?? {};
   const paused = isPaused(context.rollout, attempt) || (attempt.stage === "waiting" && (hold || approval));
   const phase = waiting?.phase ?? (paused ? "Paused" : "Progressing");
-  const promotion = attempt.bypass?.by === "undo" ? "being brought back" : "being promoted";
+  const promotion = isUndo(attempt) ? "being brought back" : "being promoted";
   const place = attempt.stage === "promoting" || isCommitted(attempt) ? promotion : `at ${stepName(attempt)}`;
   return {
     phase,

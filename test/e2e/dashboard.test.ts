@@ -8,7 +8,7 @@ import { ask, confirm, dashboardUrlIn, give, openPage, shows } from "../support/
 import { folder } from "../support/folder.ts";
 import { api, eventually, kubectl } from "./support/cluster.ts";
 import { startController } from "./support/controller.ts";
-import { servedLight } from "./support/light.ts";
+import { servedLight, watchedSuite } from "./support/light.ts";
 import { openSite, type Site } from "./support/site.ts";
 
 let site: Site;
@@ -26,6 +26,10 @@ async function dashboard(on: Site, finished: typeof onTestFinished, ...flags: st
 
 const ownConfig = async () => JSON.parse(await kubectl(["config", "view", "--minify", "--flatten", "-o=json"]));
 const saved = (config: object) => `${folder({ config: JSON.stringify(config) })}/config`;
+async function configOf(on: Site, account: string) {
+  const [config, token] = await Promise.all([ownConfig(), on.kubectl(["create", "token", account])]);
+  return saved({ ...config, users: [{ ...config.users[0], user: { token: token.trim() } }] });
+}
 const reportsOf = (light) => light.owned(kinds.configMap, ",smokegate.dev/run");
 
 it.concurrent("a failed run's report outlives its pod, is shown as text, and goes with its attempt", async ({
@@ -90,6 +94,7 @@ it.concurrent("every order is carried out, and one confirmed too late is refused
   await light.waitingAt(2, 2);
   await shows(page, ".briefing", "is waiting, at 40%");
   expect(await confirm(page)).toEqual({ done: false, message: expect.stringContaining("has moved on") });
+  await shows(page, ".answer", "has moved on");
   expect(await light.weights()).toEqual([60, 40]);
 
   await give(page, "Abort");
@@ -110,14 +115,47 @@ it.concurrent("every order is carried out, and one confirmed too late is refused
   await page.close();
 });
 
+it.concurrent("shows a hold, the bake and the alarm, and keeps an undone revision's harm for an account with few rights", async ({
+  onTestFinished,
+}) => {
+  const spec = { watch: { minConversations: 1 }, steps: [{ weight: 100, hold: "10m" }], smoke: { every: "1h" } };
+  const light = await servedLight(site, "night", { suite: watchedSuite, spec });
+  onTestFinished((await light.customers(5)).stop);
+  const { page, mishaps } = await openPage(browser, await dashboard(site, onTestFinished, "-A"));
+  await shows(page, "main", "In any namespace");
+  await page.getByRole("link", { name: new RegExp(`^night ${site.namespace}`) }).click();
+  await light.release("2");
+  await shows(page, ".briefing", "is on hold");
+  await give(page, "Promote");
+  const { stableRevision: bad } = await light.ended(2);
+  await shows(page, ".stable", new RegExp(`Harm before then brings ${light.stable} back.*Every 1h`, "s"));
+  await light.control(bad, { checks: "harm" });
+  await shows(page, ".briefing", new RegExp(`${bad} was undone.*So Smokegate brought.*Yes\\.`, "s"));
+  await light.control(light.stable, { checks: "harm" });
+  await shows(page, ".briefing", `${light.stable} is failing, and still serves`);
+  await shows(page, ".stable", /Alarm\s*On since.*refund ran again/is);
+
+  await site.kubectl(["create", "role", "reader", "--verb=get,list,watch", "--resource=smokerollouts"]);
+  await site.kubectl(["create", "serviceaccount", "reader"]);
+  await site.kubectl(["create", "rolebinding", "reader", "--role=reader", `--serviceaccount=${site.namespace}:reader`]);
+  const url = await dashboard(site, onTestFinished, "--kubeconfig", await configOf(site, "reader"));
+  await page.goto(`${url}/rollouts/${site.namespace}/night/attempts/2`);
+  await shows(page, ".briefing", /was promoted, and later undone.*Yes\./s);
+  await shows(page, ".change", "variable VERSION");
+  await page.getByRole("link", { name: "See how the rollout stands now" }).click();
+  await ask(page, "Retry");
+  expect(await confirm(page)).toMatchObject({ done: false, message: expect.stringContaining("cannot patch") });
+  expect(mishaps.filter((mishap) => !mishap.startsWith(url))).toEqual([]);
+  await Promise.all([page.close(), light.remove()]);
+});
+
 it.concurrent("says so when there are no rights, no rollouts, no controller and no API server", async ({
   onTestFinished,
 }) => {
   const bare = await openSite("states", { chart: false });
   onTestFinished(bare.close);
   const config = await ownConfig();
-  const token = (await bare.kubectl(["create", "token", "default"])).trim();
-  const powerless = saved({ ...config, users: [{ ...config.users[0], user: { token } }] });
+  const powerless = await configOf(bare, "default");
   const { page } = await openPage(browser, await dashboard(bare, onTestFinished, "--kubeconfig", powerless));
   await shows(page, ".blank", /You have no rights.*cannot list resource/s);
 

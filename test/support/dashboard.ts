@@ -36,9 +36,7 @@ export async function confirm(page: Page) {
     page.waitForResponse(/\/orders$/),
     page.keyboard.press("Tab").then(() => page.keyboard.press("Enter")),
   ]);
-  const answer = await response.json();
-  await shows(page, ".answer", answer.message);
-  return answer;
+  return response.json();
 }
 
 export async function give(page: Page, order: string) {

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:3ce48c0c
+    smokegate.dev/schema: sha256:f17d3bde
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -821,6 +821,32 @@ spec:
                               events:
                                 type: integer
                                 minimum: 0
+                    periods:
+                      description: Stable's conversations over the last day, oldest first.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - until
+                          - conversations
+                          - harmed
+                          - possiblyHarmed
+                          - errors
+                        properties:
+                          until:
+                            type: string
+                          conversations:
+                            type: integer
+                            minimum: 0
+                          harmed:
+                            type: integer
+                            minimum: 0
+                          possiblyHarmed:
+                            type: integer
+                            minimum: 0
+                          errors:
+                            type: integer
+                            minimum: 0
                     downSince:
                       type: string
                     silence:
@@ -1535,6 +1561,35 @@ spec:
                             type: integer
                             minimum: 0
                             description: Turns that could not be judged.
+                          finding:
+                            description: The first certain finding.
+                            type: string
+                          beforeRestart:
+                            description: What its earlier Jobs had counted.
+                            type: object
+                            required:
+                              - conversations
+                              - harmed
+                              - possiblyHarmed
+                            properties:
+                              conversations:
+                                type: integer
+                                minimum: 0
+                                description: Judged.
+                              harmed:
+                                type: integer
+                                minimum: 0
+                                description: Of those, the ones with a certain finding.
+                              possiblyHarmed:
+                                type: integer
+                                minimum: 0
+                                description: The ones with a possible finding, and no certain one.
+                              finding:
+                                description: The first certain finding.
+                                type: string
+                              doubt:
+                                description: The first check that it failed while it had traffic.
+                                type: string
                           jobUid:
                             type: string
                           startedAt:
@@ -1620,8 +1675,166 @@ spec:
                                   sideEffectsNotJudged:
                                     type: integer
                                     minimum: 0
+                      live:
+                        description: "`status.live` as it stood when the next attempt began, without tools."
+                        type: object
+                        required:
+                          - attempt
+                          - job
+                          - updatedAt
+                          - conversations
+                          - notJudged
+                          - stable
+                          - candidate
+                          - stableToo
+                          - metrics
+                        properties:
+                          attempt:
+                            type: integer
+                            minimum: 0
+                          job:
+                            type: string
+                            description: The Job that runs `smoke watch`.
+                          updatedAt:
+                            type: string
+                            description: When the counts were taken.
+                          conversations:
+                            type: integer
+                            minimum: 0
+                            description: Judged, of both revisions, since the watch last started.
+                          notJudged:
+                            type: object
+                            description: Turns that could not be judged, by reason.
+                            additionalProperties:
+                              type: integer
+                              minimum: 0
+                          stable:
+                            type: object
+                            required:
+                              - revision
+                              - conversations
+                              - harmed
+                              - signals
+                              - tools
+                            properties:
+                              revision:
+                                type: string
+                              conversations:
+                                type: integer
+                                minimum: 0
+                                description: Judged.
+                              harmed:
+                                type: integer
+                                minimum: 0
+                                description: Conversations with a certain finding.
+                              possiblyHarmed:
+                                description: Conversations with a possible finding, and no certain one.
+                                type: integer
+                                minimum: 0
+                              signals:
+                                type: object
+                                description: Conversations with each signal.
+                                additionalProperties:
+                                  type: integer
+                                  minimum: 0
+                              tools:
+                                type: object
+                                description: Conversations that used each tool.
+                                additionalProperties:
+                                  type: integer
+                                  minimum: 0
+                          candidate:
+                            type: object
+                            required:
+                              - revision
+                              - conversations
+                              - harmed
+                              - signals
+                              - tools
+                            properties:
+                              revision:
+                                type: string
+                              conversations:
+                                type: integer
+                                minimum: 0
+                                description: Judged.
+                              harmed:
+                                type: integer
+                                minimum: 0
+                                description: Conversations with a certain finding.
+                              possiblyHarmed:
+                                description: Conversations with a possible finding, and no certain one.
+                                type: integer
+                                minimum: 0
+                              signals:
+                                type: object
+                                description: Conversations with each signal.
+                                additionalProperties:
+                                  type: integer
+                                  minimum: 0
+                              tools:
+                                type: object
+                                description: Conversations that used each tool.
+                                additionalProperties:
+                                  type: integer
+                                  minimum: 0
+                          stableToo:
+                            type: array
+                            description: Rules that stable breaks too, and that are therefore judged as a rate.
+                            items:
+                              type: object
+                              required:
+                                - rule
+                                - tool
+                              properties:
+                                rule:
+                                  type: string
+                                tool:
+                                  type: string
+                          metrics:
+                            type: array
+                            description: Each query's latest result.
+                            items:
+                              type: object
+                              required:
+                                - name
+                                - result
+                              properties:
+                                name:
+                                  type: string
+                                result:
+                                  type: string
+                          silence:
+                            description: Why the watch cannot vouch for this step.
+                            type: object
+                            required:
+                              - reason
+                              - message
+                            properties:
+                              reason:
+                                type: string
+                                enum:
+                                  - NoTraffic
+                                  - NoSpans
+                                  - NoRevision
+                                  - NotJudged
+                                  - PartlyJudged
+                                  - NoBaseline
+                                  - WatchDown
+                                  - RelayDown
+                                  - PossibleDuplicate
+                                  - LooksWorse
+                                  - MetricEmpty
+                                  - MetricError
+                              message:
+                                type: string
+                          traceIds:
+                            description: The traces that show the harm.
+                            type: array
+                            items:
+                              type: string
                       served:
-                        description: What `spec.watch` saw of its revision after the promotion.
+                        description: What was seen of its revision after the promotion.
                         type: object
                         required:
                           - conversations
@@ -1631,12 +1844,21 @@ spec:
                           conversations:
                             type: integer
                             minimum: 0
+                            description: Judged.
                           harmed:
                             type: integer
                             minimum: 0
+                            description: Of those, the ones with a certain finding.
                           possiblyHarmed:
                             type: integer
                             minimum: 0
+                            description: The ones with a possible finding, and no certain one.
+                          finding:
+                            description: The first certain finding.
+                            type: string
+                          doubt:
+                            description: The first check that it failed while it had traffic.
+                            type: string
                       undone:
                         description: The undo that took its revision down. It has a reason if the controller began it.
                         type: object
@@ -1759,5 +1981,36 @@ spec:
                             type: string
                           job:
                             type: string
+                earlierHarm:
+                  description: By revision, what was seen in attempts that had traffic and have left the history.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - conversations
+                      - harmed
+                      - possiblyHarmed
+                      - revision
+                    properties:
+                      conversations:
+                        type: integer
+                        minimum: 0
+                        description: Judged.
+                      harmed:
+                        type: integer
+                        minimum: 0
+                        description: Of those, the ones with a certain finding.
+                      possiblyHarmed:
+                        type: integer
+                        minimum: 0
+                        description: The ones with a possible finding, and no certain one.
+                      finding:
+                        description: The first certain finding.
+                        type: string
+                      doubt:
+                        description: The first check that it failed while it had traffic.
+                        type: string
+                      revision:
+                        type: string
               default:
                 observedGeneration: 0

@@ -80,13 +80,11 @@ function objectionToUndo(status: RolloutStatus, revision: string | undefined): s
     return `revision ${candidate.revision} is already being brought back`;
   }
   if (candidate && [undefined, status.stableRevision].includes(revision)) {
-    return `revision ${candidate.revision} is still a candidate: abort returns its traffic to stable, and --to names an earlier revision`;
+    return `revision ${candidate.revision} is still a candidate: abort returns its traffic to stable`;
   }
   if (revision === status.stableRevision) return `revision ${revision} is already stable`;
   if (undoTarget(status, revision)) return undefined;
-  const kept = formerStable(status).map((former) => former.revision);
-  const choice = kept.length > 0 ? `; --to takes ${kept.join(", ")}` : "";
-  return revision === undefined
-    ? `there is nothing to undo: no earlier stable revision is kept${choice && ` that was not undone${choice}`}`
-    : `revision ${revision} was never stable, or is no longer kept${choice}`;
+  if (revision !== undefined) return `revision ${revision} was never stable, or is no longer kept`;
+  const others = formerStable(status).length > 0 ? " that was not undone" : "";
+  return `there is nothing to undo: no earlier stable revision is kept${others}`;
 }

@@ -38,6 +38,14 @@ export const keptRecordSchema = z.object({
     .describe("Newest first. The record is their sum."),
 });
 
+const periodSchema = z.object({
+  until: time,
+  conversations: count,
+  harmed: count,
+  possiblyHarmed: count,
+  errors: count,
+});
+
 export const servingWatchSchema = z.object({
   job: z.string().describe("The Job that runs `smoke watch`."),
   revisions: z.array(z.string()).describe("Those that it judges: stable when it was made, and perhaps a candidate."),
@@ -48,6 +56,7 @@ export const servingWatchSchema = z.object({
   countedAt: time.optional().describe("When that Job's counts were last taken into the status."),
   counted: z.record(z.string(), recordSchema).optional().describe("What they stood at, by revision."),
   trends: z.record(z.string(), trendSchema).optional().describe("Rates that have left the record, though not clearly."),
+  periods: z.array(periodSchema).optional().describe("Stable's conversations over the last day, oldest first."),
   downSince: time.optional(),
   silence: silenceSchema.optional().describe("Why nothing has been judged for a minute or more."),
 });
@@ -55,5 +64,6 @@ export const servingWatchSchema = z.object({
 export type Rate = z.output<typeof rateSchema>;
 export type Trend = z.output<typeof trendSchema>;
 export type AlarmCause = z.output<typeof causeSchema>;
+export type Period = z.output<typeof periodSchema>;
 export type KeptRecord = z.output<typeof keptRecordSchema>;
 export type ServingWatch = z.output<typeof servingWatchSchema>;

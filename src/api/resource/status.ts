@@ -2,7 +2,7 @@ import * as z from "zod";
 import { verdicts } from "../verdict.ts";
 import { stepSchema, targetPortSchema } from "./spec.ts";
 import { alarmSchema, bakeSchema, keptRecordSchema, servingWatchSchema } from "./stable.ts";
-import { attemptWatchSchema, liveStatusSchema } from "./watch.ts";
+import { attemptWatchSchema, harmSchema, liveStatusSchema } from "./watch.ts";
 
 export const phases = ["Healthy", "Progressing", "Paused", "RollingBack", "RolledBack", "Degraded"] as const;
 export type Phase = (typeof phases)[number];
@@ -106,10 +106,8 @@ const attemptSchema = z.object({
   retries: count.describe("Inconclusive attempts that led straight to this one."),
   runs: z.array(runSchema).describe("The runs of its steps. A step may have several."),
   watch: attemptWatchSchema.optional().describe("What `spec.watch` saw of it."),
-  served: z
-    .object({ conversations: count, harmed: count, possiblyHarmed: count })
-    .optional()
-    .describe("What `spec.watch` saw of its revision after the promotion."),
+  live: liveStatusSchema.optional().describe("`status.live` as it stood when the next attempt began, without tools."),
+  served: harmSchema.optional().describe("What was seen of its revision after the promotion."),
   undone: z
     .object({ attempt: count, at: time, reason: z.string().optional() })
     .optional()
@@ -212,6 +210,10 @@ export const statusSchema = z.object({
   draining: z.array(drainingSchema).default([]),
   routed: z.boolean().optional().describe("A gateway has accepted its route, now or before."),
   history: z.array(attemptSchema).default([]).describe("Attempts, newest first. The first may be under way."),
+  earlierHarm: z
+    .array(harmSchema.extend({ revision: z.string() }))
+    .optional()
+    .describe("By revision, what was seen in attempts that had traffic and have left the history."),
 });
 
 export type RolloutStatus = z.output<typeof statusSchema>;

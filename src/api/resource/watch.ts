@@ -113,12 +113,23 @@ export const liveStatusSchema = z.object({
   traceIds: z.array(z.string()).optional().describe("The traces that show the harm."),
 });
 
+/** What was seen of a revision's customers. */
+export const harmSchema = z.object({
+  conversations: count.describe("Judged."),
+  harmed: count.describe("Of those, the ones with a certain finding."),
+  possiblyHarmed: count.describe("The ones with a possible finding, and no certain one."),
+  finding: z.string().optional().describe("The first certain finding."),
+  doubt: z.string().optional().describe("The first check that it failed while it had traffic."),
+});
+
 /** What an attempt keeps of its watch. */
 export const attemptWatchSchema = z.object({
   conversations: count.describe("The candidate's that were judged."),
   harmed: count.describe("Of those, the ones with a certain finding."),
   possiblyHarmed: count.optional().describe("The ones with a possible finding, and no certain one."),
   notJudged: count.describe("Turns that could not be judged."),
+  finding: harmSchema.shape.finding,
+  beforeRestart: harmSchema.optional().describe("What its earlier Jobs had counted."),
   jobUid: z.string().optional(),
   startedAt: time.describe("When its present Job was first seen."),
   restarts: count,
@@ -146,5 +157,6 @@ export const attemptWatchSchema = z.object({
 export type WatchSettings = z.output<typeof watchSchema>;
 export type Metric = z.output<typeof metricSchema>;
 export type LiveStatus = z.output<typeof liveStatusSchema>;
+export type Harm = z.output<typeof harmSchema>;
 export type Silence = z.output<typeof silenceSchema>;
 export type AttemptWatch = z.output<typeof attemptWatchSchema>;

@@ -13,6 +13,7 @@ import { plain, plainJson } from "../../reports/plain.ts";
 import { colorsFor } from "../../reports/pretty.ts";
 import { plainYaml } from "../../reports/yaml.ts";
 import { renderDiff } from "../../rollout/status/diff.ts";
+import { harmLines, harmOnRecord } from "../../rollout/status/harm.ts";
 import type { Order } from "../../rollout/status/orders.ts";
 import {
   type AttemptChoice,
@@ -241,7 +242,8 @@ async function list(_: string, options: Options): Promise<void> {
 async function history(name: string, options: Options): Promise<void> {
   const { status } = await open(name, options).require(name);
   if (options.format === "json") return print(process.stdout, plainJson(status.history));
-  const lines = stableLines(status, colorsFor(usesColor(process.stdout)));
+  const colors = colorsFor(usesColor(process.stdout));
+  const lines = [...harmLines(harmOnRecord(status), colors), ...stableLines(status, colors)];
   await print(process.stdout, historyTable(status.history) + lines.map((line) => `${line}\n`).join(""));
 }
 

@@ -4,9 +4,9 @@ import type { Report } from "../../api/report.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { packedReportIn, unpackReport } from "../../controller/kept-report.ts";
 import { type Difference, differencesBetween, type RevisionContents } from "../../rollout/status/diff.ts";
-import { annotationsFor, answerTo, type Order, objectionTo } from "../../rollout/status/orders.ts";
-import type { RolloutSource } from "../../servers/dashboard/source.ts";
-import type { OrderAnswer, PodView } from "../../servers/dashboard/views.ts";
+import { annotationsFor, answerTo, type Order } from "../../rollout/status/orders.ts";
+import type { OrderResult, RolloutSource } from "../../servers/dashboard/source.ts";
+import type { PodView } from "../../servers/dashboard/views.ts";
 import type { LocalPlatform } from "./platform.ts";
 
 const answerMs = 60_000;
@@ -64,15 +64,15 @@ export class LocalSource extends EventEmitter<{ change: [] }> implements Rollout
     return packed === undefined ? undefined : unpackReport(packed, job);
   }
 
-  async giveOrder(rollout: SmokeRollout, order: Order): Promise<OrderAnswer> {
+  async giveOrder(rollout: SmokeRollout, order: Order): Promise<OrderResult> {
     const { status } = rollout;
-    const objection = objectionTo(order, { rollout, revision: status.desiredRevision }, Date.now());
-    if (objection || !this.#platform) throw new Error(`cannot ${order.order}: ${objection}`);
+    if (!this.#platform) throw new Error("the demo has not begun");
     const [id, signal] = [randomUUID(), AbortSignal.timeout(answerMs)];
     this.#platform.annotate(annotationsFor(order, status, id));
     for (;;) {
       const answer = answerTo(order, id, status, this.#platform.rollout.status);
-      if (answer) return { done: !answer.failed && !answer.refused, message: answer.line };
+      if (answer)
+        return { done: !answer.failed && !answer.refused, message: answer.line, rollout: this.#platform.rollout };
       await once(this, "change", { signal });
     }
   }

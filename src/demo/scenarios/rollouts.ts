@@ -41,6 +41,11 @@ export async function runRollouts(context: ScenarioContext, releases: readonly R
   const router = await startRouter(() => platform.route());
   const customers = new Customers(payments.books, router.url);
   const controller = runController({ platform, signal, observer: { failed: (_, error) => ended.abort(error) } });
+  function tellLedger(): number {
+    const refundedTwice = payments.books.summary().customersRefundedTwice;
+    emit({ is: "ledger", served: customers.served, failed: customers.failed, refundedTwice });
+    return refundedTwice;
+  }
   try {
     try {
       for (const release of releases) await ship(release, { ...context, signal }, platform, customers);
@@ -49,15 +54,18 @@ export async function runRollouts(context: ScenarioContext, releases: readonly R
       if (!context.dashboard || !(error instanceof UnexpectedOutcome)) throw error;
     }
     if (context.dashboard) {
+      await sleep(timings.settleMs, undefined, { signal });
+      let told = tellLedger();
       emit({ is: "note", text: "The rollout goes on in the dashboard, where you can give orders. Ctrl-C ends it." });
-      await once(signal, "abort");
-      signal.throwIfAborted();
+      for (;;) {
+        await sleep(timings.settleMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+        if (payments.books.summary().customersRefundedTwice !== told) told = tellLedger();
+      }
     }
     emit({ is: "waiting", text: "waiting for the last refunds to land" });
     await customers.stop();
     await sleep(timings.settleMs, undefined, { signal });
-    const refundedTwice = payments.books.summary().customersRefundedTwice;
-    emit({ is: "ledger", served: customers.served, failed: customers.failed, refundedTwice });
+    tellLedger();
     if (customers.failed > 0) throw new UnexpectedOutcome("no customer's request should have failed");
   } finally {
     ended.abort();

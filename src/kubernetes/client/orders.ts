@@ -6,7 +6,14 @@ import { activeAttempt } from "../../api/resource/status.ts";
 import { exitCodes } from "../../api/verdict.ts";
 import { parseDuration } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
-import { annotationsFor, answerTo, isIntervention, type Order, objectionTo } from "../../rollout/status/orders.ts";
+import {
+  annotationsFor,
+  answerTo,
+  commandHint,
+  isIntervention,
+  type Order,
+  objectionTo,
+} from "../../rollout/status/orders.ts";
 import { restartText } from "../../rollout/summary.ts";
 import { controllerAbsence } from "../heartbeat.ts";
 import { poll, StopPolling, stillThere } from "./poll.ts";
@@ -23,6 +30,8 @@ export interface OrderResult {
   line: string;
   /** 0 when it is done, 1 when it came too late or did not work, and 3 when it has not been carried out. */
   code: number;
+  /** As it stood when the order was answered. */
+  rollout?: SmokeRollout;
 }
 
 /** How long the controller gets to show that it has acted. */
@@ -40,7 +49,8 @@ export async function giveOrder(
   const verb = order.order === "promote-full" ? "promote" : order.order;
   const reading = await readFor(order, rollouts, name);
   const objection = objectionTo(order, reading, Date.now());
-  if (objection) throw new UsageError(`cannot ${verb} ${name}: ${objection}`);
+  if (objection)
+    throw new UsageError(`cannot ${verb} ${name}: ${objection}${commandHint(order, reading.rollout, Date.now())}`);
   const { rollout } = reading;
   const [latest] = rollout.status.history;
   const isRepeated = order.order === "pause" && latest !== undefined && isOrdered(rollout, "pause", latest);
@@ -62,7 +72,7 @@ export async function giveOrder(
     const isCurrent = canonicalJson(now.status) !== canonicalJson(rollout.status) || (isRepeated && !absence);
     const answer = isCurrent ? answerTo(order, id, rollout.status, now.status) : undefined;
     if (answer?.refused) throw new StopPolling(new UsageError(`cannot ${verb} ${name}: ${answer.line}`));
-    if (answer) return { line: answer.line, code: answer.failed ? exitCodes.failed : exitCodes.passed };
+    if (answer) return { line: answer.line, code: answer.failed ? exitCodes.failed : exitCodes.passed, rollout: now };
     if (!absence) aliveAt = performance.now();
     else if (performance.now() - aliveAt > handoverMs) return unfinished(absence);
     const isQueued = order.order === "retry" && now.status.phase === "RollingBack";

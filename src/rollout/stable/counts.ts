@@ -6,14 +6,14 @@ import type { AlarmCause, ServingWatch, Trend } from "../../api/resource/stable.
 import { maxMessageLength, type RolloutStatus } from "../../api/resource/status.ts";
 import { withTraces } from "../../api/watch-job.ts";
 import { clip } from "../../base/text.ts";
-import { isCommitted, withAttempt } from "../attempt.ts";
 import { type Context, withStatus } from "../context.ts";
+import { servesAsStable, withServed } from "../harm.ts";
 import type { WatchProgress } from "../observed.ts";
 import { instant } from "../time.ts";
 import { causesAfter, causesOf, withCauses } from "./alarm.ts";
 import { isBaking } from "./bake.ts";
 import * as rates from "./rates.ts";
-import { sumOf, underRules, withConversations } from "./record.ts";
+import { harmCounted, sumOf, underRules, withConversations, withPeriod } from "./record.ts";
 
 const writeEveryMs = 60_000;
 /** One finding gives no rate to wait for the end of. */
@@ -44,9 +44,13 @@ export function takeCounts(context: Context, { at, serving }: WatchProgress, isF
   const isFirst = sumOf(status.record?.parts).turns < rates.minTurns && block.turns >= rates.minTurns && !alarm;
   const isLate = isFirst || Date.parse(at) - Date.parse(watch.countedAt ?? watch.readSince ?? at) >= writeEveryMs;
   const isNews = causesOf(judged).some(({ key }) => !causesOf(status).some((known) => known.key === key));
-  if (!(isForced || isPromotion || isLate || isNews)) return status;
-  const told = blocks.reduce((sofar, [revision, each]) => withServed(context, sofar, revision, each), judged);
-  return { ...told, watch: { ...(told.watch ?? watch), ...countsAt({ at, serving }) } };
+  // The last customers of a revision that was undone are judged after it has gone.
+  const hasHarmedLast = blocks.some(([revision, { counts }]) => revision === status.failedRevision && counts.harmed);
+  if (!(isForced || isPromotion || isLate || isNews || hasHarmedLast)) return status;
+  const served = blocks.filter(([revision]) => servesAsStable(context.rollout.status, revision));
+  const told = served.reduce((sofar, [revision, each]) => withServed(sofar, revision, harmCounted(each)), judged);
+  const periods = withPeriod(watch.periods, sumOf(served.map(([, each]) => each)), at);
+  return { ...told, watch: { ...(told.watch ?? watch), ...countsAt({ at, serving }), periods } };
 }
 
 export function countsAt(
@@ -119,18 +123,4 @@ function judge({ status, now }: Context, block: StableRecord, examples: Served["
 
 function withBlock(status: RolloutStatus, revision: string, block: StableRecord | undefined): RolloutStatus {
   return status.record && block ? { ...status, record: withConversations(status.record, revision, block) } : status;
-}
-
-/** An attempt keeps what its revision did after its promotion, until its last customer. */
-function withServed({ rollout }: Context, status: RolloutStatus, revision: string, block: StableRecord): RolloutStatus {
-  const attempt = rollout.status.history.find((each) => each.revision === revision);
-  if (!attempt || !(attempt.outcome === "Promoted" || isCommitted(attempt))) return status;
-  const { harmed = 0, suspect = 0 } = block.counts;
-  const before = status.history.find(({ number }) => number === attempt.number)?.served;
-  const served = {
-    conversations: (before?.conversations ?? 0) + block.conversations,
-    harmed: (before?.harmed ?? 0) + harmed,
-    possiblyHarmed: Math.max(0, (before?.possiblyHarmed ?? 0) + suspect - harmed),
-  };
-  return withAttempt(status, attempt.number, { served });
 }

@@ -1,4 +1,5 @@
 import { countNotJudged, notJudgedMeanings, notJudgedReasons, signalNames } from "../../api/live.ts";
+import type { Attempt, RolloutStatus } from "../../api/resource/status.ts";
 import type { LiveStatus } from "../../api/resource/watch.ts";
 import { plain } from "../../reports/plain.ts";
 import type { Colors } from "../../reports/pretty.ts";
@@ -10,6 +11,14 @@ export interface LiveRow {
   /** Conversations. */
   stable: number;
   candidate: number;
+}
+
+/** What the watch saw during an attempt, with the harm that came to light after its rollback. */
+export function liveOf(status: RolloutStatus, { number, live: kept, watch, failure }: Attempt): LiveStatus | undefined {
+  const live = status.live?.attempt === number ? status.live : kept;
+  if (!live || !watch || !failure || watch.beforeRestart) return live;
+  const { conversations, harmed, possiblyHarmed } = watch;
+  return { ...live, candidate: { ...live.candidate, conversations, harmed, possiblyHarmed } };
 }
 
 /** The conversations judged and harmed, then those with each signal, then those that used each tool. */

@@ -1,8 +1,13 @@
-import { type Intervention, interventionPatch, objectionToIntervention } from "../../api/resource/interventions.ts";
+import {
+  formerStable,
+  type Intervention,
+  interventionPatch,
+  objectionToIntervention,
+} from "../../api/resource/interventions.ts";
 import { isOrdered, orderPatch } from "../../api/resource/orders.ts";
 import type { RolloutReading, SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, activeAttempt, type RolloutStatus } from "../../api/resource/status.ts";
-import { gateOf } from "../attempt.ts";
+import { gateOf, isUndo } from "../attempt.ts";
 
 /** The orders that steer one attempt. */
 type AttemptOrder = "promote" | "pause" | "resume" | "abort" | "retry";
@@ -18,6 +23,21 @@ export function objectionTo(order: Order, { rollout, revision }: RolloutReading,
   return isIntervention(order)
     ? objectionToIntervention(order, rollout.status, revision)
     : objectionToAttemptOrder(order.order, rollout, now);
+}
+
+/** What somebody at a terminal can do after an objection, to follow it. */
+export function commandHint({ order }: Order, rollout: SmokeRollout, now: number): string {
+  const { status } = rollout;
+  const attempt = activeAttempt(status);
+  const kept = formerStable(status).map(({ revision }) => revision);
+  if (order === "undo") return kept.length > 0 ? `; --to takes ${kept.join(", ")}` : "";
+  if (order === "abort" && status.stableRevision)
+    return "; to go back, use `smoke rollout undo` or apply the earlier manifest";
+  if (!attempt || attempt.failure || isOrdered(rollout, "abort", attempt)) return "";
+  if (order === "promote")
+    return ` (${status.message}); ${attempt.stage === "waiting" ? "--full goes around it" : "--wait waits for one"}`;
+  const isGated = order === "resume" && gateOf(rollout, attempt, now);
+  return isGated ? "; `smoke rollout promote` ends a hold or gives an approval" : "";
 }
 
 /** The annotations that give the order, where null removes one. `id` is any fresh text. */
@@ -42,24 +62,14 @@ function objectionToAttemptOrder(order: AttemptOrder, rollout: SmokeRollout, now
     const isWanted = latest.revision === status.failedRevision && latest.revision === status.desiredRevision;
     return isWanted ? undefined : `the template has moved on from ${latest.revision}, which was rolled back`;
   }
-  if (!attempt) {
-    const advice =
-      order === "abort" && status.stableRevision
-        ? "; to go back, use `smoke rollout undo` or apply the earlier manifest"
-        : "";
-    return `no rollout is under way (${status.phase})${advice}`;
-  }
+  if (!attempt) return "no rollout is under way";
   if (order === "abort") return undefined;
   if (attempt.failure || isOrdered(rollout, "abort", attempt)) return "it is being rolled back";
   if (order === "promote" && !gateOf(rollout, attempt, now) && !attempt.watch?.asking) {
-    if (attempt.stage === "waiting" && attempt.watch) {
-      return `the watch still has time to judge this step (${status.message}); --full goes around it`;
-    }
-    return `it is not waiting at a step that has passed (${status.message}); --wait waits for one`;
+    const isWatched = attempt.stage === "waiting" && attempt.watch;
+    return isWatched ? "the watch still has time to judge this step" : "it is not waiting at a step that has passed";
   }
-  if (order === "resume" && !isOrdered(rollout, "pause", attempt)) {
-    return `nobody has paused it${gateOf(rollout, attempt, now) ? "; `smoke rollout promote` ends a hold or gives an approval" : ""}`;
-  }
+  if (order === "resume" && !isOrdered(rollout, "pause", attempt)) return "nobody has paused it";
   const isPromoting = ["promoting", "switching", "resetting"].includes(attempt.stage);
   return order === "pause" && isPromoting ? "it has passed every step and is being promoted" : undefined;
 }
@@ -98,13 +108,12 @@ function answerToIntervention({ order }: Intervention, status: RolloutStatus): O
   }
   const attempt = status.history.find(({ number }) => number === status.order?.attempt);
   if (!attempt?.outcome) return undefined;
-  const { revision, outcome, failure, replaces } = attempt;
-  if (outcome !== "Promoted")
-    return { line: `Revision ${revision} did not become stable: ${failure?.message}`, failed: true };
+  const { revision, outcome, failure } = attempt;
+  const miss = order === "undo" ? "The undo did not happen" : `Revision ${revision} did not become stable`;
+  if (outcome !== "Promoted") return { line: `${miss}: ${failure?.message}`, failed: true };
   if (order === "promote-full") return { line: `Revision ${revision} is promoted by force.` };
-  return {
-    line: `Revision ${revision} is stable again. ${replaces} stays down until the spec changes, or \`smoke rollout retry\`.`,
-  };
+  const held = status.failedRevision && ` ${status.failedRevision} stays down until the spec changes or it is retried.`;
+  return { line: `Revision ${revision} is stable again.${held}` };
 }
 
 function answerToAttemptOrder(order: AttemptOrder, given: Attempt, status: RolloutStatus): OrderOutcome | undefined {
@@ -132,13 +141,11 @@ function answerToAttemptOrder(order: AttemptOrder, given: Attempt, status: Rollo
       }
       return { line: `Revision ${revision} has moved on from step ${step}.` };
     case "abort":
-      if (now?.outcome === "Promoted") {
-        return {
-          line: `Too late: revision ${revision} is promoted. To go back, use \`smoke rollout undo\`.`,
-          failed: true,
-        };
-      }
-      return now?.outcome ? { line: `Revision ${revision} was rolled back.${nextAfter(revision, status)}` } : undefined;
+      if (now?.outcome === "Promoted")
+        return { line: `Too late: revision ${revision} is promoted. To go back, undo it.`, failed: true };
+      if (!now?.outcome) return undefined;
+      if (isUndo(now)) return { line: `The undo did not happen: revision ${now.replaces} still serves.` };
+      return { line: `Revision ${revision} was rolled back.${nextAfter(revision, status)}` };
   }
 }
 

@@ -6,8 +6,13 @@ import { UsageError } from "../../base/errors.ts";
 import { clip, sentence } from "../../base/text.ts";
 import { plain } from "../../reports/plain.ts";
 import type { Colors } from "../../reports/pretty.ts";
+import { isUndo } from "../attempt.ts";
+import { failureText } from "../summary.ts";
 import { liveReasons } from "../watch/evidence.ts";
+import { harmLines, harmNote } from "./harm.ts";
+import { liveLines, liveOf } from "./live.ts";
 import { afterPromotion } from "./stable.ts";
+import { harmsIn } from "./story.ts";
 import { bypassText, changeLines, failureLines, stepLines } from "./view.ts";
 
 const edges = ["top", "bottom"].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]);
@@ -37,15 +42,33 @@ export function listTable(rollouts: readonly SmokeRollout[], withNamespace: bool
   );
 }
 
+function reasonOf(attempt: Attempt): string | undefined {
+  const { failure, bypass, undone } = attempt;
+  if (failure) return isUndo(attempt) ? failureText(attempt) : failure.message;
+  return bypass && !undone ? bypassText(bypass, attempt) : afterPromotion(attempt);
+}
+
 export function historyTable(history: readonly Attempt[]): string {
-  const head = ["ATTEMPT", "REVISION", "RELEASE", "STARTED", "TOOK", "STEP", "OUTCOME", "REASON", "IMAGES", "CHANGES"];
+  const head = [
+    "ATTEMPT",
+    "REVISION",
+    "RELEASE",
+    "STARTED",
+    "TOOK",
+    "STEP",
+    "OUTCOME",
+    "HARM",
+    "REASON",
+    "IMAGES",
+    "CHANGES",
+  ];
   const rows = history.map((attempt) => {
-    const { startedAt, finishedAt, failure, bypass } = attempt;
+    const { startedAt, finishedAt } = attempt;
     return [
       ...[attempt.number, attempt.revision, attempt.release, startedAt.replace(/\.\d+Z$/, "Z")],
       finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(startedAt)),
       ...[`${attempt.step}/${attempt.steps.length}`, attempt.undone ? "Undone" : (attempt.outcome ?? "UnderWay")],
-      clip(failure?.message ?? (bypass ? bypassText(bypass) : (afterPromotion(attempt) ?? "")), 100),
+      ...[harmNote(attempt), clip(reasonOf(attempt) ?? "", 100)],
       ...[attempt.images?.join(", "), clip(attempt.changes?.join("; ") ?? "", 100)],
     ];
   });
@@ -68,20 +91,21 @@ export function chooseAttempt({ metadata, status: { history } }: SmokeRollout, c
   throw new UsageError(`${metadata.name} has no such attempt; its history holds ${kept}`);
 }
 
-export function attemptReport({ metadata }: SmokeRollout, attempt: Attempt, colors: Colors): string {
-  const { number, revision, release, outcome = "under way" } = attempt;
+export function attemptReport({ metadata, status }: SmokeRollout, attempt: Attempt, colors: Colors): string {
+  const { number, revision, release, outcome = "under way", undone } = attempt;
   const title = `${metadata.name}, attempt ${number}, revision ${revision}${release ? `, release ${release}` : ""}`;
   const command = `smoke rollout report ${metadata.name} -n ${metadata.namespace} --attempt ${number} --html report.html`;
-  const later = afterPromotion(attempt);
+  const [later, live] = [afterPromotion(attempt), liveOf(status, attempt)];
   // No run shows what the watch found.
-  const hasTimelines =
-    attempt.runs.length > 0 && !attempt.undone && !liveReasons.includes(attempt.failure?.reason ?? "");
+  const hasTimelines = attempt.runs.length > 0 && !undone && !liveReasons.includes(attempt.failure?.reason ?? "");
   const lines = [
-    `${colors.bold(plain(title))}: ${outcome}`,
+    `${colors.bold(plain(title))}: ${undone ? "Undone" : outcome}`,
     ...changeLines(attempt, colors),
     ...stepLines(attempt, colors),
+    ...(live ? liveLines(live, colors) : []),
     ...failureLines(attempt, colors),
     ...(later ? ["", plain(sentence(later))] : []),
+    ...harmLines(harmsIn(status, attempt), colors),
     ...(hasTimelines ? ["", colors.dim(plain(`Its timelines: ${command}`))] : []),
   ];
   return `${lines.join("\n")}\n`;

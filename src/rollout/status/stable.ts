@@ -2,20 +2,19 @@ import type { Attempt, RolloutStatus } from "../../api/resource/status.ts";
 import { plural, sentence } from "../../base/text.ts";
 import { plain } from "../../reports/plain.ts";
 import type { Colors } from "../../reports/pretty.ts";
+import { totalHarm } from "../harm.ts";
 import { alarmText } from "../stable/alarm.ts";
-import { sumOf } from "../stable/record.ts";
+import { harmCounted, sumOf } from "../stable/record.ts";
 import { bakeText } from "../summary.ts";
+import { harmCounts } from "./harm.ts";
 
 /** How the serving revision is doing: its bake, its record, its latest run and the alarm. */
 export function stableLines(status: RolloutStatus, colors: Colors): string[] {
   const { record, stableRun: run, watch, alarm } = status;
-  const { conversations, counts } = sumOf(record?.parts);
-  const { harmed = 0, suspect = 0 } = counts;
-  const harm = `${harmed} harmed, ${Math.max(0, suspect - harmed)} possibly harmed`;
   const kind = run?.purpose === "schedule" ? "scheduled run" : "run of stable";
   const facts = [
     bakeText(status),
-    record && `stable's record has ${plural(conversations, "conversation")}: ${harm}`,
+    record && `stable's record has ${recordText(status)}`,
     run && `the last ${kind}, at ${run.at.replace(/\.\d+Z$/, "Z")}: ${run.verdict}`,
   ];
   const troubles = [alarm && `${alarmText(status)} (since ${alarm.since})`, watch?.silence?.message];
@@ -26,12 +25,16 @@ export function stableLines(status: RolloutStatus, colors: Colors): string[] {
   return lines.length > 0 ? ["", ...lines] : [];
 }
 
+export function recordText({ record }: RolloutStatus): string {
+  const harm = totalHarm([harmCounted(sumOf(record?.parts))]);
+  return `${plural(harm.conversations, "conversation")}: ${harmCounts(harm)}`;
+}
+
 /** What became of an attempt's revision after its promotion. */
 export function afterPromotion({ served, undone }: Attempt): string | undefined {
-  const harm = served && `${served.harmed} harmed, ${served.possiblyHarmed} possibly harmed`;
   const parts = [
     undone && `undone by attempt ${undone.attempt}${undone.reason ? `: ${undone.reason}` : ""}`,
-    served && `${plural(served.conversations, "conversation")} judged as stable, ${harm}`,
+    served && `${plural(served.conversations, "conversation")} judged as stable`,
   ];
   return parts.filter(Boolean).join("; ") || undefined;
 }

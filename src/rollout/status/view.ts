@@ -7,9 +7,11 @@ import { type Colors, colorsFor, paint } from "../../reports/pretty.ts";
 import { marks } from "../../reports/summary.ts";
 import { sumOf } from "../stable/record.ts";
 import type { Ending } from "./ending.ts";
-import { liveLines } from "./live.ts";
+import { harmLines, isSuspect } from "./harm.ts";
+import { liveLines, liveOf } from "./live.ts";
 import type { RolloutProgress } from "./progress.ts";
 import { stableLines } from "./stable.ts";
+import { harmsIn } from "./story.ts";
 
 const barWidth = 20;
 
@@ -29,9 +31,9 @@ function withImages(revision: string, images: readonly string[] = []): string {
 }
 
 /** How an attempt came to go around the steps and the suite. */
-export function bypassText({ by, reason }: Bypass): string {
+export function bypassText({ by, reason }: Bypass, { failure }: Attempt): string {
   return {
-    undo: `brought back by an undo${reason ? `, since ${reason}` : ""}`,
+    undo: `${failure ? "an undo that did not happen" : "brought back by an undo"}${reason ? `, since ${reason}` : ""}`,
     rollbackWindow: "within the rollback window",
     force: `forced: ${reason}`,
     outage: "kept serving, since stable had no ready pod",
@@ -70,9 +72,10 @@ export function stepsOf(attempt: Attempt): StepState[] {
     const named = { title: step ? `step ${index}: ${weightAt(attempt, index)}%` : "before traffic", job: run?.job };
     const isHere = index === attempt.step;
     const gates = [step?.hold && `hold ${step.hold}`, step?.approval && "approval"].filter(Boolean).join(", ");
-    // Its run was cut short by something else that failed, such as a customer's conversation.
-    if (isHere && attempt.failure?.verdict === "failed" && run?.verdict === "inconclusive") {
-      return { ...named, state: "failed", note: "stopped" };
+    // The step ended for another reason than its run, such as a customer's conversation or an abort.
+    if (isHere && attempt.failure && run?.verdict && run.verdict !== attempt.failure.verdict) {
+      const note = run.verdict === "passed" ? "stopped after its run" : "stopped";
+      return { ...named, state: attempt.failure.verdict, note };
     }
     if (run?.verdict) {
       const took = run.finishedAt
@@ -95,7 +98,9 @@ export function stepLines(attempt: Attempt, colors: Colors, mark = "›"): strin
     if (state === "ahead") return colors.dim(`· ${text}`);
     return `${state === "running" ? colors.cyan(mark) : paint(colors, state, marks[state])} ${text}`;
   });
-  return attempt.bypass ? [...lines, colors.yellow(plain(`! not tested; ${bypassText(attempt.bypass)}`))] : lines;
+  return attempt.bypass
+    ? [...lines, colors.yellow(plain(`! not tested; ${bypassText(attempt.bypass, attempt)}`))]
+    : lines;
 }
 
 export function failureLines({ failure, diagnosis }: Attempt, colors: Colors): string[] {
@@ -130,11 +135,14 @@ export function renderFollowResult(
 ): string {
   const { name, ending, revision, reading, progress, absence } = outcome;
   const attempt = progress && attemptIn(progress);
-  const latest = reading?.rollout.status.live;
-  const live = latest?.attempt === attempt?.number ? latest : undefined;
+  const status = reading?.rollout.status;
+  const live = status && attempt && liveOf(status, attempt);
+  // A release that went well needs no word on harm.
+  const concerned = status && attempt ? harmsIn(status, attempt) : [];
+  const harms = concerned.filter((harm) => attempt?.failure || attempt?.undone || isSuspect(harm));
   if (format === "json") {
-    const { phase, stableRevision, stableImages, candidateRevision, weight } = reading?.rollout.status ?? {};
-    const { bake, record, stableRun, alarm, watch } = reading?.rollout.status ?? {};
+    const { phase, stableRevision, stableImages, candidateRevision, weight } = status ?? {};
+    const { bake, record, stableRun, alarm, watch } = status ?? {};
     const { result, line: message } = ending;
     return plainJson({
       name,
@@ -149,6 +157,7 @@ export function renderFollowResult(
       weight,
       attempt,
       live,
+      harms,
       ...{ bake, record: record && sumOf(record.parts), stableRun, alarm, silence: watch?.silence },
     });
   }
@@ -162,6 +171,7 @@ export function renderFollowResult(
           ...stepLines(attempt, colors),
           ...(live ? liveLines(live, colors) : []),
           ...failureLines(attempt, colors),
+          ...harmLines(harms, colors),
         ]
       : []),
     ...(reading ? [...stableLines(reading.rollout.status, colors), ""] : []),

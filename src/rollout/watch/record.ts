@@ -6,6 +6,7 @@ import type { AttemptWatch, LiveStatus, Silence } from "../../api/resource/watch
 import { withTraces } from "../../api/watch-job.ts";
 import { hasPassed, isOpen, isPaused, withAttempt } from "../attempt.ts";
 import type { Context } from "../context.ts";
+import { totalHarm, withCounts } from "../harm.ts";
 import type { WatchProgress } from "../observed.ts";
 import { instant } from "../time.ts";
 import { missingEvidence, missingSpans, outage, progressOf, staleMs, totalsOf } from "./evidence.ts";
@@ -33,7 +34,17 @@ export function noteWatch(context: Context): RolloutStatus {
     const restarts = record.restarts + Number(isRestart);
     // The new Job has not seen what the doubt was about, so it cannot clear it.
     const doubtKept = record.doubt !== record.doubtDismissed && record.doubt !== undefined ? true : undefined;
-    record = { ...record, jobUid, startedAt: instant(now), restarts, stretch, doubtKept, dueAt: undefined };
+    const beforeRestart = isRestart ? totalHarm([{ ...record, doubt: undefined }]) : undefined;
+    record = {
+      ...record,
+      jobUid,
+      startedAt: instant(now),
+      restarts,
+      stretch,
+      doubtKept,
+      beforeRestart,
+      dueAt: undefined,
+    };
   }
   const order = isOrdered(context.rollout, "promote", attempt)
     ? context.rollout.metadata.annotations?.[orderAnnotations.promote]
@@ -71,7 +82,8 @@ function withProgress(record: AttemptWatch, { step }: Attempt, progress: WatchPr
 
 /** The status with `live` for people to read. Nothing is decided from it, so its counts may lag. */
 export function reportWatch(context: Context): RolloutStatus {
-  const { status, rollout, now } = context;
+  const { rollout, now } = context;
+  const status = withLiveKept(context.status);
   const [attempt] = status.history;
   if (!attempt?.watch) return { ...status, live: undefined };
   const known = status.live?.attempt === attempt.number ? status.live : blankLive(context, attempt);
@@ -100,9 +112,19 @@ export function reportWatch(context: Context): RolloutStatus {
     fresh.stableToo.length !== live.stableToo.length ||
     canonicalJson([attempt, live]) !== canonicalJson([rollout.status.history[0], rollout.status.live]);
   if (!isDue || canonicalJson(fresh) === canonicalJson(live)) return { ...status, live };
-  const { conversations, harmed, possiblyHarmed } = fresh.candidate;
-  const watch = { ...attempt.watch, conversations, harmed, possiblyHarmed, notJudged: totalsOf(progress).notJudged };
+  const watch = { ...withCounts(attempt.watch, fresh.candidate), notJudged: totalsOf(progress).notJudged };
   return { ...withAttempt(status, attempt.number, { watch }), live: { ...fresh, updatedAt: instant(now) } };
+}
+
+/** `status.live` goes to its own attempt when the next begins. A suite may have any number of tools, so those are left out. */
+function withLiveKept(status: RolloutStatus): RolloutStatus {
+  const { live, history } = status;
+  if (!live || live.attempt === history[0]?.number) return status;
+  const [stable, candidate] = [
+    { ...live.stable, tools: {} },
+    { ...live.candidate, tools: {} },
+  ];
+  return withAttempt(status, live.attempt, { live: { ...live, stable, candidate } });
 }
 
 /** The moments at which the clock alone makes a watch count as down, or due to be replaced. */

@@ -18,8 +18,8 @@ import { containerTrouble, isReady, schedulingTrouble } from "../../kubernetes/o
 import { parseRollout } from "../../kubernetes/observe/rollout.ts";
 import type { Difference } from "../../rollout/status/diff.ts";
 import type { Order } from "../../rollout/status/orders.ts";
-import { type RolloutSource, SourceError } from "./source.ts";
-import type { OrderAnswer, PodView } from "./views.ts";
+import { type OrderResult, type RolloutSource, SourceError } from "./source.ts";
+import type { PodView } from "./views.ts";
 
 const probeMs = 3000;
 
@@ -106,9 +106,9 @@ export class ClusterSource extends EventEmitter<{ change: [] }> implements Rollo
     return readRunReport(this.#beside(rollout), job).catch((error) => Promise.reject(troubleIn(error)));
   }
 
-  async giveOrder(rollout: SmokeRollout, order: Order): Promise<OrderAnswer> {
-    const { code, line } = await giveOrder(this.#beside(rollout), rollout.metadata.name, order);
-    return { done: code === 0, message: line };
+  async giveOrder(rollout: SmokeRollout, order: Order): Promise<OrderResult> {
+    const { code, line, rollout: after } = await giveOrder(this.#beside(rollout), rollout.metadata.name, order);
+    return { done: code === 0, message: line, rollout: after };
   }
 
   #beside({ metadata: { namespace } }: SmokeRollout): Rollouts {

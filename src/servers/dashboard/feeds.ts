@@ -1,18 +1,19 @@
 import { eventIn } from "../../api/event-line.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
-import { jobsIn } from "../../api/resource/status.ts";
+import { type Attempt, jobsIn } from "../../api/resource/status.ts";
 import { messageOf } from "../../base/errors.ts";
 import { pause } from "../../base/time.ts";
 import { firstProblem, reportBody } from "../../reports/html/page.ts";
 import { sourceOf } from "../../reports/markup.ts";
 import { RunningCases } from "../../rollout/status/cases.ts";
 import type { Difference } from "../../rollout/status/diff.ts";
+import { liveOf } from "../../rollout/status/live.ts";
+import { attemptView, comparedIn } from "./attempt-view.ts";
 import { Latest, LogFollower } from "./background.ts";
-import { summaryOf } from "./briefing.ts";
 import { addSample, type Sample } from "./live-view.ts";
-import { rolloutView, shownAttempt } from "./rollout-view.ts";
+import { rolloutView, summaryOf } from "./rollout-view.ts";
 import { type RolloutSource, SourceError } from "./source.ts";
-import type { ListView, PodView, RolloutView, RunView, Update } from "./views.ts";
+import type { AttemptPageView, AttemptView, ListView, PodView, RolloutView, RunView, Update } from "./views.ts";
 
 /** Gives the view as it is now, or undefined while it is not known. The signal ends with the page's connection. */
 export type Feed<T> = (signal: AbortSignal) => Promise<T | undefined>;
@@ -68,8 +69,10 @@ export function listFeed(source: RolloutSource): Feed<ListView> {
   };
 }
 
-export function rolloutFeed(source: RolloutSource, name: RolloutName, readOnly: boolean): Feed<RolloutView> {
-  const pods = new Latest<PodView[]>();
+/** Gives an attempt's view, with what has been read of its change, its report and its Jobs' logs so far. */
+function attemptReader(
+  source: RolloutSource,
+): (rollout: SmokeRollout, attempt: Attempt, signal: AbortSignal) => AttemptView {
   const differences = new Latest<Difference[]>();
   const failure = new Latest<string>();
   const cases = new LogFollower(source, (job) => {
@@ -80,26 +83,56 @@ export function rolloutFeed(source: RolloutSource, name: RolloutName, readOnly: 
     const all: Sample[] = [];
     return [all, (line): void => addSample(all, line)];
   });
-  return async (signal) => {
-    const rollout = findRollout(source, name);
-    if (!rollout) return undefined;
-    const attempt = shownAttempt(rollout.status);
-    const { replaces: from, revision: to = "" } = attempt ?? {};
-    const failedJob = attempt?.failure && attempt.runs.findLast(({ verdict }) => verdict !== "passed")?.job;
+  return (rollout, attempt, signal) => {
+    const { run, watch } = rollout.status;
+    const { from, to = "" } = comparedIn(attempt) ?? {};
+    const failedJob = attempt.failure && attempt.runs.findLast(({ verdict }) => verdict !== "passed")?.job;
     const readFailure = async (job: string): Promise<string | undefined> => {
       const report = await source.report(rollout, job);
       return report && sourceOf(firstProblem(report));
     };
-    const { run, live } = rollout.status;
+    const watchJob = liveOf(rollout.status, attempt)?.job;
+    const isTesting = run?.purpose === "step" && run.attempt === attempt.number;
+    return attemptView(rollout, attempt, Date.now(), {
+      differences: from ? differences.get(`${from} ${to}`, () => source.differences(rollout, from, to)) : undefined,
+      failure: failedJob && failure.get(failedJob, () => readFailure(failedJob)),
+      samples: samples.get(rollout, watchJob === watch?.job ? watchJob : undefined, signal),
+      cases: cases.get(rollout, isTesting ? run.job : undefined, signal),
+    });
+  };
+}
+
+export function rolloutFeed(source: RolloutSource, name: RolloutName, readOnly: boolean): Feed<RolloutView> {
+  const pods = new Latest<PodView[]>();
+  const readAttempt = attemptReader(source);
+  return async (signal) => {
+    const rollout = findRollout(source, name);
+    if (!rollout) return undefined;
+    const [newest] = rollout.status.history;
     return rolloutView(rollout, Date.now(), {
       readOnly,
       noController: source.controllerAbsence(rollout),
       pods: pods.get("", () => source.pods(rollout), true),
-      differences: from ? differences.get(`${from} ${to}`, () => source.differences(rollout, from, to)) : undefined,
-      failure: failedJob && failure.get(failedJob, () => readFailure(failedJob)),
-      samples: samples.get(rollout, live?.job, signal),
-      cases: cases.get(rollout, run?.purpose === "step" ? run.job : undefined, signal),
+      attempt: newest && readAttempt(rollout, newest, signal),
     });
+  };
+}
+
+export function attemptFeed(
+  source: RolloutSource,
+  { number, ...name }: RolloutName & { number: string },
+): Feed<AttemptPageView> {
+  const readAttempt = attemptReader(source);
+  return async (signal) => {
+    const rollout = findRollout(source, name);
+    if (!rollout) return undefined;
+    const { status, spec } = rollout;
+    const attempt = status.history.find((each) => String(each.number) === number);
+    if (!attempt) {
+      const kept = `It keeps the last ${spec.historyLimit}, and the rollout's page has the harm that earlier ones did.`;
+      throw new SourceError("missing", `The history of ${name.name} has no attempt ${number}. ${kept}`);
+    }
+    return { attempt: readAttempt(rollout, attempt, signal), noController: source.controllerAbsence(rollout) };
   };
 }
 

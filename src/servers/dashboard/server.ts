@@ -13,10 +13,10 @@ import { sentence } from "../../base/text.ts";
 import { chartStyle } from "../../reports/html/chart-style.ts";
 import { pageStyle } from "../../reports/html/page-style.ts";
 import { html, sourceOf } from "../../reports/markup.ts";
-import { type Feed, findRollout, listFeed, rolloutFeed, runFeed, updatesOf } from "./feeds.ts";
-import { momentOf } from "./rollout-view.ts";
+import { attemptFeed, type Feed, findRollout, listFeed, rolloutFeed, runFeed, updatesOf } from "./feeds.ts";
+import { momentOf, refusalOf, stateOf } from "./orders.ts";
 import type { RolloutSource } from "./source.ts";
-import { dashboardOrders, type OrderAnswer } from "./views.ts";
+import { dashboardOrders, heartbeatMs, type OrderAnswer } from "./views.ts";
 
 export interface Dashboard {
   url: string;
@@ -57,14 +57,15 @@ function ownPageOnly(listenHost: string): MiddlewareHandler {
 }
 
 function dashboardApp(source: RolloutSource, host: string, readOnly: boolean): Hono {
-  const app = new Hono().use(
+  const app = new Hono({ strict: false }).use(
     secureHeaders({ contentSecurityPolicy, strictTransportSecurity: false }),
     ownPageOnly(host),
   );
   const rollout = "/rollouts/:namespace/:name";
-  const run = `${rollout}/runs/:job` as const;
+  const [attempt, run] = [`${rollout}/attempts/:number`, `${rollout}/runs/:job`] as const;
 
-  for (const path of ["/", rollout, run]) app.get(path, (c) => c.html(page));
+  for (const path of ["/", rollout, attempt, run]) app.get(path, (c) => c.html(page));
+  app.notFound((c) => c.html(page, 404));
   for (const [file, type] of Object.entries(assetTypes)) {
     const read = (): Promise<string> => readFile(new URL(`page/${file}`, import.meta.url), "utf8");
     app.get(`/${file}`, async (c) => c.body(await read(), 200, { "content-type": `${type}; charset=utf-8` }));
@@ -73,11 +74,16 @@ function dashboardApp(source: RolloutSource, host: string, readOnly: boolean): H
   const follow = <T>(c: Context, feed: Feed<T>): Response =>
     streamSSE(c, async (stream) => {
       const gone = new AbortController();
-      stream.onAbort(() => gone.abort());
+      const heartbeat = setInterval(() => void stream.writeSSE({ event: "heartbeat", data: "." }), heartbeatMs);
+      stream.onAbort(() => {
+        clearInterval(heartbeat);
+        gone.abort();
+      });
       for await (const data of updatesOf(source, feed, gone.signal)) await stream.writeSSE({ data, retry: 1000 });
     });
   app.get("/api/rollouts", (c) => follow(c, listFeed(source)));
   app.get(`/api${rollout}`, (c) => follow(c, rolloutFeed(source, c.req.param(), readOnly)));
+  app.get(`/api${attempt}`, (c) => follow(c, attemptFeed(source, c.req.param())));
   app.get(`/api${run}`, (c) => follow(c, runFeed(source, c.req.param())));
 
   app.post(`/api${rollout}/orders`, bodyLimit({ maxSize: 1024 }), async (c) => {
@@ -90,7 +96,10 @@ function dashboardApp(source: RolloutSource, host: string, readOnly: boolean): H
       if (!found || momentOf(found, given.order) !== given.moment) {
         return c.json(refusal("The rollout has moved on since you were asked, so no order was given."), 409);
       }
-      return c.json(await source.giveOrder(found, { order: given.order }));
+      const refused = refusalOf(found, given.order, Date.now());
+      if (refused) return c.json(refusal(refused), 409);
+      const { rollout: after, ...answer } = await source.giveOrder(found, { order: given.order });
+      return c.json({ ...answer, state: after && stateOf(after) });
     } catch (error) {
       return c.json(refusal(sentence(messageOf(error))), 409);
     }

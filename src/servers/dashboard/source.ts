@@ -5,6 +5,9 @@ import type { Difference } from "../../rollout/status/diff.ts";
 import type { Order } from "../../rollout/status/orders.ts";
 import type { OrderAnswer, PodView, Problem } from "./views.ts";
 
+/** With the rollout as it stood when the order was answered. */
+export type OrderResult = OrderAnswer & { rollout?: SmokeRollout };
+
 /** Where the rollouts are: a cluster, or the demo. */
 export interface RolloutSource extends EventEmitter<{ change: [] }> {
   scope: string;
@@ -17,7 +20,7 @@ export interface RolloutSource extends EventEmitter<{ change: [] }> {
   /** Gives every line of a Job's log, from the first, until the signal. */
   followLog(rollout: SmokeRollout, job: string, line: (text: string) => void, signal: AbortSignal): void;
   report(rollout: SmokeRollout, job: string): Promise<Report | undefined>;
-  giveOrder(rollout: SmokeRollout, order: Order): Promise<OrderAnswer>;
+  giveOrder(rollout: SmokeRollout, order: Order): Promise<OrderResult>;
 }
 
 /** Any other error is shown as `unreachable`. */

@@ -1,7 +1,8 @@
 // What the server sends to the page. Every string is text, except a report's markup.
-import type { Verdict } from "../../api/verdict.ts";
+import type { HarmAnswer, Story, Tone } from "../../api/story.ts";
 
-export type Tone = Verdict | "running" | "stopped";
+/** The server says this often that it is still there, since a suspended one keeps its connections open. */
+export const heartbeatMs = 2000;
 
 export interface Problem {
   kind: "forbidden" | "unreachable" | "missing" | "pending";
@@ -28,13 +29,6 @@ export interface ListView {
   rollouts: RolloutSummary[];
   /** Why nothing will move, if no controller is running. */
   noController?: string;
-}
-
-export interface Briefing {
-  title: string;
-  happened: string;
-  harm?: { answer: string; detail: string; tone: Tone };
-  next?: string;
 }
 
 export interface StepView {
@@ -66,12 +60,15 @@ export interface RevisionView {
   pods?: PodView[];
 }
 
+/** Seconds since 1970, then the percentages of each line. */
+export type Series = [number[], ...(number | null)[][]];
+
 export interface SignalView {
   label: string;
   stable: string;
   candidate: string;
-  /** Seconds since 1970, then stable's and the candidate's percentages. */
-  series: [number[], (number | null)[], (number | null)[]];
+  /** Stable's, then the candidate's. */
+  series: Series;
 }
 
 export interface LiveView {
@@ -84,14 +81,47 @@ export interface ChangeView {
   lines: { change: "added" | "removed" | "same"; text: string }[];
 }
 
-export interface AttemptView {
+export interface AttemptSummary {
   number: number;
   revision: string;
   startedAt: string;
   outcome: string;
   tone: Tone;
   note: string;
-  job?: string;
+  harmed: number;
+  possiblyHarmed: number;
+}
+
+export interface AttemptView extends AttemptSummary {
+  isNewest: boolean;
+  wasStable: boolean;
+  story: Story;
+  steps: StepView[];
+  cases: CaseView[];
+  live?: LiveView;
+  changesTitle: string;
+  compared?: { from: string; to: string };
+  changes: ChangeView[];
+  /** The markup of the first case that went wrong, with its timeline. */
+  failure?: string;
+}
+
+export interface AttemptPageView {
+  attempt: AttemptView;
+  noController?: string;
+}
+
+export interface StableView {
+  alarm?: { since: string; causes: string[] };
+  recoveredAt?: string;
+  bake?: { until: string; replaces: string };
+  /** Missing without a watch. */
+  record?: string;
+  silence?: string;
+  /** With errors, possibly harmed, and harmed. */
+  series: Series;
+  every?: string;
+  run?: { at: string; verdict: Tone; job?: string };
 }
 
 export const dashboardOrders = ["promote", "pause", "resume", "abort", "retry", "undo"] as const;
@@ -102,19 +132,18 @@ export interface OrderView {
   consequence: string;
   /** Sent back with the order, so that one confirmed for a state that has passed is refused. */
   moment: string;
-  objection?: string;
+  refusal?: string;
 }
 
 export interface RolloutView extends RolloutSummary {
-  briefing: Briefing;
-  steps: StepView[];
-  cases: CaseView[];
+  /** How it stands, if its newest attempt does not say that. */
+  present?: Story;
+  attempt?: AttemptView;
+  stable?: StableView;
   revisions: RevisionView[];
-  live?: LiveView;
-  changes: ChangeView[];
-  /** The markup of the first case that went wrong, with its timeline. */
-  failure?: string;
-  history: AttemptView[];
+  harms: HarmAnswer[];
+  history: AttemptSummary[];
+  state: string;
   /** Empty when the dashboard is read-only. */
   orders: OrderView[];
   noController?: string;
@@ -128,4 +157,6 @@ export interface RunView {
 export interface OrderAnswer {
   done: boolean;
   message: string;
+  /** The rollout's `state` that the message is true of, if that is known. */
+  state?: string;
 }

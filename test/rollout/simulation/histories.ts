@@ -117,3 +117,29 @@ export const watchedHistories: fc.Arbitrary<History> = fc.record({
   withTraffic: fc.noBias(fc.constantFrom(true, true, false)),
   events: fc.noBias(fc.array(livePhrase, { minLength: 1, maxLength: 4 })).map((phrases) => phrases.flat()),
 });
+
+const given = (...names: (typeof orders)[number][]) => oneOf(names.map((order) => ({ order, age: 0 })));
+const lateSpans: Event[] = [pass, "6 s pass", "watch reports", pass];
+const rounds = fc.array(calm, { maxLength: 9 });
+
+/** A bad night: customers are harmed, and people retry, abort, undo and ship while the short history forgets. */
+export const nightHistories: fc.Arbitrary<History> = fc.record({
+  spec: fc.constantFrom(...(Object.keys(watchedSpecs) as History["spec"][])),
+  start: fc.noBias(fc.nat(999)),
+  withTraffic: fc.constant(true),
+  events: fc
+    .noBias(
+      fc.array(
+        fc.oneof(
+          livePhrase,
+          fc.tuple(given("abort", "retry", "undo", "promote-full"), reaction, rounds),
+          fc.tuple(given("retry", "undo"), fc.constant(pass), given("abort"), rounds),
+          fc.tuple(fc.constant<Event>("a customer is harmed"), given("abort", "pause"), fc.constant(lateSpans), rounds),
+          fc.tuple(fc.constant<Event>("all comes to rest"), stableNews, reaction, rounds),
+          fc.tuple(release, rounds),
+        ),
+        { minLength: 2, maxLength: 7 },
+      ),
+    )
+    .map((phrases) => phrases.flat(2)),
+});

@@ -219,7 +219,9 @@ export class Referee {
   #checkUndo({ rollout: { status }, revisions, live }: World, target: string) {
     const [from, to] = [this.#facts.get(status.stableRevision)!, this.#facts.get(target)];
     if (from.undoing || from.crossed === "begun") broken("undoes", "it follows another");
-    if (!(to?.promoted || to?.passedBefore) || to.failed || !revisions.some(({ revision }) => revision === target))
+    // An undo that was stopped says nothing against the revision that it was to bring back.
+    const hasFailed = to?.failed && !to.undoing;
+    if (!(to?.promoted || to?.passedBefore) || hasFailed || !revisions.some(({ revision }) => revision === target))
       broken("undoes", `${target} cannot serve`);
     if (!from.crossed && !live.harmful?.includes(status.stableRevision)) broken("undoes", "stable harmed nobody");
     from.crossed = "begun";

@@ -78,7 +78,7 @@ class Simulation {
   world: World;
   referee = new Referee();
   readonly #decide: Decide;
-  readonly #past: World[] = [];
+  readonly past: World[] = [];
   #stalled?: Pass;
   #lastRead?: string;
   #drifts = 0;
@@ -192,29 +192,29 @@ class Simulation {
   }
 
   #enter(world: World) {
-    this.#past.push(this.world);
+    this.past.push(this.world);
     this.world = world;
   }
 
   #ago(age: number) {
-    return (age > 0 && (this.#past.at(-age) ?? this.#past[0])) || this.world;
+    return (age > 0 && (this.past.at(-age) ?? this.past[0])) || this.world;
   }
 }
 
 /** Gives a function that plays a history to its rest, and throws if an invariant breaks on the way. */
-export function simulator(pure: Decide) {
+export function simulator(pure: Decide, review?: (opening: World[], played: World[]) => void) {
   // Many events leave the world as it was, and deciding is most of the cost.
   const decided = new WeakMap<Observed, Decision>();
   const decide: Decide = (world, now) => decided.get(world) ?? decided.set(world, pure(world, now)).get(world)!;
 
   // Every history begins somewhere in the same calm story, which is played only once.
-  const openings = new Map<string, { world: World; referee: Referee }[]>();
+  const openings = new Map<string, { world: World; referee: Referee; past: World[] }[]>();
   function opening(spec: History["spec"]) {
     const calm = new Simulation(decide, firstWorld(spec));
     const moments = [];
     for (const edit of ["prompt becomes A", "prompt becomes B"] as const) {
       calm.play(edit);
-      do moments.push({ world: calm.world, referee: calm.referee.copy() });
+      do moments.push({ world: calm.world, referee: calm.referee.copy(), past: [...calm.past] });
       while (calm.round() && moments.length < 200);
     }
     openings.set(spec, moments);
@@ -227,11 +227,12 @@ export function simulator(pure: Decide) {
     const promotion = all.findLast(
       ({ world }) => world.rollout.status.stableRevision !== all.at(-1)!.world.rollout.status.stableRevision,
     );
-    const { world, referee } = atPromotion ? promotion! : moments[start % moments.length]!;
+    const { world, referee, past } = atPromotion ? promotion! : moments[start % moments.length]!;
     const simulation = new Simulation(decide, world);
     simulation.referee = referee.copy();
     for (const event of events) simulation.play(event);
     simulation.rest();
+    review?.(past, [...simulation.past, simulation.world]);
     return simulation.world.rollout.status;
   };
 }

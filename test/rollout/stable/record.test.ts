@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { sumOf, withConversations, withoutRevision } from "../../../src/rollout/stable/record.ts";
+import { sumOf, withConversations, withoutRevision, withPeriod } from "../../../src/rollout/stable/record.ts";
 
 const block = (conversations: number, errors = 0) => ({ conversations, turns: conversations, counts: { errors } });
 
@@ -21,4 +21,15 @@ it("gives up all of a revision that is undone, however many releases came before
   for (const revision of "abcdefg") record = withConversations(record, revision, block(10));
   for (let index = 0; index < 50; index++) record = withConversations(record, "bad", block(100, 1));
   expect(sumOf(withoutRevision(record, "bad").parts)).toEqual({ conversations: 70, turns: 70, counts: {} });
+});
+
+it("keeps the last day's conversations in a bounded number of periods, none of them long", () => {
+  let periods = [];
+  for (let minute = 0; minute < 3000; minute++)
+    periods = withPeriod(periods, block(10, 1), new Date(minute * 60_000).toISOString());
+  const sizes = periods.map(({ conversations }) => conversations);
+  expect(periods.length).toBeLessThanOrEqual(48);
+  expect(Math.max(...sizes)).toBeLessThan(1000);
+  expect(sizes.reduce((sum, size) => sum + size)).toSatisfy((sum) => sum >= 14_400 && sum < 15_400);
+  expect(periods.every(({ conversations, errors }) => errors * 10 === conversations)).toBe(true);
 });

@@ -2,6 +2,8 @@ import { describe, expect, it } from "vitest";
 import { watchSchema } from "../../../src/api/resource/watch.ts";
 import { colorsFor } from "../../../src/reports/pretty.ts";
 import { sumOf } from "../../../src/rollout/stable/record.ts";
+import { harmAnswer } from "../../../src/rollout/status/harm.ts";
+import { liveOf } from "../../../src/rollout/status/live.ts";
 import { historyTable } from "../../../src/rollout/status/records.ts";
 import { stableLines } from "../../../src/rollout/status/stable.ts";
 import { type CallSpec, liveSuite, refundRule, turn } from "../../support/live.ts";
@@ -47,7 +49,7 @@ class Shop extends WatchedRollout {
 
   seconds(count: number, perSecond = 2) {
     for (let second = 0; second < count; second++) {
-      for (let left = perSecond; left > 0; left--) this.harmed += Number(this.serve(this.#customer).isHarmed);
+      for (let left = perSecond; left > 0; left--) this.harmed += Number(this.serve(this.customer).isHarmed);
       this.pass(1000);
     }
     return this;
@@ -70,7 +72,7 @@ class Shop extends WatchedRollout {
     return this;
   }
 
-  readonly #customer = ({ revision, at }) => {
+  readonly customer = ({ revision, at }) => {
     const [way, id] = [this.ways.get(revision) ?? "well", `o${++orders}`];
     const calls = ways[way]({ order: id, amount: 5 });
     return { isHarmed: way === "twice", turns: [turn({ conversation: id, revision, at, calls })] };
@@ -97,7 +99,7 @@ describe("in its bake, a release", () => {
     expect(status.history[1]).toMatchObject({ undone: { attempt: 3, reason: expect.stringMatching(reason) } });
     expect(status.history[1]!.served).toMatchObject({ harmed: shop.harmed });
     expect(status.record!.parts.map(({ revision }) => revision)).not.toContain(bad);
-    expect(historyTable(status.history)).toMatch(/Undone +undone by attempt 3/);
+    expect(historyTable(status.history)).toMatch(/Undone .* undone by attempt 3/);
   });
 
   it.each(["with an expired key", "with an expired key, and again", "with no refund"] as const)(
@@ -265,4 +267,56 @@ it.each([
   const shop = new Shop({}, 0);
   shop.world = changeSpec(shop.world, { watch: watchSchema.parse({ bake }) });
   expect(shop.seconds(1).status.message).toContain(`spec.watch.bake: ${cause}`);
+});
+
+describe("a revision's harm", () => {
+  /** Its second revision has traffic, and from now on serves in this way. */
+  function atHalf(way: Way) {
+    const shop = new Shop({ minConversations: 1000 }, 30);
+    shop.edit("prompt", "B");
+    while (shop.status.weight === 0) shop.seconds(1);
+    const { revision } = shop.seconds(20).status.history[0]!;
+    shop.ways.set(revision, way);
+    return { shop, revision, told: () => harmAnswer(shop.status, revision) };
+  }
+
+  it("is kept though its spans come after an abort, and after the next attempt has begun", () => {
+    const { shop, told } = atHalf("twice");
+    shop.seconds(1, 0);
+    while (shop.harmed === 0) shop.harmed += Number(shop.serve(shop.customer, shop.world.now + 10_000).isHarmed);
+    expect(shop.give("abort").seconds(7, 0).status.history[0]!.failure!.reason).toBe("Aborted");
+    expect(told().answer).toBe("Not known");
+    shop.give("retry").seconds(1, 0).give("pause").seconds(20, 0);
+    expect(shop.status.history[0]!.number).toBe(3);
+    expect(told()).toMatchObject({ answer: "Yes", detail: expect.stringContaining("in attempt 2") });
+    expect(liveOf(shop.status, shop.status.history[1]!)).toMatchObject({ attempt: 2, candidate: { harmed: 1 } });
+  });
+
+  it("outlasts its attempt in the history", () => {
+    const { shop, told } = atHalf("twice");
+    shop.seconds(40);
+    for (let retry = 0; retry < 6; retry++) shop.give("retry").seconds(1).give("abort").seconds(3);
+    expect(shop.status.history.map(({ step }) => step)).toEqual([0, 0, 0, 0, 0]);
+    expect(told().detail).toMatch(new RegExp(`At least ${shop.harmed} conv.*in an earlier attempt`));
+  });
+
+  it("is counted on from where a killed watch had come", () => {
+    const { shop } = atHalf("well");
+    const before = shop.status.history[0]!.watch!.conversations;
+    shop.killWatches();
+    const { history, live } = shop.seconds(40).status;
+    expect(before).toBeGreaterThan(0);
+    expect(history[0]!.watch!.conversations).toBe(before + live!.candidate.conversations);
+  });
+
+  it("is kept for a stable revision whose own attempt has left the history", () => {
+    const shop = new Shop(undefined, 30);
+    shop.edit("prompt", "B");
+    shop.seconds(7);
+    for (let retry = 0; retry < 6; retry++) shop.give("abort").seconds(3).give("retry").seconds(1);
+    shop.give("abort").seconds(5).stableServes("twice").seconds(5).stableServes("well").seconds(200);
+    expect(shop.status.history.map(({ revision }) => revision)).not.toContain(shop.first);
+    expect(shop.status.alarm).toBeUndefined();
+    expect(harmAnswer(shop.status, shop.first).detail).toContain(`At least ${shop.harmed} conversations`);
+  });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { orderPatch } from "../../../src/api/resource/orders.ts";
 import { approvalEnding, isOrderDue, promotionEnding } from "../../../src/rollout/status/ending.ts";
-import { answerTo, objectionTo } from "../../../src/rollout/status/orders.ts";
+import { answerTo, commandHint, objectionTo } from "../../../src/rollout/status/orders.ts";
 import { progressOf } from "../../../src/rollout/status/progress.ts";
 import { attempt, ordered, promoted, reading, rolledBack } from "../../support/rollout-status.ts";
 
@@ -108,7 +108,9 @@ describe("an order", () => {
     ["retry", at(1, "testing"), "still under way"],
     ["retry", reading("aaaa", { history: [rolledBack(2, "bbbb")] }), "moved on from bbbb"],
   ] as const)("to %s is refused when it would do nothing (%#)", (order, one, why) => {
-    expect(objectionTo({ order }, one, Date.now())).toContain(why);
+    const objection = objectionTo({ order }, one, Date.now());
+    expect(objection + commandHint({ order }, one.rollout, Date.now())).toContain(why);
+    expect(objection).not.toMatch(/--|smoke /);
   });
 
   it.each([
@@ -134,7 +136,7 @@ describe("an order", () => {
         { order: "undo" },
         "new",
         served.rollout.status,
-        reading("bbbb", { order, history }).rollout.status,
+        reading("bbbb", { order, history, failedRevision: "bbbb" }).rollout.status,
       );
     };
     const [ours, done] = [

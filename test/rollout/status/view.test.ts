@@ -78,7 +78,7 @@ it("names an attempt's images, what changed, and that it was forced", () => {
   const about = { images: ["agent:2"], replaces: "aaaa", changes: ["ConfigMap prompt: system.txt"] };
   const forced = { ...promoted(2, "bbbb"), ...about, runs: [], bypass: { by: "force", reason: "hotfix" } };
   const { rollout } = reading("bbbb", { history: [forced] });
-  expect(historyTable(rollout.status.history)).toMatch(/Promoted +forced: hotfix +agent:2 +ConfigMap prompt/);
+  expect(historyTable(rollout.status.history)).toMatch(/Promoted +- +forced: hotfix +agent:2 +ConfigMap prompt/);
   expect(attemptReport(rollout, rollout.status.history[0], colors)).toContain(
     "Changed since aaaa: ConfigMap prompt: system.txt\n! not tested; forced: hotfix\n",
   );

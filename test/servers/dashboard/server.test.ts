@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { request } from "node:http";
 import { expect, it, onTestFinished } from "vitest";
-import { momentOf } from "../../../src/servers/dashboard/rollout-view.ts";
+import { momentOf } from "../../../src/servers/dashboard/orders.ts";
 import { startDashboard } from "../../../src/servers/dashboard/server.ts";
 import { attempt, reading } from "../../support/rollout-status.ts";
 

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Problem, Update } from "../views.ts";
+import { heartbeatMs, type Problem, type Update } from "../views.ts";
 
 export interface Feed<T> {
   view?: T;
@@ -13,18 +13,33 @@ export function useFeed<T>(path: string): Feed<T> {
   const [feed, setFeed] = useState<Feed<T>>({});
   useEffect(() => {
     let source: EventSource | undefined;
-    const follow = (): void => {
+    let silence: number | undefined;
+    const lost = (): void => setFeed(({ view }) => ({ view, problem: disconnected }));
+    const expectNews = (): void => {
+      clearTimeout(silence);
+      silence = setTimeout(() => {
+        lost();
+        follow();
+      }, 3 * heartbeatMs);
+    };
+    const stop = (): void => {
       source?.close();
+      clearTimeout(silence);
+    };
+    const follow = (): void => {
+      stop();
       if (document.hidden) return;
+      expectNews();
       source = new EventSource(path);
-      source.onerror = (): void => setFeed(({ view }) => ({ view, problem: disconnected }));
+      source.addEventListener("heartbeat", expectNews);
+      source.onerror = lost;
       source.onmessage = ({ data }): void => setFeed(({ view }) => ({ view, ...(JSON.parse(data) as Update<T>) }));
     };
     follow();
     document.addEventListener("visibilitychange", follow);
     return (): void => {
       document.removeEventListener("visibilitychange", follow);
-      source?.close();
+      stop();
     };
   }, [path]);
   return feed;

@@ -18,13 +18,23 @@ async function send(rollout: RolloutView, { order, moment }: OrderView): Promise
   }
 }
 
+function stillTrue(said: OrderAnswer | { refused: OrderView }, rollout: RolloutView): OrderAnswer | undefined {
+  if (!("refused" in said)) return said.state === rollout.state ? said : undefined;
+  const { order, refusal: message } = said.refused;
+  const stands = rollout.orders.some((one) => one.order === order && one.refusal === message);
+  return message && stands ? { done: false, message } : undefined;
+}
+
 export function Orders({ rollout }: { rollout: RolloutView }): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const [asked, setAsked] = useState<OrderView>();
-  const [answer, setAnswer] = useState<OrderAnswer | "waiting">();
+  const [latest, setLatest] = useState<OrderAnswer | { refused: OrderView } | "waiting">();
+  const state = useRef(rollout.state);
+  state.current = rollout.state;
+  const answer = typeof latest === "object" ? stillTrue(latest, rollout) : latest;
 
   function ask(order: OrderView): void {
-    if (order.objection) setAnswer({ done: false, message: `Cannot ${order.order}: ${order.objection}.` });
+    if (order.refusal) setLatest({ refused: order });
     else {
       setAsked(order);
       dialog.current?.showModal();
@@ -33,8 +43,9 @@ export function Orders({ rollout }: { rollout: RolloutView }): JSX.Element {
 
   async function confirm(): Promise<void> {
     if (!asked) return;
-    setAnswer("waiting");
-    setAnswer(await send(rollout, asked));
+    setLatest("waiting");
+    const given = await send(rollout, asked);
+    setLatest({ state: state.current, ...given });
   }
 
   return (
@@ -46,8 +57,8 @@ export function Orders({ rollout }: { rollout: RolloutView }): JSX.Element {
             type="button"
             key={one.order}
             class={one.order}
-            title={one.objection ?? one.consequence}
-            aria-disabled={one.objection !== undefined}
+            title={one.refusal ?? one.consequence}
+            aria-disabled={one.refusal !== undefined}
             onClick={(): void => ask(one)}
           >
             {titleOf(one)}

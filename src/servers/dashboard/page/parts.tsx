@@ -1,11 +1,11 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { RolloutSummary, Tone } from "../views.ts";
+import type { Tone } from "../../../api/story.ts";
+import type { RolloutSummary } from "../views.ts";
 
 const marks: Record<Tone, string> = { passed: "✓", failed: "✗", inconclusive: "!", running: "", stopped: "·" };
 
-export function pathOf({ namespace, name }: Pick<RolloutSummary, "namespace" | "name">, job?: string): string {
-  const parts = ["rollouts", namespace, name, ...(job ? ["runs", job] : [])];
-  return `/${parts.map(encodeURIComponent).join("/")}`;
+export function pathOf({ namespace, name }: Pick<RolloutSummary, "namespace" | "name">): string {
+  return `/rollouts/${encodeURIComponent(namespace)}/${encodeURIComponent(name)}`;
 }
 
 export function Mark({ tone }: { tone: Tone }): JSX.Element {
@@ -39,10 +39,20 @@ export function Weight({ percent, label }: { percent: number; label: string }): 
   );
 }
 
-export function Section({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+export function Section({
+  title,
+  note,
+  children,
+}: {
+  title: string;
+  note?: string;
+  children: ComponentChildren;
+}): JSX.Element {
   return (
     <section aria-label={title}>
-      <h2>{title}</h2>
+      <h2>
+        {title} {note && <small class="aside">{note}</small>}
+      </h2>
       {children}
     </section>
   );

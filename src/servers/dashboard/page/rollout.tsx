@@ -1,60 +1,12 @@
 import type { JSX } from "preact";
-import type { Briefing, ChangeView, RevisionView, RolloutView } from "../views.ts";
+import type { HarmAnswer } from "../../../api/story.ts";
+import type { AttemptSummary, RevisionView, RolloutView } from "../views.ts";
+import { Attempt, Briefing, Outcome } from "./attempt.tsx";
 import { useFeed } from "./feed.ts";
 import { Orders } from "./orders.tsx";
-import { Badge, Mark, pathOf, Section, Time, Weight } from "./parts.tsx";
-import { Markup } from "./report.tsx";
-import { Signals } from "./signals.tsx";
+import { Badge, Mark, Section, Time, Weight } from "./parts.tsx";
+import { Stable } from "./stable.tsx";
 import { Loaded } from "./states.tsx";
-
-function Answers({ happened, harm, next }: Briefing): JSX.Element {
-  return (
-    <dl class="answers">
-      <div>
-        <dt>What happened</dt>
-        <dd>{happened}</dd>
-      </div>
-      {harm && (
-        <div>
-          <dt>Were customers harmed?</dt>
-          <dd>
-            <b class={harm.tone}>{harm.answer}</b> {harm.detail}
-          </dd>
-        </div>
-      )}
-      {next && (
-        <div>
-          <dt>What to do next</dt>
-          <dd>{next}</dd>
-        </div>
-      )}
-    </dl>
-  );
-}
-
-function Steps({ rollout }: { rollout: RolloutView }): JSX.Element {
-  return (
-    <div class="panel">
-      <ol class="steps">
-        {rollout.steps.map(({ title, note, tone, job }) => (
-          <li key={title} class={tone}>
-            <b>{job ? <a href={pathOf(rollout, job)}>{title}</a> : title}</b>
-            <small>{note}</small>
-          </li>
-        ))}
-      </ol>
-      {rollout.cases.length > 0 && (
-        <ul class="cases" aria-label="Cases">
-          {rollout.cases.map(({ name, note, tone }) => (
-            <li key={name}>
-              <Mark tone={tone} /> <span>{name}</span> <small>{note}</small>
-            </li>
-          ))}
-        </ul>
-      )}
-    </div>
-  );
-}
 
 function Revision({ role, revision, weight, images, pods }: RevisionView): JSX.Element {
   return (
@@ -76,43 +28,42 @@ function Revision({ role, revision, weight, images, pods }: RevisionView): JSX.E
   );
 }
 
-const lineTags = { added: "ins", removed: "del", same: "span" } as const;
-
-function Change({ title, lines }: ChangeView): JSX.Element {
+function Harm({ revision, answer, tone, detail, evidence }: HarmAnswer): JSX.Element {
   return (
-    <div class="change">
-      <h3>{title}</h3>
-      {lines.map(({ change, text }, index) => {
-        const Line = lineTags[change];
-        return <Line key={index}>{text}</Line>;
-      })}
+    <div class="entry harm">
+      <span class="badges">
+        <code>{revision}</code> <Badge tone={tone}>{answer === "Yes" ? "Certain" : "Possible"}</Badge>
+      </span>
+      <div>
+        {detail} <p class="quiet">{evidence}</p>
+      </div>
     </div>
   );
 }
 
-function History({ rollout }: { rollout: RolloutView }): JSX.Element {
+function Entry({ attempt, base }: { attempt: AttemptSummary; base: string }): JSX.Element {
+  const { number, revision, startedAt, note } = attempt;
   return (
-    <div class="list">
-      {rollout.history.map(({ number, revision, startedAt, outcome, tone, note, job }) => (
-        <a key={number} class="entry" href={job && pathOf(rollout, job)}>
-          <span>
-            <b>Attempt {number}</b> <code>{revision}</code>
-          </span>
-          <span>
-            <Badge tone={tone}>{outcome}</Badge>
-          </span>
-          <span class="headline">{note}</span>
-          <small>
-            <Time at={startedAt} />
-          </small>
-        </a>
-      ))}
-    </div>
+    <a class="entry" href={`${base}/attempts/${number}`}>
+      <span>
+        <b>Attempt {number}</b> <code>{revision}</code>
+      </span>
+      <Outcome {...attempt} />
+      <span class="headline">{note}</span>
+      <small>
+        <Time at={startedAt} />
+      </small>
+    </a>
   );
 }
 
-function Rollout({ rollout }: { rollout: RolloutView }): JSX.Element {
-  const { name, phase, tone, briefing, changes, failure, steps, revisions, live, history } = rollout;
+function Rollout({ rollout, base }: { rollout: RolloutView; base: string }): JSX.Element {
+  const { name, phase, tone, present, attempt, stable, revisions, harms, history } = rollout;
+  const serving = stable && (
+    <Section title="Stable">
+      <Stable stable={stable} base={base} />
+    </Section>
+  );
   return (
     <>
       <header class="title">
@@ -121,30 +72,11 @@ function Rollout({ rollout }: { rollout: RolloutView }): JSX.Element {
         </h1>
         <Orders rollout={rollout} />
       </header>
-      <div class={`panel briefing ${tone}`}>
-        <h3>{briefing.title}</h3>
-        <Answers {...briefing} />
-      </div>
-      {changes.length > 0 && (
-        <Section title="What changed">
-          <div class="list">
-            {changes.map((change) => (
-              <Change key={change.title} {...change} />
-            ))}
-          </div>
-        </Section>
-      )}
-      {failure && <Markup markup={failure} />}
-      {steps.length > 0 && (
-        <Section title="Steps">
-          <Steps rollout={rollout} />
-        </Section>
-      )}
-      {live && (
-        <Section title="Live conversations">
-          <Signals {...live} />
-        </Section>
-      )}
+      {present && <Briefing {...present} />}
+      {present && serving}
+      {present && attempt && <h2>The newest attempt</h2>}
+      {attempt && <Attempt attempt={attempt} base={base} />}
+      {!present && serving}
       {revisions.length > 0 && (
         <Section title="Revisions">
           <div class="pair">
@@ -154,17 +86,32 @@ function Rollout({ rollout }: { rollout: RolloutView }): JSX.Element {
           </div>
         </Section>
       )}
+      {harms.length > 0 && (
+        <Section title="Harm by revision">
+          <div class="list">
+            {harms.map((harm) => (
+              <Harm key={harm.revision} {...harm} />
+            ))}
+          </div>
+        </Section>
+      )}
       {history.length > 0 && (
         <Section title="History">
-          <History rollout={rollout} />
+          <div class="list">
+            {history.map((each) => (
+              <Entry key={each.number} attempt={each} base={base} />
+            ))}
+          </div>
         </Section>
       )}
     </>
   );
 }
 
-export function RolloutPage({ path }: { path: string }): JSX.Element {
+export function RolloutPage({ base }: { base: string }): JSX.Element {
   return (
-    <Loaded feed={useFeed<RolloutView>(`/api${path}`)}>{(view): JSX.Element => <Rollout rollout={view} />}</Loaded>
+    <Loaded feed={useFeed<RolloutView>(`/api${base}`)}>
+      {(view): JSX.Element => <Rollout rollout={view} base={base} />}
+    </Loaded>
   );
 }
