@@ -6,6 +6,7 @@ import { apiLink } from "../support/api-link.ts";
 import { launchBrowser } from "../support/browser.ts";
 import { ask, confirm, dashboardUrlIn, give, openPage, shows } from "../support/dashboard.ts";
 import { folder } from "../support/folder.ts";
+import { startSmoke } from "../support/smoke.ts";
 import { api, eventually, kubectl } from "./support/cluster.ts";
 import { startController } from "./support/controller.ts";
 import { servedLight, watchedSuite } from "./support/light.ts";
@@ -18,7 +19,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([site?.close(), browser?.close()]));
 
-async function dashboard(on: Site, finished: typeof onTestFinished, ...flags: string[]) {
+async function dashboard(on: Pick<Site, "startSmoke">, finished: typeof onTestFinished, ...flags: string[]) {
   const server = on.startSmoke(["dashboard", "--listen", "127.0.0.1:0", ...flags]);
   finished(() => void server.child.kill());
   return dashboardUrlIn(() => server.output.stdout);
@@ -121,7 +122,7 @@ it.concurrent("shows a hold, the bake and the alarm, and keeps an undone revisio
   const spec = { watch: { minConversations: 1 }, steps: [{ weight: 100, hold: "10m" }], smoke: { every: "1h" } };
   const light = await servedLight(site, "night", { suite: watchedSuite, spec });
   onTestFinished((await light.customers(5)).stop);
-  const { page, mishaps } = await openPage(browser, await dashboard(site, onTestFinished, "-A"));
+  const { page, mishaps } = await openPage(browser, await dashboard({ startSmoke }, onTestFinished, "-A"));
   await shows(page, "main", "In any namespace");
   await page.getByRole("link", { name: new RegExp(`^night ${site.namespace}`) }).click();
   await light.release("2");

@@ -9,7 +9,10 @@ import { harmBy, harmIn } from "../harm.ts";
 /** Whether a revision has harmed customers, in any of its attempts. Only one that never had traffic gets a plain no. */
 export function harmAnswer(status: RolloutStatus, revision: string): HarmAnswer {
   const harm = harmBy(status, revision);
-  if (!harm) return { revision, answer: "No", tone: "passed", detail: `${revision} has had no customer's request.` };
+  if (!harm) {
+    const scope = status.history.at(-1)?.number === 1 ? "" : " in the attempts on record";
+    return { revision, answer: "No", tone: "passed", detail: `${revision} has had no customer's request${scope}.` };
+  }
   const { conversations, harmed, possiblyHarmed, finding, doubt } = harm;
   const own = status.history.filter((each) => each.revision === revision && harmIn(each));
   const judged = `${plural(conversations, "conversation")} with ${revision} ${conversations === 1 ? "was" : "were"} judged`;

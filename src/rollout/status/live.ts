@@ -4,8 +4,6 @@ import type { LiveStatus } from "../../api/resource/watch.ts";
 import { plain } from "../../reports/plain.ts";
 import type { Colors } from "../../reports/pretty.ts";
 
-const heading = "Live conversations";
-
 export interface LiveRow {
   label: string;
   /** Conversations. */
@@ -39,7 +37,8 @@ export function liveRows({ stable, candidate }: LiveStatus): LiveRow[] {
 }
 
 /** Stable beside the candidate. Signals that neither has shown are left out; what could not be judged never is. */
-export function liveLines(live: LiveStatus, colors: Colors): string[] {
+export function liveLines(live: LiveStatus, colors: Colors, attempt?: Attempt): string[] {
+  const heading = `Live conversations${attempt?.undone ? ", up to its promotion" : ""}`;
   const rows = liveRows(live).filter(({ stable, candidate }, index) => index < 2 || stable + candidate > 0);
   const width = Math.max(heading.length, ...rows.map(({ label }) => label.length + 2));
   const line = (label: string, stable: unknown, candidate: unknown): string =>

@@ -102,7 +102,7 @@ export function attemptReport({ metadata, status }: SmokeRollout, attempt: Attem
     `${colors.bold(plain(title))}: ${undone ? "Undone" : outcome}`,
     ...changeLines(attempt, colors),
     ...stepLines(attempt, colors),
-    ...(live ? liveLines(live, colors) : []),
+    ...(live ? liveLines(live, colors, attempt) : []),
     ...failureLines(attempt, colors),
     ...(later ? ["", plain(sentence(later))] : []),
     ...harmLines(harmsIn(status, attempt), colors),

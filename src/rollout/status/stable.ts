@@ -25,9 +25,10 @@ export function stableLines(status: RolloutStatus, colors: Colors): string[] {
   return lines.length > 0 ? ["", ...lines] : [];
 }
 
-export function recordText({ record }: RolloutStatus): string {
+export function recordText({ record, alarm, recoveredAt }: RolloutStatus): string {
   const harm = totalHarm([harmCounted(sumOf(record?.parts))]);
-  return `${plural(harm.conversations, "conversation")}: ${harmCounts(harm)}`;
+  const without = alarm || recoveredAt ? ", without those during an alarm" : "";
+  return `${plural(harm.conversations, "conversation")}${without}: ${harmCounts(harm)}`;
 }
 
 /** What became of an attempt's revision after its promotion. */

@@ -1,10 +1,12 @@
 // What happened, whether customers were harmed, and what to do next. An attempt's story comes from that attempt, and
 // from the rest of the status only where it speaks of the present.
+import { undoTarget } from "../../api/resource/interventions.ts";
 import type { SmokeRollout } from "../../api/resource/rollout.ts";
 import { type Attempt, activeAttempt, type Failure, type RolloutStatus, weightAt } from "../../api/resource/status.ts";
 import type { HarmAnswer, Story, Tone } from "../../api/story.ts";
 import { clip, sentence } from "../../base/text.ts";
 import { becameStable, gateOf, hadTraffic, isCommitted, isPaused, isUndo, shareOf } from "../attempt.ts";
+import { harmBy } from "../harm.ts";
 import { harmsOf, isSuspect } from "./harm.ts";
 import { progressOf, subjectOf } from "./progress.ts";
 
@@ -176,7 +178,8 @@ export function attemptStory(rollout: SmokeRollout, attempt: Attempt, now: numbe
   if (isUndo(attempt)) return withCheck(undo(status, attempt), harms, true);
   if (!outcome) return withCheck(underWay(rollout, attempt, now), harms, false);
   if (!failure || becameStable(attempt)) return withCheck(promoted(status, attempt), harms, undone !== undefined);
-  const hasHarmed = harms.some((harm) => harm.revision === revision && harm.answer === "Yes");
+  // A kind of harm that stable does as often makes no finding, and says nothing against the change.
+  const hasHarmed = harmBy(status, revision)?.finding !== undefined;
   return withCheck(stopped(status, attempt, failure, hasHarmed), harms, true);
 }
 
@@ -197,7 +200,7 @@ export function presentStory(rollout: SmokeRollout): Story | undefined {
   if (active) return undefined;
   const ofStable = (telling: Telling): Story => withCheck(telling, harmsOf(status, [stable]), false);
   if (alarm) {
-    const next = "Mend its key or its dependency, ship a fix, or undo. The alarm ends by itself.";
+    const next = `Look at its model, keys and dependencies, or ship a fix${undoTarget(status) ? ", or undo" : ""}. The alarm ends by itself.`;
     const causes = alarm.causes.slice(0, 3).map(({ message }) => brief(message));
     return ofStable({
       title: `${stable} is failing, and still serves`,

@@ -7,7 +7,7 @@ import { type Colors, colorsFor, paint } from "../../reports/pretty.ts";
 import { marks } from "../../reports/summary.ts";
 import { sumOf } from "../stable/record.ts";
 import type { Ending } from "./ending.ts";
-import { harmLines, isSuspect } from "./harm.ts";
+import { harmLines, harmsOf, isSuspect } from "./harm.ts";
 import { liveLines, liveOf } from "./live.ts";
 import type { RolloutProgress } from "./progress.ts";
 import { stableLines } from "./stable.ts";
@@ -138,7 +138,7 @@ export function renderFollowResult(
   const status = reading?.rollout.status;
   const live = status && attempt && liveOf(status, attempt);
   // A release that went well needs no word on harm.
-  const concerned = status && attempt ? harmsIn(status, attempt) : [];
+  const concerned = !status ? [] : attempt ? harmsIn(status, attempt) : harmsOf(status, [], [revision ?? ""]);
   const harms = concerned.filter((harm) => attempt?.failure || attempt?.undone || isSuspect(harm));
   if (format === "json") {
     const { phase, stableRevision, stableImages, candidateRevision, weight } = status ?? {};
@@ -169,11 +169,11 @@ export function renderFollowResult(
       ? [
           ...changeLines(attempt, colors),
           ...stepLines(attempt, colors),
-          ...(live ? liveLines(live, colors) : []),
+          ...(live ? liveLines(live, colors, attempt) : []),
           ...failureLines(attempt, colors),
-          ...harmLines(harms, colors),
         ]
       : []),
+    ...harmLines(harms, colors),
     ...(reading ? [...stableLines(reading.rollout.status, colors), ""] : []),
     ...(absence ? [colors.yellow(plain(absence))] : []),
     paint(colors, verdict, plain(ending.line)),

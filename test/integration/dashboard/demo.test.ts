@@ -116,11 +116,11 @@ it("tells each attempt's own story through a night of retries, aborts and undos"
   const briefing = page.locator(".briefing");
   const revisionOf = (number: number) =>
     page
-      .locator(".entry", { hasText: `Attempt ${number}` })
+      .locator("a.entry b", { hasText: `Attempt ${number}` })
+      .locator("..")
       .locator("code")
       .innerText();
   const good = await revisionOf(2);
-  await shows(page, ".entry", "Attempt 4");
   await expect.poll(() => demo.output.text, { timeout: 300_000 }).toContain("goes on in the dashboard");
   expect(demo.output.text).toMatch(/refunded twice, by the ledger: [1-9]/);
   const bad = await revisionOf(5);
@@ -128,7 +128,7 @@ it("tells each attempt's own story through a night of retries, aborts and undos"
   await shows(page, ".briefing", `${bad} was undone`);
   await shows(page, ".stable", /Alarm\s*Off.*Record\s*\d+ conversations/s);
 
-  await page.getByRole("link", { name: "Attempt 4" }).click();
+  await page.getByRole("link", { name: /^Attempt 4/ }).click();
   await shows(page, ".briefing", /was rolled back at.*Yes\..*in attempt 4/s);
   await shows(page, ".change ins", /refund/);
   await shows(page, "figure", /harmed.*candidate [1-9]/s);
@@ -166,7 +166,7 @@ it("tells each attempt's own story through a night of retries, aborts and undos"
   await give(page, "Undo");
   await shows(page, ".briefing", `${good} was undone`);
   expect(await briefing.innerText()).toMatch(harmed);
-  expect(await page.getByRole("link", { name: "Attempt 5" }).count()).toBe(0);
+  expect(await page.getByRole("link", { name: /^Attempt 5/ }).count()).toBe(0);
 
   await page.keyboard.press("End");
   demo.child.kill("SIGSTOP");

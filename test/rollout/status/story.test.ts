@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { colorsFor } from "../../../src/reports/pretty.ts";
 import { attemptReport, historyTable } from "../../../src/rollout/status/records.ts";
 import { attemptStory, rolloutStories } from "../../../src/rollout/status/story.ts";
-import { stepsOf } from "../../../src/rollout/status/view.ts";
+import { renderFollowResult, stepsOf } from "../../../src/rollout/status/view.ts";
 import { attempt, condition, ordered, promoted, reading, rolledBack } from "../../support/rollout-status.ts";
 
 const told = (status: object, metadata = {}) =>
@@ -47,6 +47,13 @@ it("keeps a revision's harm through a retry that is aborted before traffic, and 
   const story = after(rolledBack(3, "bbbb", abort, { step: 0 }), rolledBack(2, "bbbb", duplicate));
   expect(story.harms).toMatchObject([{ answer: "Yes", detail: expect.stringContaining("in attempt 2") }]);
   expect(story.next).toMatch(/starting with the trace 649eb160.*Fix or revert/);
+});
+
+it("tells the terminal of a revision's harm, though its attempt has left the history", () => {
+  const earlierHarm = [{ revision: "bbbb", conversations: 9, harmed: 2, possiblyHarmed: 1 }];
+  const ending = { result: "rolled-back", code: 1, line: "" } as const;
+  const outcome = { name: "agent", ending, revision: "bbbb", reading: reading("bbbb", { earlierHarm }) };
+  expect(renderFollowResult(outcome, "pretty", false)).toMatch(/Yes\. At least 2 .* Another 1 may have\./);
 });
 
 it("says which revision an undo took down, and still shows the harm of the candidate before it", () => {
