@@ -43,9 +43,9 @@ export function listTable(rollouts: readonly SmokeRollout[], withNamespace: bool
 }
 
 function reasonOf(attempt: Attempt): string | undefined {
-  const { failure, bypass, undone } = attempt;
+  const { failure, bypass } = attempt;
   if (failure) return isUndo(attempt) ? failureText(attempt) : failure.message;
-  return bypass && !undone ? bypassText(bypass, attempt) : afterPromotion(attempt);
+  return bypass ? bypassText(bypass, attempt) : afterPromotion(attempt);
 }
 
 export function historyTable(history: readonly Attempt[]): string {

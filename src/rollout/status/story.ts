@@ -47,7 +47,10 @@ export function outcomeOf(attempt: Attempt): { outcome: string; tone: Tone } {
 /** The same, in a line. */
 export function noteOn(attempt: Attempt): string {
   const { failure, bypass, outcome, undone, replaces } = attempt;
-  if (undone) return `Attempt ${undone.attempt} undid it. ${undone.reason ? brief(undone.reason) : ""}`.trim();
+  if (undone) {
+    const promotion = noteOn({ ...attempt, undone: undefined });
+    return `${promotion} Attempt ${undone.attempt} undid it. ${undone.reason ? brief(undone.reason) : ""}`.trim();
+  }
   if (isUndo(attempt)) return failure ? `${replaces} was not undone. ${causeOf(failure)}` : `An undo of ${replaces}.`;
   if (failure) return causeOf(failure);
   if (bypass?.by === "force") return sentence(`Forced, with no more runs: ${bypass.reason}`);

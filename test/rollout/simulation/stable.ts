@@ -44,5 +44,7 @@ export function checkStable({ rollout, watches, now }: World, { status }: Decisi
   if (isKnown || (seen[duplicate] ?? 0) <= (counted[duplicate] ?? 0)) return;
   if (!status.alarm) broken("told", "stable's first duplicate raised no alarm");
   const isDue = before.bake && now < Date.parse(before.bake.until) && before.bake.excused.length === 0;
-  if (isDue && !status.bake?.failure && !activeAttempt(status)?.bypass) broken("undone", "its bake goes on");
+  const canGoBack = status.failedRevision !== before.bake?.replaces;
+  if (isDue && canGoBack && !status.bake?.failure && !activeAttempt(status)?.bypass)
+    broken("undone", "its bake goes on");
 }

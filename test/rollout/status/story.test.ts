@@ -56,6 +56,17 @@ it("tells the terminal of a revision's harm, though its attempt has left the his
   expect(renderFollowResult(outcome, "pretty", false)).toMatch(/Yes\. At least 2 .* Another 1 may have\./);
 });
 
+it("still says why a revision was forced once it has been undone", () => {
+  const forced = {
+    ...promoted(2, "bbbb"),
+    bypass: { by: "force", reason: "hotfix" },
+    undone: { attempt: 3, at: since },
+  };
+  const { rollout } = reading("bbbb", { history: [forced] });
+  expect(attemptStory(rollout, rollout.status.history[0]!, 0).happened).toMatch(/hotfix.*Attempt 3 undid it/);
+  expect(historyTable(rollout.status.history)).toMatch(/Undone .*forced: hotfix/);
+});
+
 it("says which revision an undo took down, and still shows the harm of the candidate before it", () => {
   const story = after({ ...promoted(3, "aaaa"), ...undo }, rolledBack(2, "bbbb", duplicate), promoted(1, "cccc"));
   expect(story.title).toBe("cccc was undone");
