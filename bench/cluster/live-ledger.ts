@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { kinds } from "../../src/kubernetes/kinds.ts";
-import { eventually, gateway } from "../../test/e2e/support/cluster.ts";
-import { throughGateway } from "../../test/e2e/support/customers.ts";
 import { servedLight, watchedSuite } from "../../test/e2e/support/light.ts";
 import { paymentsHeaders } from "../../test/e2e/support/payments.ts";
 import { openShop } from "../../test/e2e/support/shop.ts";
 import { turn } from "../../test/support/live.ts";
 import { otlpJson } from "../../test/support/spans.ts";
 import { type Figure, repeat } from "../figure.ts";
-import { canaryWeight, record } from "./watch.ts";
+import { reachRelay, secondsToCut } from "./live.ts";
+import { record } from "./watch.ts";
 
 const rounds = Number(process.env.BENCH_ROUNDS ?? 5);
 const [interval, quiet] = [5, 2];
@@ -31,17 +30,8 @@ export async function measure(): Promise<Figure[]> {
   const shop = await openShop("ledger");
   const stop = new AbortController();
   try {
-    const host = `relay.${shop.namespace}.test`;
-    await shop.apply({
-      ...{ apiVersion: "gateway.networking.k8s.io/v1", kind: "HTTPRoute", metadata: { name: "relay" } },
-      spec: {
-        parentRefs: [gateway],
-        hostnames: [host],
-        rules: [{ backendRefs: [{ name: "smokegate-relay", port: 4318 }] }],
-      },
-    });
+    const host = await reachRelay(shop);
     const light = await servedLight(shop, "agent", { suite, spec: { watch: {}, traffic: { drain: "1s" } } });
-    await eventually("the relay", async () => (await throughGateway({ host, path: "/healthz" })).status === 200);
     const routes = record(kinds.route, shop.namespace, stop.signal);
 
     const samples = await repeat(rounds, async (index) => {
@@ -53,13 +43,7 @@ export async function measure(): Promise<Figure[]> {
       for (const amount of [100, 100]) await shop.payments("/refunds", { order, amount });
       const resource = { "smokegate.rollout": `${shop.namespace}/agent`, "smokegate.revision": candidateRevision };
       const spans = turn({ at: Date.now() - 900, calls: [{ args: { order } }] }).map((span) => ({ ...span, resource }));
-      const { sentAt } = await throughGateway({ host, path: "/v1/traces", body: () => otlpJson(spans) });
-      const isCut = (route) => route.metadata.name === "agent" && canaryWeight(route) === 0;
-      const patched = await routes.when("the cut", isCut, sentAt);
-      const { failure } = (await light.ended(index + 2)).history[0]!;
-      if (failure?.reason !== "LiveFinding")
-        throw new Error(`it was rolled back for another reason: ${failure?.message}`);
-      return (patched - sentAt) / 1000;
+      return secondsToCut(light, index + 2, routes, host, () => otlpJson(spans));
     });
     const name = `A turn with a surplus record is exported → the route is patched, at an interval of ${interval} s and a quiet of ${quiet} s`;
     return [{ name, samples, unit: "s", atMost: interval + quiet + 1 }];

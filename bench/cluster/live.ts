@@ -35,6 +35,16 @@ export async function reachRelay(site: Site) {
   return host;
 }
 
+/** Sends the relay an export that must fail this attempt, and gives the time until the route is patched. */
+export async function secondsToCut(light, attempt: number, routes: ReturnType<typeof record>, host: string, body) {
+  const { sentAt } = await throughGateway({ host, path: "/v1/traces", body });
+  const isCut = (route) => route.metadata.name === light.name && canaryWeight(route) === 0;
+  const patched = await routes.when("the cut", isCut, sentAt);
+  const { failure } = (await light.ended(attempt)).history[0]!;
+  if (failure?.reason !== "LiveFinding") throw new Error(`it was rolled back for another reason: ${failure?.message}`);
+  return (patched - sentAt) / 1000;
+}
+
 export async function measure(): Promise<Figure[]> {
   const site = await openSite("live");
   const stop = new AbortController();
@@ -52,13 +62,7 @@ export async function measure(): Promise<Figure[]> {
       // Each round meets the watch at another point between its ticks.
       await sleep(1000 + index * 7);
       const resource = { "smokegate.rollout": `${site.namespace}/agent`, "smokegate.revision": candidateRevision };
-      const { sentAt } = await throughGateway({ host, path: "/v1/traces", body: () => refundedTwice(resource) });
-      const isCut = (route) => route.metadata.name === "agent" && canaryWeight(route) === 0;
-      const patched = await routes.when("the cut", isCut, sentAt);
-      const { failure } = (await light.ended(index + 2)).history[0]!;
-      if (failure?.reason !== "LiveFinding")
-        throw new Error(`it was rolled back for another reason: ${failure?.message}`);
-      return (patched - sentAt) / 1000;
+      return secondsToCut(light, index + 2, routes, host, () => refundedTwice(resource));
     });
     return [
       { name: "A duplicate's span is sent to the relay → the route is patched", samples, unit: "s", atMost: 0.5 },
