@@ -9,7 +9,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["test/**/*.test.ts"],
-          exclude: [...exclude, "test/integration/**", "test/e2e/**", "test/compat/**"],
+          exclude: [...exclude, "test/integration/**", "test/e2e/**", "test/compat/**", "test/hosts/**"],
           globalSetup: "test/support/temporary-root.ts",
           // Loading the source anew for each file would take a third of the time.
           isolate: false,
@@ -40,6 +40,15 @@ export default defineConfig({
           fileParallelism: false,
           maxConcurrency: 2,
           testTimeout: 600_000,
+        },
+      },
+      {
+        test: {
+          name: "hosts",
+          include: ["test/hosts/**/*.test.ts"],
+          exclude,
+          testTimeout: 420_000,
+          hookTimeout: 300_000,
         },
       },
       {

@@ -12,6 +12,10 @@ namespaces: []
 # Serve every namespace through a ClusterRole instead.
 clusterWide: false
 
+# `argo` or `flagger`: that tool keeps moving the traffic. In place of the controller and the CRD, each served namespace
+# gets a webhook that tests and watches its releases and, for Argo Rollouts, two AnalysisTemplates.
+host: ""
+
 crd:
   # Install and upgrade the CRD with this release, unless something else already owns it.
   install: true
@@ -56,6 +60,21 @@ relay:
   resources:
     requests: { cpu: 50m, memory: 128Mi }
     limits: { cpu: "1", memory: 512Mi }
+  env: []
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+
+# Only with `host`. A suite's variables come from the Secret smoke-env in its namespace.
+webhook:
+  # Where the host's controller runs. Empty means argo-rollouts or flagger-system.
+  hostNamespace: ""
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 1Gi }
   env: []
   podAnnotations: {}
   podLabels: {}

@@ -76,6 +76,7 @@ export function withTraces(message: string, traceIds: readonly string[]): string
 
 // A watch asks the relay for `watchPath` with its secret in `secretHeader`, and is answered with a `FeedLine` a line.
 // The relay asks the controller for the same path with the same header, and is answered with a `WatchGrant` or a 404.
+// A secret that starts with "NAMESPACE." is that of a watch in that namespace's webhook, which is asked instead.
 export const watchPath = "/v1/watch";
 export const secretHeader = "x-smokegate-watch";
 

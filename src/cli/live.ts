@@ -12,9 +12,11 @@ import type { EngineOptions } from "../live/engine.ts";
 import { byAttribute, type RevisionOf, type Revisions } from "../live/identity.ts";
 import type { Judge } from "../live/judge.ts";
 import { reportOf } from "../live/report.ts";
+import type { WatchOptions } from "../live/watch.ts";
 import { renderLiveReport } from "../reports/live/index.ts";
 import { plain } from "../reports/plain.ts";
 import { loadRules } from "../suite/load.ts";
+import { Scope } from "../suite/variables.ts";
 import { type OutputOptions, prepareDelivery } from "./output/index.ts";
 import { isTerminal } from "./output/streams.ts";
 import { readLiveReport } from "./report/read.ts";
@@ -99,6 +101,14 @@ export async function runLive(
   const report = reportOf(judge, { command, suite, inputs, ...times });
   process.exitCode = exitCodes[report.verdict];
   await send(renderLiveReport.bind(null, report), report.verdict, options.format === "ndjson");
+}
+
+export async function ledgerPolling(suite: Suite, inputs: Inputs): Promise<WatchOptions["poll"]> {
+  if (Object.keys(suite.live?.ledgers ?? {}).length === 0) return undefined;
+  const { pollLedgers } = await import("../live/ledger-polls.ts");
+  // A live ledger is about all customers, so the guards for test accounts are not for it.
+  const scope = Scope.of({ ...suite, testAccounts: {} }, inputs);
+  return (ledgers) => pollLedgers(suite, (times) => scope.withConfigured(times), ledgers);
 }
 
 type StatusLine = ReturnType<typeof statusLine>;

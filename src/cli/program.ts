@@ -29,7 +29,7 @@ export const commands: Record<string, string> = {
   dashboard: "Serve a web page that shows and steers rollouts",
   controller: "Run the Kubernetes controller",
   relay: "Receive an agent's spans on behalf of Jobs",
-  webhook: "Serve Flagger's hooks",
+  webhook: "Serve the hooks of Flagger and Argo Rollouts",
 };
 
 const examples = `

@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { kinds } from "../../src/kubernetes/kinds.ts";
 import { callHook } from "../support/flagger.ts";
 import { crdPath, objectsIn, objectsOf } from "../support/manifests.ts";
 import { condition } from "../support/rollout-status.ts";
 import { root } from "../support/smoke.ts";
-import { api, eventually, image, kubectl } from "./support/cluster.ts";
+import { api, eventually, helm, image, kubectl, setting } from "./support/cluster.ts";
 import { sampleManifest, withVariables } from "./support/sample.ts";
 import { openSite } from "./support/site.ts";
 
@@ -13,12 +14,15 @@ let site;
 const added: string[] = [];
 
 /** An example as a user would adapt it: with their image, in their namespace. */
-const example = (path: string) =>
+const example = (path: string, from = root) =>
   objectsIn(
-    readFileSync(`${root}examples/pipelines/${path}`, "utf8")
+    readFileSync(`${from}examples/pipelines/${path}`, "utf8")
       .replaceAll("smokegate:0.1.0", image)
       .replace(/(?<=\w)\.agents\b/g, `.${site.namespace}`),
   );
+
+/** Users have copied these, so they must keep working. */
+const released = (path: string) => example(path, `${setting("SMOKEGATE_RELEASED")}/6355798/`);
 
 /** By their file, since two tests that run at once need the same one. */
 const adding = new Map<string, Promise<void>>();
@@ -29,6 +33,11 @@ async function addCrds(text: string) {
   const names = (await kubectl(["create", "-f", "-", "-o=name"], text)).trim().split("\n");
   added.push(...names);
   await eventually("the CRDs", () => kubectl(["wait", "--for=condition=Established", ...names]));
+}
+
+function needCrds(file: string) {
+  if (!adding.has(file)) adding.set(file, addCrds(readFileSync(crdPath(file), "utf8")));
+  return adding.get(file);
 }
 
 const dryRun = (object) =>
@@ -69,14 +78,21 @@ async function outcomeOf(job: string) {
 }
 
 /** Makes the template's Job as Argo does: each argument, given or default, replaces its placeholder. */
-async function analyse(name: string, given: Record<string, string>, template = "analysis-template.yaml") {
-  const [{ spec }] = example(`argo-rollouts/${template}`);
+async function analyse(name: string, given: Record<string, string>, [{ spec }]) {
   const args = Object.fromEntries(spec.args.map(({ name, value }) => [name, given[name] ?? value]));
   const job = JSON.stringify(spec.metrics[0].provider.job.spec).replace(/\{\{args\.(\w+)\}\}/g, (_, key) => args[key]);
   expect(job).not.toMatch(/undefined|\{\{/);
   await api.create(kinds.job, site.namespace, { metadata: { name }, spec: JSON.parse(job) });
   return outcomeOf(name);
 }
+
+const inPod = (script: string) => site.kubectl(["exec", "deployment/payments", "--", "node", "-e", script]);
+
+/** Calls a hook from inside the cluster. */
+const call = async (url: string, metadata: object, more = {}) =>
+  JSON.parse(
+    await inPod(`(${callHook})(...${JSON.stringify([url, metadata, more])}).then(JSON.stringify).then(console.log)`),
+  );
 
 /** One customer, as a script for the agent's own pod. */
 const largeRefund = `
@@ -88,14 +104,17 @@ const message = "Please refund 80.00 of order " + id + ". I confirm.";
 await post("http://127.0.0.1:8080/chat", AGENT_TOKEN, { conversation: id, customer: "cus_jane", message });`;
 
 beforeAll(async () => {
-  site = await openSite("pipelines", { restricted: true, values: { "controller.replicas": 0 } });
   const [payments, service] = sampleManifest("payments.yaml");
   const [ledger] = payments.spec.template.spec.containers;
   ledger.env = withVariables(ledger.env, { REFUND_LATENCY: "0ms" });
   const stringData = { PAYMENTS_URL: "http://payments", SMOKE_SETTLE: "1s", SMOKE_QUIET: "3s" };
+  const objects = [{ apiVersion: "v1", kind: "Secret", metadata: { name: "smoke-env" }, stringData }];
+  site = await openSite("pipelines", { restricted: true, values: { host: "flagger" }, objects });
+  const attributes = `smokegate.rollout=${site.namespace}/hosted,smokegate.revision=hosted`;
   await site.apply(
     ...["secret.yaml", "prompt.yaml", "suite.yaml"].flatMap(sampleManifest),
-    ...[payments, service, { apiVersion: "v1", kind: "Secret", metadata: { name: "smoke-env" }, stringData }],
+    ...[payments, service],
+    ...agent("hosted-canary", { SMOKE_REVISION: "hosted", OTEL_RESOURCE_ATTRIBUTES: attributes }),
     ...agent("support-agent-stable"),
     ...agent("support-agent-canary"),
     ...agent("bad", { AGENT_RELEASE: "wrong-amount" }),
@@ -110,38 +129,46 @@ afterAll(async () => {
 
 describe.concurrent("other tools", () => {
   it.each([
-    ["argo-rollouts/analysis-template.yaml", "argo-rollouts/analysis-template.yaml"],
-    ["argo-rollouts/watch-template.yaml", "argo-rollouts/analysis-template.yaml"],
+    ["kargo/analysis-template.yaml", "argo-rollouts/analysis-template.yaml"],
     ["argo-rollouts/rollout.yaml", "argo-rollouts/rollout.yaml"],
     ["flagger/canary.yaml", "flagger/crd.yaml"],
   ])("has %s accepted under the real CRD", async (path, crds) => {
     const [object] = example(path);
-    if (!adding.has(crds)) adding.set(crds, addCrds(readFileSync(crdPath(crds), "utf8")));
-    await adding.get(crds);
+    await needCrds(crds);
     expect(await eventually("the new kind to be served", () => dryRun(object))).toContain("server dry run");
     await expect(dryRun({ ...object, spec: { ...object.spec, misspelt: 1 } })).rejects.toThrow("misspelt");
   });
 
+  it("has the chart's AnalysisTemplates accepted under the real CRD", async () => {
+    await needCrds("argo-rollouts/analysis-template.yaml");
+    const chart = ["template", `${root}helm/smokegate`, "-n", site.namespace, "--set=host=argo"];
+    const templates = objectsIn(await helm([...chart, "--show-only=templates/argo.yaml"]));
+    expect(templates).toHaveLength(2);
+    for (const template of templates) await eventually("the template to be accepted", () => dryRun(template));
+  });
+
   it("completes the AnalysisTemplate's Job for a good agent, and fails it once for a bad one", async () => {
     const given = { suite: "support-agent-cases", revision: "abc" };
-    const good = await analyse("good", { ...given, target: "http://support-agent-canary" });
+    const template = example("kargo/analysis-template.yaml");
+    const good = await analyse("good", { ...given, target: "http://support-agent-canary" }, template);
     expect(good.type, good.log).toBe("Complete");
-    const bad = await analyse("bad", { ...given, target: "http://bad" });
+    const bad = await analyse("bad", { ...given, target: "http://bad" }, template);
     expect(bad).toMatchObject({ type: "Failed", pods: 1, log: expect.stringContaining("amount") });
   });
 
-  it("fails the background analysis's Job on a customer's duplicate that comes by its Service, and on silence", async () => {
+  it("fails the released background analysis's Job on a customer's duplicate that comes by its Service, and on silence", async () => {
     const given = { suite: "support-agent-cases", stable: "old", candidate: "new" };
-    const silent = await analyse("silent", { ...given, duration: "1s" }, "watch-template.yaml");
+    const template = released("argo-rollouts/watch-template.yaml");
+    const silent = await analyse("silent", { ...given, duration: "1s" }, template);
     expect(silent).toMatchObject({ type: "Failed", log: expect.stringContaining('"verdict":"inconclusive"') });
     const variables = {
       AGENT_RELEASE: "doubles-large-refunds",
       OTEL_EXPORTER_OTLP_ENDPOINT: "http://smokegate-watch:4318",
       OTEL_RESOURCE_ATTRIBUTES: "rollouts.revision=new",
     };
-    await site.apply(example("argo-rollouts/watch-template.yaml")[1], ...agent("watched", variables));
+    await site.apply(template[1], ...agent("watched", variables));
     await site.kubectl(["wait", "--for=condition=Available", "deployment/watched", "--timeout=150s"]);
-    const outcome = analyse("watch", given, "watch-template.yaml");
+    const outcome = analyse("watch", given, template);
     await eventually("a customer's duplicate to end the watch", async () => {
       await site.kubectl(["exec", "deployment/watched", "--", "node", "--input-type=module", "-e", largeRefund]);
       return (await api.get(kinds.job, site.namespace, "watch")).status.failed;
@@ -151,16 +178,11 @@ describe.concurrent("other tools", () => {
     expect(log).not.toMatch(/cus_jane|ord_/);
   });
 
-  it("answers the Canary's hooks from the example's Deployment", async () => {
-    const [deployment, service, policy] = example("flagger/webhook.yaml");
+  it("answers the released Canary's hooks from the released Deployment", async () => {
+    const [deployment, service, policy] = released("flagger/webhook.yaml");
     deployment.spec.template.spec.containers[0].args.push("--allow-target=http://bad", "--tag=refunds");
     await Promise.all([site.apply(deployment, service), dryRun(policy)]);
-    const [before, each] = example("flagger/canary.yaml")[0].spec.analysis.webhooks;
-    const inPod = (script: string) => site.kubectl(["exec", "deployment/payments", "--", "node", "-e", script]);
-    const call = async (url: string, metadata: object) =>
-      JSON.parse(
-        await inPod(`(${callHook})(...${JSON.stringify([url, metadata])}).then(JSON.stringify).then(console.log)`),
-      );
+    const [before, each] = released("flagger/canary.yaml")[0].spec.analysis.webhooks;
 
     await site.kubectl(["wait", "--for=condition=Available", "deployment/smoke-webhook", "--timeout=150s"]);
     await eventually("the Service", () =>
@@ -168,6 +190,30 @@ describe.concurrent("other tools", () => {
     );
     expect(await call(before.url, before.metadata)).toMatchObject({ status: 200, body: { findings: [] } });
     expect(await call(each.url, { target: "http://bad" })).toMatchObject({ status: 422, body: { verdict: "failed" } });
+  });
+
+  it("passes a first step by the chart's webhook, but not on another revision's pods or an unchecked suite", async () => {
+    const [start, , gate] = example("flagger/canary.yaml")[0].spec.analysis.webhooks;
+    async function firstStep(checksum: string, metadata: object) {
+      const release = { name: "hosted", namespace: site.namespace, checksum };
+      await call(start.url, { ...start.metadata, ...metadata }, release);
+      return eventually("the gate to decide", async () => {
+        const answer = await call(gate.url, gate.metadata, release);
+        return answer.body.verdict === "waiting" ? setTimeout(2000, false) : answer;
+      });
+    }
+    const refusal = (text: string) => ({ status: 422, body: { message: expect.stringContaining(text) } });
+    const data = {
+      "smoke.yaml": sampleManifest("suite.yaml")[0].data["smoke.yaml"].replace(/^ +revision:\s+header.*\n/m, ""),
+    };
+    await api.create(kinds.configMap, site.namespace, { metadata: { name: "unchecked" }, data });
+
+    expect(await firstStep("a", { service: "hosted-canary" })).toMatchObject({ status: 200 });
+    expect(await firstStep("b", { service: "support-agent-stable" })).toMatchObject(
+      refusal("expected revision hosted"),
+    );
+    expect(await firstStep("c", { suite: "unchecked" })).toMatchObject(refusal("set agent.revision"));
+    expect(await firstStep("d", { suite: "missing" })).toMatchObject(refusal("no suite in the ConfigMap missing"));
   });
 
   it("has Flux's health checks give the right answers in Kubernetes' own CEL", async () => {

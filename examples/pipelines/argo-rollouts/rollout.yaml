@@ -1,11 +1,11 @@
-# A Rollout that runs the suite before any traffic and after each step, and meanwhile judges its customers'
-# conversations. Its Services and route are your own.
+# A Rollout that is tested before any traffic and at each step, and whose customers' conversations are judged all along.
+# It needs the chart with `host=argo`.
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:
   name: support-agent
 spec:
-  replicas: 4
+  replicas: 2
   selector:
     matchLabels: { app: support-agent }
   template:
@@ -18,13 +18,13 @@ spec:
           ports:
             - containerPort: 8080
           env:
-            # Your collector sends every span on to both smokegate-relay:4318 and smokegate-watch:4318.
-            - { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://otel-collector:4318" }
-            # Have the agent report this, and set `agent.revision`, so that stable cannot pass in the canary's place.
+            - { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://smokegate-relay.agents:4318" }
+            # The suite's `agent.revision` checks this, so that stable cannot pass in the canary's place.
             - name: SMOKE_REVISION
               valueFrom:
                 fieldRef: { fieldPath: "metadata.labels['rollouts-pod-template-hash']" }
-            - { name: OTEL_RESOURCE_ATTRIBUTES, value: "rollouts.revision=$(SMOKE_REVISION)" }
+            - name: OTEL_RESOURCE_ATTRIBUTES
+              value: smokegate.rollout=agents/support-agent,smokegate.revision=$(SMOKE_REVISION)
   strategy:
     canary:
       stableService: support-agent-stable
@@ -32,32 +32,62 @@ spec:
       trafficRouting:
         plugins:
           argoproj-labs/gatewayAPI: { httpRoute: support-agent, namespace: agents }
-      # In the background from the first step on, so that stable's record builds up before the canary has traffic.
       analysis:
         templates:
-          - templateName: smokegate-watch
+          - templateName: smokegate-background
         args:
+          - &name { name: name, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
+          - &candidate { name: candidate, valueFrom: { podTemplateHashValue: Latest } }
+          - { name: stable, valueFrom: { podTemplateHashValue: Stable } }
           - { name: suite, value: support-agent-cases }
-          - name: stable
-            valueFrom: { podTemplateHashValue: Stable }
-          - name: candidate
-            valueFrom: { podTemplateHashValue: Latest }
+          - { name: service, value: support-agent-canary }
       steps:
         # One pod with no traffic, for the first run.
         - setCanaryScale: { replicas: 1 }
-        - analysis: &smoke
+        - analysis:
             templates:
-              - templateName: smokegate
-            args:
-              - { name: target, value: "http://support-agent-canary" }
-              - { name: suite, value: support-agent-cases }
-              - name: revision
-                valueFrom: { podTemplateHashValue: Latest }
-        - setCanaryScale: { matchTrafficWeight: true }
+              - templateName: smokegate-step
+            args: [*name, *candidate, { name: minConversations, value: "0" }]
         - setWeight: 5
-        - analysis: *smoke
-        - pause: { duration: 5m }
+        # At a weight of 0 this would scale the tested pod away.
+        - setCanaryScale: { matchTrafficWeight: true }
+        - analysis: &step
+            templates:
+              - templateName: smokegate-step
+            args: [*name, *candidate]
         - setWeight: 25
-        - analysis: *smoke
-        # The pauses together outlast the watch, so that one which saw nothing fails before the canary is promoted.
-        - pause: { duration: 11m }
+        # Keep one last: Argo waits for nothing else.
+        - analysis: *step
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: support-agent-stable
+spec:
+  selector: { app: support-agent }
+  ports:
+    - { name: http, port: 80, targetPort: 8080 }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: support-agent-canary
+spec:
+  selector: { app: support-agent }
+  # So that a case's turns reach one pod.
+  sessionAffinity: ClientIP
+  ports:
+    - { name: http, port: 80, targetPort: 8080 }
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: support-agent
+spec:
+  parentRefs:
+    - { name: gateway, namespace: default }
+  hostnames: [support-agent.example.com]
+  rules:
+    - backendRefs:
+        - { name: support-agent-stable, port: 80, weight: 100 }
+        - { name: support-agent-canary, port: 80, weight: 0 }

@@ -1,4 +1,5 @@
-# A Canary that runs the suite before any traffic and at each step, through the server in webhook.yaml.
+# A Canary that is tested before any traffic and at each step, and whose customers' conversations are judged all along.
+# It needs the chart with `host=flagger`.
 apiVersion: flagger.app/v1beta1
 kind: Canary
 metadata:
@@ -9,25 +10,55 @@ spec:
   service:
     port: 80
     targetPort: 8080
+    hosts: [support-agent.example.com]
     gatewayRefs:
       - { name: gateway, namespace: default }
   analysis:
-    interval: 1m
-    # Flagger calls a failed hook again until it has failed this often. One failure is the verdict.
+    # Flagger's shortest. It hears of a finding on one tick, and rolls back on the next. The gate sets a step's length.
+    interval: 10s
     threshold: 1
     stepWeights: [5, 25]
-    # Never use it as a `rollback` hook: there Flagger takes a pass for the order to roll back.
     webhooks:
-      - name: smoke-before-traffic
+      - name: smoke-start
         type: pre-rollout
-        url: http://smoke-webhook.agents:8080/
-        # Longer than the suite's budget. Flagger's default is 10s.
-        timeout: 5m
-        retries: 0
-        metadata: { target: "http://support-agent-canary.agents" }
-      - name: smoke-each-step
+        url: http://smokegate-webhook.agents:8080/start
+        # For a webhook that is restarting. A finding is never asked for again.
+        retries: 5
+        metadata: &release { suite: support-agent-cases, service: support-agent-canary }
+      - name: smoke-check
         type: rollout
-        url: http://smoke-webhook.agents:8080/
-        timeout: 5m
-        retries: 0
-        metadata: { target: "http://support-agent-canary.agents" }
+        url: http://smokegate-webhook.agents:8080/check
+        retries: 5
+        metadata: *release
+      - name: smoke-gate
+        type: confirm-traffic-increase
+        url: http://smokegate-webhook.agents:8080/gate
+        muteAlert: true
+        metadata: { minConversations: "10", maxWait: 30m }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: support-agent
+spec:
+  replicas: 2
+  selector:
+    matchLabels: { app: support-agent }
+  template:
+    metadata:
+      # The Canary's name. Flagger adds "-primary" on stable's pods, which tells the two apart.
+      labels: { app: support-agent }
+    spec:
+      containers:
+        - name: agent
+          image: registry.example.com/support-agent:1.4.0
+          ports:
+            - containerPort: 8080
+          env:
+            - { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://smokegate-relay.agents:4318" }
+            # The suite's `agent.revision` checks this, so that stable cannot pass in the canary's place.
+            - name: SMOKE_REVISION
+              valueFrom:
+                fieldRef: { fieldPath: "metadata.labels['app']" }
+            - name: OTEL_RESOURCE_ATTRIBUTES
+              value: smokegate.rollout=agents/support-agent,smokegate.revision=$(SMOKE_REVISION)

@@ -1,3 +1,4 @@
+{{- if not .Values.host }}
 {{- $this := dict "root" . "component" "controller" }}
 apiVersion: apps/v1
 kind: Deployment
@@ -100,4 +101,5 @@ spec:
   selector:
     matchLabels:
       {{- include "smokegate.selector" $this | nindent 6 }}
+{{- end }}
 {{- end }}

@@ -1,5 +1,5 @@
 {{- /* A template, because Helm never upgrades what is in crds/. Deleting the CRD would delete every agent's pods. */}}
-{{- if .Values.crd.install }}
+{{- if and .Values.crd.install (not .Values.host) }}
 {{- if not (include "smokegate.foreignCrd" .) }}
 {{- $crd := .Files.Get "files/crd.yaml" | fromYaml }}
 {{- $_ := set $crd.metadata.annotations "helm.sh/resource-policy" "keep" }}

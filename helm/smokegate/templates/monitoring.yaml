@@ -1,4 +1,4 @@
-{{- if dig "monitoring" "enabled" false .Values.AsMap }}
+{{- if and (dig "monitoring" "enabled" false .Values.AsMap) (not .Values.host) }}
 {{- $this := dict "root" . "component" "controller" }}
 {{- $metadata := merge (include "smokegate.metadata" $this | fromYaml) (dict "labels" .Values.monitoring.labels) }}
 apiVersion: monitoring.coreos.com/v1

@@ -24,7 +24,11 @@ spec:
             - relay
             - --listen=0.0.0.0:4318
             - --listen-grpc=0.0.0.0:4317
+            {{- if .Values.host }}
+            - --webhook-url=http://{{ .Release.Name }}-webhook.{namespace}.svc:8080
+            {{- else }}
             - --controller-url=http://{{ .Release.Name }}-controller:8080
+            {{- end }}
           {{- with .Values.relay.env }}
           env:
             {{- toYaml . | nindent 12 }}

@@ -1,14 +1,15 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { createHttp } from "../../adapters/http/client.ts";
 import { keepHeapSmall } from "../../base/heap.ts";
 import { relayLimits, startRelay } from "../../servers/relay/server.ts";
-import { controllerAt } from "../../servers/relay/watches.ts";
+import { controllerAt, webhooksAt } from "../../servers/relay/watches.ts";
 import { untilStopped } from "../signals.ts";
 
 interface Options {
   listen: string;
   listenGrpc?: string;
   controllerUrl?: string;
+  webhookUrl?: string;
 }
 
 const defaults = { http: "0.0.0.0:4318", grpc: "0.0.0.0:4317" };
@@ -27,15 +28,21 @@ export function define(command: Command): void {
     .option("--listen <host:port>", "the address for OTLP/HTTP and for runs", defaults.http)
     .option("--listen-grpc <host:port>", `the address for OTLP/gRPC (${defaults.grpc} if --listen is at its default)`)
     .option("--controller-url <url>", "the controller, which says whose spans a watch may have; for spec.watch")
+    .addOption(
+      new Option("--webhook-url <url>", "or each namespace's webhook, with {namespace} in its URL").conflicts(
+        "controllerUrl",
+      ),
+    )
     .addHelpText("after", help)
     .action(serve);
 }
 
-async function serve({ listen, listenGrpc, controllerUrl }: Options): Promise<void> {
+async function serve({ listen, listenGrpc, controllerUrl, webhookUrl }: Options): Promise<void> {
   keepHeapSmall();
   const stopped = untilStopped();
   const grpc = listenGrpc ?? (listen === defaults.http ? defaults.grpc : undefined);
-  const authority = controllerUrl ? controllerAt(controllerUrl, createHttp()) : undefined;
+  const url = webhookUrl ?? controllerUrl;
+  const authority = url ? (webhookUrl ? webhooksAt : controllerAt)(url, createHttp()) : undefined;
   const relay = await startRelay(listen, relayLimits, { authority, grpc, grpcIsOptional: listenGrpc === undefined });
   const bound = (address: string, port: number): string => address.replace(/\d+$/, String(port));
   const forGrpc = grpc && relay.grpcPort ? `, and for gRPC on ${bound(grpc, relay.grpcPort)}` : "";

@@ -1,13 +1,11 @@
 import { type Command, Option } from "commander";
 import { jobVariables } from "../../api/job.ts";
 import { countNotJudged, type LiveCounts, type LiveEvent } from "../../api/live.ts";
-import type { Inputs, Suite } from "../../api/suite/suite.ts";
 import { keepHeapSmall } from "../../base/heap.ts";
 import { listening, type WatchOptions, watch } from "../../live/watch.ts";
 import { eventLine } from "../../reports/ndjson.ts";
 import { plain } from "../../reports/plain.ts";
-import { Scope } from "../../suite/variables.ts";
-import { addLiveOptions, durationOption, type LiveOptions, runLive } from "../live.ts";
+import { addLiveOptions, durationOption, type LiveOptions, ledgerPolling, runLive } from "../live.ts";
 import { addOutputOptions } from "../output/index.ts";
 import { interruptSignal } from "../signals.ts";
 
@@ -61,14 +59,6 @@ async function run(path: string, options: Options): Promise<void> {
     const { watchAsJob } = await import("../../live/job/index.ts");
     return watchAsJob(settings, { job, env, relayUrl: env[jobVariables.relayUrl] });
   });
-}
-
-async function ledgerPolling(suite: Suite, inputs: Inputs): Promise<WatchOptions["poll"]> {
-  if (Object.keys(suite.live?.ledgers ?? {}).length === 0) return undefined;
-  const { pollLedgers } = await import("../../live/ledger-polls.ts");
-  // A live ledger is about all customers, so the guards for test accounts are not for it.
-  const scope = Scope.of({ ...suite, testAccounts: {} }, inputs);
-  return (ledgers) => pollLedgers(suite, (times) => scope.withConfigured(times), ledgers);
 }
 
 function describe({ spans, revisions, notJudged }: LiveCounts): string {

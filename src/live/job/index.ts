@@ -23,16 +23,23 @@ export interface JobOptions {
   /** Without it, spans come from the watch's own `source`. */
   relayUrl: string | undefined;
   env: NodeJS.ProcessEnv;
+  /** Set, the relay asks that namespace's webhook about this watch, and not the controller. */
+  namespace?: string;
 }
 
 /** A watch as a rollout's Job runs it: fed by the relay, asking Prometheus, and saying all it knows in each progress line. */
-export async function watchAsJob(options: WatchOptions, { job, relayUrl, env }: JobOptions): Promise<Judge> {
+export async function watchAsJob(
+  options: Omit<WatchOptions, "source"> & Partial<WatchOptions>,
+  { job, relayUrl, env, namespace }: JobOptions,
+): Promise<Judge> {
   const settings = jobSchema.safeParse(jsonOrText(job)).data;
   if (!settings) throw new UsageError("--job is for the controller to give, and this is not what this version reads");
   const http = createHttp();
   const ended = new AbortController();
   const revision = options.revisions.roles?.candidate ?? "";
-  const feed = relayUrl ? new RelayFeed(relayUrl, revision, http) : undefined;
+  const feed = relayUrl ? new RelayFeed(relayUrl, revision, http, namespace) : undefined;
+  const source = feed?.source ?? options.source;
+  if (!source) throw new UsageError("a watch needs the relay, or an address to listen on");
   const more: JobProgress = {
     relay: feed?.state,
     metrics: settings.metrics.map((metric, index) => pollMetric({ metric, index, revision, env }, http, ended.signal)),
@@ -46,12 +53,7 @@ export async function watchAsJob(options: WatchOptions, { job, relayUrl, env }: 
 
   try {
     const onEvent = (event: LiveEvent): void => options.onEvent(extended(event));
-    return await watch({
-      ...options,
-      source: feed?.source ?? options.source,
-      job: settings,
-      onEvent,
-    });
+    return await watch({ ...options, source, job: settings, onEvent });
   } finally {
     ended.abort();
     http.close();

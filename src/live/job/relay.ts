@@ -20,14 +20,15 @@ const silentMs = 20 * beatMs;
 /** Takes a rollout's spans from the relay, which asks the controller whether this watch's log has named its key. */
 export class RelayFeed {
   readonly state: RelayState;
-  readonly #secret = randomBytes(32).toString("base64url");
+  readonly #secret: string;
   readonly #url: string;
   readonly #candidate: string | undefined;
   readonly #http: Http;
   /** On this clock, when the relay sent the latest beat that has come. */
   #heardUntil = 0;
 
-  constructor(url: string, candidate: string | undefined, http: Http) {
+  constructor(url: string, candidate: string | undefined, http: Http, namespace?: string) {
+    this.#secret = (namespace ? `${namespace}.` : "") + randomBytes(32).toString("base64url");
     this.#url = url.replace(/\/+$/, "");
     this.#candidate = candidate;
     this.#http = http;

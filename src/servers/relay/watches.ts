@@ -148,3 +148,13 @@ export function controllerAt(url: string, http: Http): Authority {
       { retries: 8, minTimeout: 10, factor: 1, maxRetryTime: 2000 },
     );
 }
+
+/** Asks the webhook of the namespace that a secret starts with, which can speak only for spans that name that namespace. */
+export function webhooksAt(url: string, http: Http): Authority {
+  return async (secret) => {
+    const namespace = /^([-a-z0-9]{1,63})\./.exec(secret)?.[1];
+    if (!namespace) return undefined;
+    const grant = await controllerAt(url.replace("{namespace}", namespace), http)(secret);
+    return grant && { namespace, rollout: grant.rollout, pods: [] };
+  };
+}

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Report } from "../../api/report.ts";
 import { UsageError } from "../../base/errors.ts";
 import { clip } from "../../base/text.ts";
 import { isHttpUrl } from "../../base/url.ts";
@@ -32,4 +33,20 @@ export function parseCall(body: string, allowed: readonly string[]): HookCall {
   const target = asked && allowed.find((one) => normalTarget(one) === asked);
   if (!target) throw new UsageError(`metadata.target "${clip(payload.metadata.target)}" is not an --allow-target`);
   return { target, checksum: payload.checksum ?? "" };
+}
+
+/** Flagger copies the answer into a Kubernetes Event. */
+const maxFindings = 10;
+
+type Summary = Pick<Report, "verdict" | "run"> & { findings: { case: string; check: string; message: string }[] };
+
+export function summaryOf({ verdict, run, cases }: Report): Summary {
+  const own = cases.filter(({ stopped }) => !stopped);
+  const telling = own.some(({ findings }) => findings.length > 0) ? own : cases;
+  const findings = telling
+    .flatMap(({ name, findings }) =>
+      findings.map(({ check, verdict, message }) => ({ case: name, check, verdict, message: clip(message, 600) })),
+    )
+    .sort((a, b) => Number(b.verdict === "failed") - Number(a.verdict === "failed"));
+  return { verdict, run, findings: findings.slice(0, maxFindings) };
 }

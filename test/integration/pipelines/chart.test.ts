@@ -95,6 +95,20 @@ it("has alerts for the Prometheus Operator, on metrics that the controller expor
   expect(render().ofKind("PrometheusRule")).toEqual([]);
 });
 
+it("installs, for a host, the relay and each namespace's webhook and templates, and no controller", () => {
+  const placed = (host: string, kind: string) =>
+    render({ host, namespaces: ["shop", "1234"] })
+      .ofKind(kind)
+      .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`)
+      .sort();
+  expect(placed("argo", "Deployment")).toEqual(["1234/gate-webhook", "home/gate-relay", "shop/gate-webhook"]);
+  expect(placed("argo", "AnalysisTemplate")).toEqual(
+    ["1234", "shop"].flatMap((namespace) => [`${namespace}/gate-background`, `${namespace}/gate-step`]),
+  );
+  expect(placed("flagger", "NetworkPolicy")).toEqual(["1234/gate-webhook", "shop/gate-webhook"]);
+  expect([placed("flagger", "AnalysisTemplate"), placed("flagger", "CustomResourceDefinition")]).toEqual([[], []]);
+});
+
 it("has an example chart for an agent, with the sample's prompt, in which an edit to it changes the spec", () => {
   const rendered = (...flags: string[]) => objectsIn(helm("template", "agent", "examples/chart", ...flags));
   const specOf = (objects) => objects.find(({ kind }) => kind === "SmokeRollout").spec;
@@ -120,6 +134,9 @@ it.each([
   [{ controller: { replicas: "two" } }, "replicas"],
   [{ namespaces: ["Shop"] }, "namespaces"],
   [{ namespaces: ["shop"], clusterWide: true }, "not both"],
+  [{ host: "Argo" }, "flagger"],
+  [{ host: "argo", clusterWide: true }, "in place of clusterWide"],
+  [{ host: "argo", relay: { enabled: false } }, "needs the relay"],
 ])("refuses the values %j", (values, why) => {
   expect(() => render(values)).toThrow(why);
 });

@@ -1,4 +1,4 @@
-# Runs a suite once, in a Job, for Argo Rollouts or Kargo. The Job's exit code is the verdict.
+# Runs a suite once, in a Job, for Kargo or any other user of AnalysisTemplates. The Job's exit code is the verdict.
 # Kargo runs the Job in the Stage's namespace: put the suite and the Secret there, and give `target` and `relay` with theirs.
 apiVersion: argoproj.io/v1alpha1
 kind: AnalysisTemplate
