@@ -30,10 +30,12 @@ const groups: Record<string, () => Promise<{ measure(): Promise<Figure[]> }>> = 
   alarm: () => import("./cluster/stable.ts"),
   "ledger-cut": () => import("./cluster/live-ledger.ts"),
   "large-orders": () => import("./cluster/large-orders.ts"),
+  argo: () => import("./cluster/argo.ts"),
   soak: () => import("./cluster/soak.ts"),
 };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(groups);
+// Argo's group needs a cluster on which Argo Rollouts is installed, so it runs only when it is named.
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(groups).filter((name) => name !== "argo");
 const unknown = names.filter((name) => !Object.hasOwn(groups, name));
 if (unknown.length > 0) {
   console.error(`No group named ${unknown.join(", ")}. There are: ${Object.keys(groups).join(", ")}.`);

@@ -48,7 +48,7 @@ const rollingUpdate: Scenario = async (site, host) => {
   return () => site.apply(...sampleManifest("bad/prompt.yaml")).then(restart);
 };
 
-const smokegate =
+export const smokegate =
   (slowFromStep: number): Scenario =>
   async (site) => {
     const agent = await installSample(
@@ -92,7 +92,7 @@ const afterPromotion: Scenario = async (site) => {
 };
 
 /** Counts the customers whom the ledger shows refunded twice, and those whose request failed. */
-async function replay(scenario: Scenario): Promise<{ twice: number; failed: number }> {
+export async function replay(scenario: Scenario): Promise<{ twice: number; failed: number }> {
   const site = await openSite("incident");
   try {
     const host = `support-agent.${site.namespace}.test`;

@@ -22,9 +22,9 @@ const largeEvery = 4;
 const seconds = Number(process.env.BENCH_SECONDS ?? 210);
 
 /** Gets the good release serving. The function that it gives sees the bad prompt through, and says how that ended. */
-type Scenario = (site: Site, host: string) => Promise<() => Promise<string | undefined>>;
+export type Scenario = (site: Site, host: string) => Promise<() => Promise<string | undefined>>;
 
-function withDefaultExportDelay({ template }) {
+export function withDefaultExportDelay({ template }) {
   const [agent] = template.spec.containers;
   agent.env = agent.env.filter(({ name }) => name !== "OTEL_BSP_SCHEDULE_DELAY");
 }
@@ -45,7 +45,7 @@ async function withDraftedCase(): Promise<object> {
   return parse((await smoke(["pack", "cases", "--name", "drafted"], { cwd })).stdout);
 }
 
-const smokegate =
+export const smokegate =
   (watch: object | undefined, isDrafted = false): Scenario =>
   async (site) => {
     if (isDrafted) await site.apply(await withDraftedCase());
@@ -62,7 +62,7 @@ const smokegate =
     };
   };
 
-async function replay([name, scenario, ending]: [string, Scenario, string]): Promise<number> {
+export async function replay([name, scenario, ending]: [string, Scenario, string]): Promise<number> {
   const site = await openSite("large");
   try {
     const host = `support-agent.${site.namespace}.test`;
