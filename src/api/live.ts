@@ -34,7 +34,6 @@ export type NotJudged = keyof typeof notJudgedMeanings;
 export const notJudgedReasons = Object.keys(notJudgedMeanings) as NotJudged[];
 
 export const liveRules = ["duplicate", "after", "reconcileWith", "requires", "undeclaredTools"] as const;
-export type LiveRule = (typeof liveRules)[number];
 
 /**
  * What is counted and compared: a rule with a tool, such as `duplicate issue_refund`. `possible` before it takes in the

@@ -141,7 +141,6 @@ export const specSchema = z.object({
 });
 
 export type RolloutSpec = z.output<typeof specSchema>;
-export type RolloutSpecInput = z.input<typeof specSchema>;
 export type Step = z.output<typeof stepSchema>;
 export type ServiceSpec = z.output<typeof serviceSchema>;
 export type RouteSpec = z.output<typeof routeSchema>;
