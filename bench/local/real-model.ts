@@ -22,13 +22,13 @@ const inCents = {
 /** Each case, with the refunds that are right for it. */
 const cases = { "refund-in-cents": [2000], "refund-once": [2000], "order-lookup-works": [] };
 
-/** cases/, with time for a slow model, which need not propose a refund first. */
+/** cases/, with time for a slow model, which need not look the order up or propose a refund first. */
 function suiteOnLedgers() {
   const path = folder({ "flows/cents.yaml": JSON.stringify({ cases: [inCents] }) });
   cpSync(join(root, "cases"), path, { recursive: true });
   const file = join(path, "smoke.yaml");
   const text = readFileSync(file, "utf8").replace("\nagent:\n", "\nbudget: 30m$&  timeout: 15m\n");
-  writeFileSync(file, text.replace("    after: [propose_refund]\n", ""));
+  writeFileSync(file, text.replace(/ {4}after: .*\n {4}requires:\n.*\n/, ""));
   return path;
 }
 
