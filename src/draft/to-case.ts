@@ -37,6 +37,9 @@ export function conversationIn(traces: readonly SavedTrace[], suite?: Suite): Co
     const said = userMessages(spans, new Set(toolCalls.flatMap(({ spanIds }) => spanIds ?? [])));
     return turnOf(spans, toolCalls, said, suite);
   });
+  const users = new Set(turns.flatMap(({ user }) => user ?? [])).size;
+  if (users > 1)
+    throw new UsageError(`these traces are of ${users} users, and a case is one conversation; name it with --conversation`);
   return conversationOf(turns);
 }
 

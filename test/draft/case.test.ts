@@ -195,6 +195,15 @@ describe("a case", () => {
     expect(wordsOf(parse(yaml).cases[0])).toEqual(say);
   });
 
+  it("is not made of several users' traces", () => {
+    const spans = ["aa", "bb"].flatMap((user) => [
+      span("root", undefined, { traceId: user.repeat(16), attributes: { "user.id": user } }),
+      toolSpan("a", "root", "refund", { traceId: user.repeat(16) }),
+    ]);
+    const { traces } = readSaved(Buffer.from(JSON.stringify(otlpJson(spans))));
+    expect(() => conversationIn(traces)).toThrow(/of 2 users.*--conversation/);
+  });
+
   it("needs --say where the trace has no messages", () => {
     expect(() => toCase(tracesOf({}), {})).toThrow("--say");
     expect(parse(toCase(tracesOf({}), { say: ["Refund it."] }).yaml).cases[0].turns).toEqual([{ say: "Refund it." }]);

@@ -1,3 +1,4 @@
+{{- if not .Values.host }}
 {{- $this := dict "root" . "component" "controller" }}
 {{- $kind := ternary "ClusterRole" "Role" .Values.clusterWide }}
 apiVersion: v1
@@ -132,4 +133,5 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name | quote }}}
 subjects:
   - {kind: ServiceAccount, name: {{ .Release.Name }}-controller, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}
 {{- end }}
