@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:f17d3bde
+    smokegate.dev/schema: sha256:5ed2d738
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -576,7 +576,7 @@ spec:
                       type: integer
                     whenQuiet:
                       default: pause
-                      description: What follows maxWait. `proceed` is for want of customers only, never for evidence that is broken.
+                      description: What follows maxWait. `proceed` goes on when there is too little traffic, and never skips missing traces.
                       enum:
                         - pause
                         - proceed

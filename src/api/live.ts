@@ -117,6 +117,9 @@ export function coverageProblem(now: Coverage, allowance: number, before = noCov
   return "more than 1 in 10 turns with a side effect could not be judged";
 }
 
+/** In the message of a doubt about a live ledger that gives no answer. */
+export const unreadableLedger = "cannot be read";
+
 export function countNotJudged(byReason: Record<string, number>): number {
   return Object.values(byReason).reduce((sum, turns) => sum + turns, 0);
 }

@@ -39,7 +39,7 @@ export function addLiveOptions(command: Command): Command {
     .option("--by <attribute>", "the resource or span attribute that names a span's revision", "service.version")
     .option(
       "--warm-up <duration>",
-      "for this long, take it that conversations may have begun before the first span",
+      "do not report a missing earlier call in conversations that start this soon",
       durationOption,
     );
 }

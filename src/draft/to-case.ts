@@ -39,7 +39,9 @@ export function conversationIn(traces: readonly SavedTrace[], suite?: Suite): Co
   });
   const users = new Set(turns.flatMap(({ user }) => user ?? [])).size;
   if (users > 1)
-    throw new UsageError(`these traces are of ${users} users, and a case is one conversation; name it with --conversation`);
+    throw new UsageError(
+      `these traces are of ${users} users, and a case is one conversation; name it with --conversation`,
+    );
   return conversationOf(turns);
 }
 

@@ -1,4 +1,4 @@
-import type { Doubt } from "../api/live.ts";
+import { type Doubt, unreadableLedger } from "../api/live.ts";
 import type { LiveLedgerConfig } from "../api/suite/ledger.ts";
 import type { Breach } from "./breaches.ts";
 import type { LiveAction } from "./duplicates.ts";
@@ -148,7 +148,7 @@ export class LiveLedger {
   doubts(): Doubt[] {
     const isBlind = (this.#unmatched?.[blindCalls - 1] ?? Number.POSITIVE_INFINITY) <= (this.#readAt?.ripe ?? 0);
     return [
-      this.#problem && `cannot be read: ${this.#problem}`,
+      this.#problem && `${unreadableLedger}: ${this.#problem}`,
       isBlind && "has no record for any call that acted; check its query and its subject",
       this.#gap,
     ].flatMap((what) =>

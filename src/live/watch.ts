@@ -39,6 +39,9 @@ const lookMs = 250;
 /** No step waits for a watch that has no candidate, and its log goes on for ever. */
 const progressMs = { usual: 1000, betweenReleases: 5000 };
 
+/** A rollout's watch takes about this long to reach the relay, so it misses the first spans of turns that began earlier. */
+const connectMs = 3000;
+
 const isoTime = (time: number): string => new Date(time).toISOString();
 
 /** What a watch says as time passes. It reads no clock, so the controller's simulation runs it too. */
@@ -55,7 +58,7 @@ export class Watcher {
     const { record, rules = {} } = options.job ?? {};
     this.#hashes = options.job ? ruleHashesOf(options.rules) : {};
     const baseline = record && forgetting(record, changedScopes(rules, this.#hashes));
-    this.#options = options.job ? { ...options, baseline, limits: jobLimits } : options;
+    this.#options = options.job ? { ...options, baseline, limits: jobLimits, warmUpMs: connectMs } : options;
     this.engine = new Engine(this.#options);
     this.engine.advance(startedAt);
     this.#lookedAt = startedAt;

@@ -10,7 +10,7 @@ import { isStableDown } from "./excuses.ts";
 import { isRestarting } from "./restart.ts";
 import { alarmText } from "./stable/alarm.ts";
 import { isBaking } from "./stable/bake.ts";
-import { misrouting, targetPortOf, wantedTargetPort } from "./traffic.ts";
+import { isUnprogrammed, misrouting, targetPortOf, wantedTargetPort } from "./traffic.ts";
 
 /** The status with the fields that people and their tools read. */
 export function summarize(context: Context, waiting: Wait | undefined): RolloutStatus {
@@ -45,7 +45,10 @@ export function failureText(attempt: Attempt): string {
 }
 
 function ofAttempt(context: Context, attempt: Attempt, waiting: Wait | undefined): Summary {
-  if (attempt.failure) return { phase: "RollingBack", reason: attempt.failure.reason, message: failureText(attempt) };
+  if (attempt.failure) {
+    const message = joined(gatewayTrouble(context), failureText(attempt));
+    return { phase: "RollingBack", reason: attempt.failure.reason, message };
+  }
   const { hold, approval } = attempt.steps[attempt.step - 1] ?? {};
   const paused = isPaused(context.rollout, attempt) || (attempt.stage === "waiting" && (hold || approval));
   const phase = waiting?.phase ?? (paused ? "Paused" : "Progressing");
@@ -79,6 +82,8 @@ function atRest(context: Context): Summary {
   const message = joined(alarm, failed?.message, down, failed && latest?.diagnosis?.message, silence?.message);
   if (down) return { phase: "Degraded", reason: failed?.reason ?? "StableUnavailable", message };
   if (alarm || silence) return { phase: "Degraded", reason: (!alarm && silence?.reason) || "StableFailing", message };
+  const stuck = failed && gatewayTrouble(context);
+  if (stuck) return { phase: "Degraded", reason: "GatewayNotProgrammed", message: joined(stuck, message) };
   if (failed) return { phase: "RolledBack", reason: failed.reason, message };
   if (status.stableStoodIn) {
     const why = "since stable had no ready pod, and has not passed its steps; ship a new revision, or undo";
@@ -109,11 +114,16 @@ function whyDown({ failedRevision }: RolloutStatus, latest: Attempt): Omit<Summa
   const mend = reason === "SuiteInvalid" ? "; once it is mended, run `smoke rollout retry`" : "";
   if (reason) return { reason, message: failureText(latest) + mend };
   const why = latest.bypass?.reason ? `: ${latest.bypass.reason}` : "";
+  const undone = latest.replaces === failedRevision ? "" : ` in place of ${latest.replaces}`;
   const until = `until the spec changes or it is retried${why}`;
   return {
     reason: "Undone",
-    message: `an undo brought back revision ${latest.revision}, and ${failedRevision} stays down ${until}`,
+    message: `an undo brought back revision ${latest.revision}${undone}, and ${failedRevision} stays down ${until}`,
   };
+}
+
+function gatewayTrouble(context: Context): string | undefined {
+  return isUnprogrammed(context) ? context.router.problem?.message : undefined;
 }
 
 function stableTrouble(context: Context): string | undefined {

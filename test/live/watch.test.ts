@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { type LiveEvent, liveEventSchema } from "../../src/api/live.ts";
 import { byAttribute } from "../../src/live/identity.ts";
-import { listening, watch } from "../../src/live/watch.ts";
+import { listening, Watcher, watch } from "../../src/live/watch.ts";
 import { loadRules } from "../../src/suite/load.ts";
 import { folder } from "../support/folder.ts";
 import { liveSuite, refundRule, roles, turn } from "../support/live.ts";
@@ -113,6 +113,16 @@ describe("a watch", () => {
     };
     const judge = await (await start({ rules, source, warmUpMs, durationMs: 1 })).ended;
     expect([judge.verdict(), judge.findings.all.length]).toEqual(["inconclusive", count]);
+  });
+
+  it("of a rollout does not blame a turn that was under way when it began for a call that it missed", () => {
+    const rules = liveSuite({ tools: { refund: { ...refundRule, after: "lookup" }, lookup: {} } });
+    const [began, revisions] = [1_800_000_000_000, byAttribute("service.version")];
+    const watcher = new Watcher({ rules, revisions, job: {}, onEvent: () => {} }, began);
+    for (const at of [began - 500, began + 5000])
+      watcher.engine.add(turn({ calls: [{ args: { order: at } }], at }), began + 6000);
+    watcher.finish(began + 60_000);
+    expect(watcher.engine.judge.findings.all).toHaveLength(1);
   });
 });
 

@@ -95,6 +95,16 @@ describe("while the Gateway cannot program the route", () => {
     stage.seen.route.state = "accepted";
     expect(stage.settle().status.phase).toBe("RolledBack");
   });
+
+  it("a rollback that has waited its progressDeadline leaves the rollout Degraded, and says why first", () => {
+    const { status } = fail(Stage.at(1))
+      .fail()
+      .settle(10 * minute);
+    expect(status).toMatchObject({
+      phase: "Degraded",
+      message: expect.stringMatching(/^[^;]*may not be in force: quota;/),
+    });
+  });
 });
 
 describe("with affinity", () => {

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:f17d3bde
+    smokegate.dev/schema: sha256:5ed2d738
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -391,7 +391,7 @@ spec:
                       pattern: ^ *([0-9]+(\.[0-9]+)? *(ms|s|m|h) *)+$
                     whenQuiet:
                       default: pause
-                      description: What follows maxWait. `proceed` is for want of customers only, never for evidence that is broken.
+                      description: What follows maxWait. `proceed` goes on when there is too little traffic, and never skips missing traces.
                       type: string
                       enum:
                         - pause

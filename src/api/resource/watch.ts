@@ -60,7 +60,9 @@ export const watchSchema = z.object({
   whenQuiet: z
     .enum(["pause", "proceed", "rollBack"])
     .default("pause")
-    .describe("What follows maxWait. `proceed` is for want of customers only, never for evidence that is broken."),
+    .describe(
+      "What follows maxWait. `proceed` goes on when there is too little traffic, and never skips missing traces.",
+    ),
   metrics: z.array(metricSchema).max(20).default([]).describe("Prometheus queries that must stay within bounds."),
   bake: duration
     .default("1h")

@@ -252,7 +252,10 @@ async function report(name: string, options: Options): Promise<void> {
   const found = await open(name, options).require(name);
   const attempt = chooseAttempt(found, options);
   const colors = colorsFor(usesColor(process.stdout));
-  await print(process.stdout, options.format === "json" ? plainJson(attempt) : attemptReport(found, attempt, colors));
+  await print(
+    process.stdout,
+    options.format === "json" ? plainJson(attempt) : attemptReport(found, attempt, colors, files.length > 0),
+  );
   if (files.length === 0) return;
   const run = await readAttemptReport(open(name, options), attempt, options.step);
   if (attempt.failure && run.verdict === "passed") {

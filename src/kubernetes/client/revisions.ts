@@ -6,7 +6,7 @@ import type { RolloutReading } from "../../api/resource/rollout.ts";
 import { UsageError } from "../../base/errors.ts";
 import { differencesBetween, type RevisionContents, type RevisionDiff } from "../../rollout/status/diff.ts";
 import { kinds } from "../kinds.ts";
-import { removeResourceAttributes } from "../manifests/resource-attributes.ts";
+import { removeResourceAttributes, serviceNameAnnotation } from "../manifests/resource-attributes.ts";
 import type { Deployment } from "../objects.ts";
 import type { Rollouts } from "./rollouts.ts";
 
@@ -47,7 +47,10 @@ async function thaw(rollouts: Rollouts, { spec: { template } }: Deployment, pref
   const frozen = configMapReferences(template, []).filter(({ name }) => name.startsWith(prefix));
   const copies = await rollouts.configMaps([...new Set(frozen.map(({ name }) => name))]);
   for (const reference of frozen) reference.name = reference.name.slice(prefix.length);
-  delete template.metadata?.labels?.[labels.revision];
+  const { labels: podLabels = {}, annotations = {} } = template.metadata ?? {};
+  delete podLabels[labels.revision];
+  if (annotations[serviceNameAnnotation] === podLabels[labels.rollout]) delete annotations[serviceNameAnnotation];
+  if (Object.keys(annotations).length === 0) delete template.metadata?.annotations;
   const configMaps = Object.fromEntries(
     Object.entries(copies).map(([name, copy]) => [name.slice(prefix.length), copy]),
   );

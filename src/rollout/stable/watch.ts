@@ -1,3 +1,4 @@
+import { unreadableLedger } from "../../api/live.ts";
 import type { ServingWatch } from "../../api/resource/stable.ts";
 import type { RolloutStatus } from "../../api/resource/status.ts";
 import { type Context, withStatus } from "../context.ts";
@@ -8,7 +9,7 @@ import { hasEnded, overlapMs, replacementTime, wantedWatch, watchNamed } from ".
 import { withCauses } from "./alarm.ts";
 import { countsAt, takeCounts } from "./counts.ts";
 
-/** A watch or relay that is down for less than this is only being restarted. */
+/** A watch, relay or live ledger that is down for less than this is only being restarted. */
 const downMs = 60_000;
 
 /** Keeps `status.watch` on a Job that judges the serving revision, and takes in what that Job has counted. */
@@ -53,7 +54,8 @@ export function stableMoments(context: Context): (number | undefined)[] {
 }
 
 function withSilence(context: Context, watch: ServingWatch, job: ObservedWatch | undefined): ServingWatch {
-  const outage = outageOf(context, job, watch.job);
+  const unread = job?.log.progress?.counts.doubts?.find(({ message }) => message.includes(unreadableLedger));
+  const outage = outageOf(context, job, watch.job) ?? (unread && { reason: unread.reason, message: unread.message });
   const downSince = outage && (watch.downSince ?? instant(context.now));
   return { ...watch, downSince, silence: context.now >= Date.parse(downSince ?? "") + downMs ? outage : undefined };
 }

@@ -108,12 +108,13 @@ function answerToIntervention({ order }: Intervention, status: RolloutStatus): O
   }
   const attempt = status.history.find(({ number }) => number === status.order?.attempt);
   if (!attempt?.outcome) return undefined;
-  const { revision, outcome, failure } = attempt;
+  const { revision, replaces, outcome, failure } = attempt;
   const miss = order === "undo" ? "The undo did not happen" : `Revision ${revision} did not become stable`;
   if (outcome !== "Promoted") return { line: `${miss}: ${failure?.message}`, failed: true };
   if (order === "promote-full") return { line: `Revision ${revision} is promoted by force.` };
+  const undone = replaces && replaces !== status.failedRevision ? `, in place of ${replaces}` : "";
   const held = status.failedRevision && ` ${status.failedRevision} stays down until the spec changes or it is retried.`;
-  return { line: `Revision ${revision} is stable again.${held}` };
+  return { line: `Revision ${revision} is stable again${undone}.${held}` };
 }
 
 function answerToAttemptOrder(order: AttemptOrder, given: Attempt, status: RolloutStatus): OrderOutcome | undefined {

@@ -91,7 +91,12 @@ export function chooseAttempt({ metadata, status: { history } }: SmokeRollout, c
   throw new UsageError(`${metadata.name} has no such attempt; its history holds ${kept}`);
 }
 
-export function attemptReport({ metadata, status }: SmokeRollout, attempt: Attempt, colors: Colors): string {
+export function attemptReport(
+  { metadata, status }: SmokeRollout,
+  attempt: Attempt,
+  colors: Colors,
+  hasFiles = false,
+): string {
   const { number, revision, release, outcome = "under way", undone } = attempt;
   const title = `${metadata.name}, attempt ${number}, revision ${revision}${release ? `, release ${release}` : ""}`;
   const command = `smoke rollout report ${metadata.name} -n ${metadata.namespace} --attempt ${number} --html report.html`;
@@ -106,7 +111,7 @@ export function attemptReport({ metadata, status }: SmokeRollout, attempt: Attem
     ...failureLines(attempt, colors),
     ...(later ? ["", plain(sentence(later))] : []),
     ...harmLines(harmsIn(status, attempt), colors),
-    ...(hasTimelines ? ["", colors.dim(plain(`Its timelines: ${command}`))] : []),
+    ...(hasTimelines && !hasFiles ? ["", colors.dim(plain(`Its timelines: ${command}`))] : []),
   ];
   return `${lines.join("\n")}\n`;
 }

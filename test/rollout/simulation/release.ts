@@ -102,6 +102,11 @@ export class WatchedRollout {
     for (const action of [...rollback, ...actions]) this.world = perform(this.world, action) ?? this.world;
   }
 
+  /** Those of the watches that are running. Nothing reads them, unless a test does. */
+  get ledgers() {
+    return [...this.#running.values()].flatMap(({ watcher }) => [...watcher.engine.judge.ledgers.values()]);
+  }
+
   #runWatches() {
     const { now, watches = [] } = this.world;
     const due = this.#unexported.filter(({ dueAt }) => dueAt <= now).flatMap(({ spans }) => spans);
@@ -121,7 +126,8 @@ export class WatchedRollout {
     const revisions = { ...byAttribute("service.version"), roles: { stable, candidate } };
     const onEvent = (event: object) =>
       void Object.assign(running, { log: withLine(running.log, JSON.stringify(event)) });
-    const running = { log: {}, watcher: new Watcher({ rules: this.rules, revisions, job, onEvent }, this.world.now) };
+    const options = { rules: this.rules, revisions, job, onEvent, readsLedgers: true };
+    const running = { log: {}, watcher: new Watcher(options, this.world.now) };
     this.#running.set(uid, running);
     return running;
   }

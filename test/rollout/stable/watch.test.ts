@@ -35,8 +35,8 @@ class Shop extends WatchedRollout {
   readonly first = this.status.stableRevision;
   harmed = 0;
 
-  constructor(watch?: object, warmUp = 125) {
-    super({ rules: liveSuite({ tools }), weights: [50], random: seeded(3), watch });
+  constructor(watch?: object, warmUp = 125, live?: object) {
+    super({ rules: liveSuite({ tools, live }), weights: [50], random: seeded(3), watch });
     this.seconds(warmUp);
   }
 
@@ -258,6 +258,20 @@ it("says that a watch stays down, until it is back", () => {
   }
   expect([shop.status.message, shop.told]).toEqual([expect.stringContaining("the watch is down"), ["Degraded"]]);
   expect(shop.seconds(3).status.phase).toBe("Healthy");
+});
+
+it("says that a live ledger stays unreadable, until it answers", () => {
+  const shop = new Shop({}, 5, {
+    ledgers: { refunds: { url: "http://payments/refunds?since=${since}", records: "$.data", subject: "$.order" } },
+  });
+  for (const ledger of shop.ledgers) ledger.fail("answered 401");
+  expect(shop.seconds(50).status.phase).toBe("Healthy");
+  expect(shop.seconds(20).status).toMatchObject({
+    phase: "Degraded",
+    message: expect.stringContaining("answered 401"),
+  });
+  for (const ledger of shop.ledgers) ledger.read({ startedAt: shop.world.now, endedAt: shop.world.now, records: [] });
+  expect(shop.seconds(6).status.phase).toBe("Healthy");
 });
 
 it.each([
