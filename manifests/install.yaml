@@ -33,7 +33,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-options: Delete=false,Prune=false
     kustomize.toolkit.fluxcd.io/prune: disabled
-    smokegate.dev/schema: sha256:5ed2d738
+    smokegate.dev/schema: sha256:1bba54ec
   name: smokerollouts.smokegate.dev
 spec:
   group: smokegate.dev
@@ -1963,7 +1963,7 @@ spec:
                         type: string
                       type: array
                     silence:
-                      description: Why nothing has been judged for a minute or more.
+                      description: "What has been down for a minute or more: the watch, the relay or a live ledger."
                       properties:
                         message:
                           type: string

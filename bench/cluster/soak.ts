@@ -129,15 +129,17 @@ async function runLane(light: Light, lane: number, customers: Awaited<ReturnType
   });
 }
 
-/** At rest only stable runs, and all else belongs to an attempt that the history still holds, or can be brought back. */
+/** At rest only stable and its watch run, and all else belongs to an attempt that the history still holds, or can be brought back. */
 function strayAfter(statuses: RolloutStatus[]) {
   const stable = statuses.map(({ stableRevision }) => stableRevision);
   const attempts = statuses.flatMap(({ history }) => history);
   const revisions = [...stable, ...[...attempts, ...statuses.flatMap(formerStable)].map(({ revision }) => revision)];
   const harmed = statuses.filter(({ history }) => history[0]?.failure?.reason === "LiveFinding");
   const jobs = [...attempts.flatMap(({ runs }) => runs.map(({ job }) => job)), ...harmed.map(({ live }) => live?.job)];
+  const watches = statuses.map(({ watch }) => watch?.job);
   return ({ metadata, spec, status }) => {
     const { [labels.revision]: revision, [labels.run]: run } = metadata.labels;
+    if (watches.includes(metadata.labels["job-name"] ?? metadata.name)) return false;
     if (status?.phase === "Running") return !stable.includes(revision);
     if (run || spec?.backoffLimit !== undefined) return !jobs.includes(run ?? metadata.name);
     return revision !== undefined && !revisions.includes(revision);

@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: smokerollouts.smokegate.dev
   annotations:
-    smokegate.dev/schema: sha256:5ed2d738
+    smokegate.dev/schema: sha256:1bba54ec
 spec:
   group: smokegate.dev
   scope: Namespaced
@@ -850,7 +850,7 @@ spec:
                     downSince:
                       type: string
                     silence:
-                      description: Why nothing has been judged for a minute or more.
+                      description: "What has been down for a minute or more: the watch, the relay or a live ledger."
                       type: object
                       required:
                         - reason

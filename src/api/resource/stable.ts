@@ -58,7 +58,9 @@ export const servingWatchSchema = z.object({
   trends: z.record(z.string(), trendSchema).optional().describe("Rates that have left the record, though not clearly."),
   periods: z.array(periodSchema).optional().describe("Stable's conversations over the last day, oldest first."),
   downSince: time.optional(),
-  silence: silenceSchema.optional().describe("Why nothing has been judged for a minute or more."),
+  silence: silenceSchema
+    .optional()
+    .describe("What has been down for a minute or more: the watch, the relay or a live ledger."),
 });
 
 export type Rate = z.output<typeof rateSchema>;

@@ -21,7 +21,7 @@ function Alarm({ alarm, recoveredAt, silence }: StableView): JSX.Element {
       )}
       {silence && (
         <dd>
-          <b class="inconclusive">Nothing is being judged.</b> {silence}
+          <b class="inconclusive">Harm could go unseen.</b> {silence}
         </dd>
       )}
     </>
