@@ -31,7 +31,7 @@ export async function measure(): Promise<Figure[]> {
     const { page } = await openPage(browser, await dashboardUrlIn(() => server.output.stdout));
     await page.locator(".entry").nth(49).waitFor();
     const samples = await repeat(20, async (index) => {
-      const [began, message] = [performance.now(), `change ${index}.`];
+      const [began, message] = [performance.now(), `Change ${index}.`];
       await write(`agent-${index * 2}`, message);
       await page.waitForFunction((text) => document.body.textContent.includes(text), message);
       return performance.now() - began;
