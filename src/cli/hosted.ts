@@ -5,6 +5,7 @@ import pLimit from "p-limit";
 import pRetry from "p-retry";
 import { jobVariables } from "../api/job.ts";
 import type { Report } from "../api/report.ts";
+import { suiteKey } from "../api/resource/spec.ts";
 import type { Suite } from "../api/suite/suite.ts";
 import { watchAttributes } from "../api/watch-job.ts";
 import { UsageError } from "../base/errors.ts";
@@ -33,7 +34,7 @@ export function hostedChecks(namespace: string, options: SuiteOptions, run: Run)
   async function load({ suite: name, target, roles }: Subject): Promise<PreparedRun & { rules: Suite }> {
     const read = (): Promise<{ data?: Record<string, string> } | undefined> =>
       api.get(kinds.configMap, namespace, name);
-    const text = (await pRetry(read, { retries: 4 }))?.data?.["smoke.yaml"];
+    const text = (await pRetry(read, { retries: 4 }))?.data?.[suiteKey];
     if (text === undefined) throw new UsageError(`there is no suite in the ConfigMap ${name}; make it with smoke pack`);
     const folder = await mkdtemp(join(tmpdir(), "suite-"));
     try {

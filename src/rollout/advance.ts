@@ -1,7 +1,7 @@
 import { formerStable } from "../api/resource/interventions.ts";
 import { drainOf } from "../api/resource/spec.ts";
 import { type Attempt, activeAttempt, type Failure, type RolloutStatus, type Stage } from "../api/resource/status.ts";
-import { entering, isOpen, keepsPins, withAttempt } from "./attempt.ts";
+import { entering, isOpen, isUndo, keepsPins, withAttempt } from "./attempt.ts";
 import { isSettled } from "./begin.ts";
 import { type Context, type Transition, withStatus } from "./context.ts";
 import { isExcused, isSoleServer, rerun, takeOver, waitOut } from "./excuses.ts";
@@ -70,7 +70,7 @@ function enter(context: Context, attempt: Attempt, stage: Stage): RolloutStatus 
 function commit(context: Context, before: Attempt): RolloutStatus {
   const attempt = activeAttempt(context.status) ?? before;
   const { revision, targetPort, images, bypass } = attempt;
-  const undone = bypass?.by === "undo" || undefined;
+  const undone = isUndo(attempt) || undefined;
   const { desired } = context;
   const status = undone ? withUndone(context, attempt) : context.status;
   const { stableRevision: old, failedRevision: failed, stableStoodIn: stoodIn, stableSuite: suite } = status;
@@ -119,7 +119,7 @@ function finish(context: Context, attempt: Attempt): RolloutStatus {
   const earlier = status.draining.filter(({ revision }) => revision !== attempt.revision);
   const [drain, propagation] = [millis(drainOf(spec)), millis(spec.traffic.propagation)];
   // Kept-alive connections through a plain Service go on reaching the pods of what was undone.
-  const isUrgent = attempt.bypass?.by === "undo" && !context.router.weighted;
+  const isUrgent = isUndo(attempt) && !context.router.weighted;
   const until = instant(now + (isUrgent ? Math.min(drain, propagation) : drain));
   const leaving = observed.revisions
     .filter(
@@ -139,7 +139,5 @@ function outcomeOf({ outcome = "Promoted", bypass }: Attempt): Partial<Attempt> 
 function superseded(context: Context, attempt: Attempt): Failure | undefined {
   const { desired } = context;
   const change = desired === attempt.revision ? "spec.traffic.httpRoute changed" : `the spec now asks for ${desired}`;
-  return isSettled(context) && attempt.bypass?.by !== "undo"
-    ? failure("Superseded", "inconclusive", change)
-    : undefined;
+  return isSettled(context) && !isUndo(attempt) ? failure("Superseded", "inconclusive", change) : undefined;
 }

@@ -9,7 +9,7 @@ import {
 } from "../api/resource/status.ts";
 import { jsonOrText } from "../base/json.ts";
 import type { Decision } from "./actions.ts";
-import { entering, shareOf, withAttempt } from "./attempt.ts";
+import { entering, isUndo, shareOf, withAttempt } from "./attempt.ts";
 import { type Context, revisionNamed, serviceNamed } from "./context.ts";
 import { relayDiagnosis } from "./diagnosis.ts";
 import { isExcused } from "./excuses.ts";
@@ -44,7 +44,7 @@ export function rollBack({ status: before, desired, now }: Context, attempt: Att
   const diagnosis = relayDiagnosis(cause);
   const changes = { ...entering("rolling-back", now), setback: undefined, failure: cause, diagnosis };
   // An undo that fails must not release the revision which is being held down.
-  const staysDown = outcome === "RolledBack" && (attempt.bypass?.by !== "undo" || desired === attempt.revision);
+  const staysDown = outcome === "RolledBack" && (!isUndo(attempt) || desired === attempt.revision);
   const status = {
     ...withAttempt(before, attempt.number, { ...changes, outcome }),
     failedRevision: staysDown ? attempt.revision : before.failedRevision,
